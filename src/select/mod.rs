@@ -3,19 +3,24 @@
 //! Whatever is selected here is self-contained: renderers never go back to the graph.
 
 mod breaking;
+mod change;
 mod content;
+mod coupling_changes;
 mod delta;
 mod digests;
 mod direct;
 mod directory;
 mod family;
 mod landmarks;
+mod linked_store;
 mod namesakes;
 mod options;
+mod peer;
 mod peer_edges;
 mod rank;
 mod reader;
 mod relevance;
+mod resolved_edge;
 mod roles;
 #[cfg(test)]
 mod sketch;
@@ -23,22 +28,26 @@ mod succession;
 mod usage;
 mod view;
 mod view_builder;
+mod views;
 mod walk;
 
 pub use breaking::{Breakage, Certainty, Loss};
+pub use change::{Change, ChangeGroup, NodeChange, Sharing, Sign};
 pub use content::{DistantNode, PageContent};
-pub use delta::{Change, ChangeGroup, Delta, DeltaScope, NodeChange, ResolvedEdge, Sharing, Sign};
+pub use delta::{Delta, DeltaScope};
 pub use digests::{Digests, GraphChanges, Reads};
-pub use direct::{LinkedStore, NodeProfile, Peer};
 pub use directory::{Directory, DirectoryLine, Highlight, StoreLine, ViewLine};
 pub use family::{ImageFamily, in_families};
 pub use landmarks::{Team, teams};
+pub use linked_store::LinkedStore;
 pub use namesakes::Namesakes;
 pub use options::{Detail, Options};
+pub use peer::{NodeProfile, Peer};
 pub use peer_edges::{HubEdges, PeerEdge, incoming, owners, owns_api, reached_by};
 pub use rank::{DroppedTier, Rank, Shown, Tier};
 pub use reader::{GraphReader, NodeRef, PageName};
 pub use relevance::Relevance;
+pub use resolved_edge::ResolvedEdge;
 pub use roles::{is_bystander, is_dead_end, is_plumbing};
 pub use usage::{StoreUser, Usage, all_users_of, couples_its_users, users_of};
 pub use view::{

@@ -1,5 +1,5 @@
 //! A part of the graph as nodes and edges, with a rank for each and for each of their details.
-//! `view_builder` makes one.
+//! `views` has the ways to make one.
 
 use std::collections::BTreeMap;
 use std::ops::Index;

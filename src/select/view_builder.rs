@@ -1,193 +1,20 @@
-//! The ways to make a view, and how each ranks its nodes and edges.
+//! How the nodes and edges of a view get their ranks.
 
 use std::cmp::Reverse;
 use std::ptr;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::direct::{DirectLinks, NodeProfile, Peer};
-use super::landmarks::Landmarks;
-use super::options::{Detail, Options};
-use super::peer_edges::{HubEdges, PeerEdge, incoming, owns_api, reached_by};
+use super::direct::DirectLinks;
+use super::options::Detail;
+use super::peer::{NodeProfile, Peer};
 use super::rank::{Rank, Ranks, Tier};
 use super::reader::GraphReader;
-use super::relevance::Relevance;
-use super::roles::is_endpoint;
-use super::view::{Row, View, ViewEdge, ViewIx, ViewNode, ViewScope};
-use super::walk::Reach;
-use crate::graph::{Edge, Graph, Ix, Node, Side, join};
-
-impl<'g> View<'g> {
-    /// The seeds, and those of the nodes relevant to them that pass `keep`.
-    pub fn around(
-        reader: &GraphReader<'g>,
-        seeds: &[Ix],
-        reached: &[Reach],
-        options: Options,
-        keep: &dyn Fn(&Node) -> bool,
-    ) -> Self {
-        let nodes = reached
-            .iter()
-            .map(|reach| ViewNode {
-                seed: reach.relevance == Relevance::ONE,
-                hub: reach.hub,
-                relevance: Some(reach.relevance),
-                ..ViewNode::new(reader.node_ref(reach.ix))
-            })
-            .filter(|node| node.seed || keep(node.who.node));
-        let scope = ViewScope::Around {
-            depth: options.depth,
-        };
-        let mut builder = ViewBuilder::new(reader, scope, nodes.collect(), options.detail);
-        builder.index_nodes();
-        builder.add_edges(|_| true);
-        builder.rank_direct(seeds);
-        builder.rank_distant();
-        let mut view = builder.finish();
-        omit_places_of_foreign_endpoints(&mut view);
-        view
-    }
-
-    /// The seeds in detail, their own links, and only the names of what those lead to.
-    pub fn of_nodes(reader: &GraphReader<'g>, seeds: &[Ix], detail: Detail) -> Self {
-        let edges = own_edges(reader, seeds, detail);
-        let ends: Vec<Ix> = edges
-            .iter()
-            .flat_map(|edge| [edge.source, edge.target])
-            .collect();
-        let mut members = seeds.to_vec();
-        join(&mut members, &ends);
-        let nodes = members.iter().enumerate().map(|(position, &ix)| ViewNode {
-            seed: position < seeds.len(),
-            ..ViewNode::new(reader.node_ref(ix))
-        });
-        let wanted: HashSet<*const Edge> = edges.into_iter().map(ptr::from_ref).collect();
-
-        let scope = ViewScope::Around { depth: 1 };
-        let mut builder = ViewBuilder::new(reader, scope, nodes.collect(), detail);
-        builder.index_nodes();
-        builder.add_edges(|edge| wanted.contains(&ptr::from_ref(edge)));
-        builder.rank_direct(seeds);
-        let mut view = builder.finish();
-        for node in view.nodes.iter_mut().filter(|node| !node.seed) {
-            node.summary = Rank::NEVER;
-            node.gotchas = Rank::NEVER;
-            node.rest = Rank::NEVER;
-        }
-        view
-    }
-
-    /// Every node, in the order of ids. The best-connected are kept longest.
-    pub fn whole(graph: &'g Graph, reader: &GraphReader<'g>, detail: Detail) -> Self {
-        let nodes = graph.indices().map(|ix| ViewNode::new(reader.node_ref(ix)));
-        let mut builder = ViewBuilder::new(reader, ViewScope::Whole, nodes.collect(), detail);
-        // Each node is where it is in the graph.
-        builder.edges = graph
-            .edges()
-            .iter()
-            .map(|edge| ViewEdge::new(ViewIx(edge.source.at()), ViewIx(edge.target.at()), edge))
-            .collect();
-        builder.rank_by_connections(graph);
-        for ix in Landmarks::of(graph).all() {
-            builder.nodes[ix.at()].landmark = true;
-        }
-        builder.finish()
-    }
-
-    /// A team's services as a system of their own, with their links to the rest. For a diagram.
-    pub fn of_team(reader: &GraphReader<'g>, members: &[Ix]) -> Self {
-        let mut edges: Vec<&Edge> = Vec::new();
-        for &ix in members {
-            let outgoing = reader
-                .edges(ix, Side::Out)
-                .flat_map(|edge| reached_by(reader, edge));
-            let links: Vec<PeerEdge<'g>> = outgoing
-                .chain(incoming(reader, ix, HubEdges::Skip))
-                .collect();
-            edges.extend(links.iter().flat_map(PeerEdge::graph_edges));
-        }
-        let mut builder = ViewBuilder::new(reader, ViewScope::Whole, Vec::new(), Detail::Summary);
-        for &ix in members {
-            let member = builder.find_or_add(ix);
-            builder.nodes[member.0].seed = true;
-            builder.nodes[member.0].landmark = true;
-        }
-        for edge in edges {
-            let source = builder.find_or_add(edge.source);
-            let target = builder.find_or_add(edge.target);
-            builder.edges.push(ViewEdge::new(source, target, edge));
-        }
-        builder.edges.sort_by_key(|edge| edge.source);
-        for node in &mut builder.nodes {
-            node.listed = Rank::ALWAYS;
-        }
-        builder.finish()
-    }
-
-    /// One page of a result, with the edges from its rows to any node of the whole result.
-    /// Nothing in it can be cut: a budget takes fewer rows or less detail instead.
-    pub fn list(
-        reader: &GraphReader<'g>,
-        page: &'g [Row<'g>],
-        in_result: &dyn Fn(Ix) -> bool,
-        detail: Detail,
-    ) -> Self {
-        let summary = Rank::ALWAYS.only_if(detail >= Detail::Summary);
-        let rest = Rank::ALWAYS.only_if(detail >= Detail::Full);
-        let nodes = page.iter().map(|row| ViewNode {
-            row: Some(row),
-            listed: Rank::ALWAYS,
-            summary,
-            rest,
-            ..ViewNode::new(reader.node_ref(row.ix))
-        });
-        let mut builder = ViewBuilder::new(reader, ViewScope::List, nodes.collect(), detail);
-        if detail < Detail::Minimal {
-            return builder.into_view();
-        }
-        builder.index_nodes();
-        for (position, row) in page.iter().enumerate() {
-            for edge in edges_from(reader, row.ix).filter(|edge| in_result(edge.target)) {
-                let target = builder.find_or_add(edge.target);
-                builder.edges.push(ViewEdge {
-                    listed: Rank::ALWAYS,
-                    endpoint: summary,
-                    grounds: rest,
-                    ..ViewEdge::new(ViewIx(position), target, edge)
-                });
-            }
-        }
-        builder.into_view()
-    }
-}
-
-/// Another service's handlers move whenever it gains a route, which must not change the seeds'
-/// files. Its own files say where they are.
-fn omit_places_of_foreign_endpoints(view: &mut View<'_>) {
-    for edge in &mut view.edges {
-        let is_foreign = !view.nodes[edge.source.0].seed && !view.nodes[edge.target.0].seed;
-        let target = &mut view.nodes[edge.target.0];
-        if is_foreign && owns_api(edge.edge, target.who.node) && is_endpoint(target.who.node) {
-            edge.grounds = Rank::NEVER;
-            target.has_place = false;
-        }
-    }
-}
-
-/// The edges that link the seeds themselves to their peers, if the detail shows any.
-fn own_edges<'g>(reader: &GraphReader<'g>, seeds: &[Ix], detail: Detail) -> Vec<&'g Edge> {
-    let mut edges = Vec::new();
-    if detail >= Detail::Minimal {
-        for &seed in seeds {
-            let links = DirectLinks::of(reader, seed, &mut Ranks::new(detail));
-            edges.extend(links.own_peers().flat_map(Peer::graph_edges));
-        }
-    }
-    edges
-}
+use super::view::{View, ViewEdge, ViewIx, ViewNode, ViewScope};
+use crate::graph::{Edge, Graph, Ix, Side};
 
 /// The edges of which a node is the source, declared couplings among them.
-fn edges_from<'g>(reader: &GraphReader<'g>, ix: Ix) -> impl Iterator<Item = &'g Edge> {
+pub fn edges_from<'g>(reader: &GraphReader<'g>, ix: Ix) -> impl Iterator<Item = &'g Edge> {
     let couplings = reader
         .edges(ix, Side::Coupled)
         .filter(move |edge| edge.source == ix && edge.target != ix);
@@ -200,18 +27,18 @@ fn later_end(nodes: &[ViewNode<'_>], edge: &ViewEdge<'_>) -> Rank {
 }
 
 /// A view whose ranks are being handed out.
-struct ViewBuilder<'a, 'g> {
+pub struct ViewBuilder<'a, 'g> {
     reader: &'a GraphReader<'g>,
     scope: ViewScope,
-    nodes: Vec<ViewNode<'g>>,
-    edges: Vec<ViewEdge<'g>>,
+    pub nodes: Vec<ViewNode<'g>>,
+    pub edges: Vec<ViewEdge<'g>>,
     ranks: Ranks,
     /// Where the graph's nodes are in the view, once `index_nodes` has run.
     positions: HashMap<Ix, ViewIx>,
 }
 
 impl<'a, 'g> ViewBuilder<'a, 'g> {
-    fn new(
+    pub fn new(
         reader: &'a GraphReader<'g>,
         scope: ViewScope,
         nodes: Vec<ViewNode<'g>>,
@@ -227,7 +54,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
         }
     }
 
-    fn index_nodes(&mut self) {
+    pub fn index_nodes(&mut self) {
         let nodes = self.nodes.iter().enumerate();
         self.positions = nodes
             .map(|(position, node)| (node.who.ix, ViewIx(position)))
@@ -235,7 +62,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
     }
 
     /// A node that this adds is not listed.
-    fn find_or_add(&mut self, ix: Ix) -> ViewIx {
+    pub fn find_or_add(&mut self, ix: Ix) -> ViewIx {
         *self.positions.entry(ix).or_insert_with(|| {
             self.nodes.push(ViewNode::new(self.reader.node_ref(ix)));
             ViewIx(self.nodes.len() - 1)
@@ -243,7 +70,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
     }
 
     /// Adds the wanted edges that have both ends in the view.
-    fn add_edges(&mut self, is_wanted: impl Fn(&Edge) -> bool) {
+    pub fn add_edges(&mut self, is_wanted: impl Fn(&Edge) -> bool) {
         for (position, node) in self.nodes.iter().enumerate() {
             for edge in edges_from(self.reader, node.who.ix) {
                 if let Some(&target) = self.positions.get(&edge.target)
@@ -257,7 +84,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
     }
 
     /// Ranks the seeds and their direct links as their pages do.
-    fn rank_direct(&mut self, seeds: &[Ix]) {
+    pub fn rank_direct(&mut self, seeds: &[Ix]) {
         self.rank_seeds(seeds);
         let edge_positions: HashMap<*const Edge, usize> = self
             .edges
@@ -338,7 +165,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
 
     /// The links among the peers come first; then each further node, with its links to those
     /// before it.
-    fn rank_distant(&mut self) {
+    pub fn rank_distant(&mut self) {
         let ranks = &mut self.ranks;
         for edge in &mut self.edges {
             let later_end = later_end(&self.nodes, edge);
@@ -361,7 +188,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
     }
 
     /// For the view of a whole graph.
-    fn rank_by_connections(&mut self, graph: &Graph) {
+    pub fn rank_by_connections(&mut self, graph: &Graph) {
         let ranks = &mut self.ranks;
         let mut order: Vec<(Reverse<usize>, Ix)> = graph
             .indices()
@@ -388,7 +215,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
     }
 
     /// An edge without a rank comes with its later end, and every detail without one comes last.
-    fn finish(mut self) -> View<'g> {
+    pub fn finish(mut self) -> View<'g> {
         let ranks = &mut self.ranks;
         let last_summary = ranks.take(Tier::Whole, Detail::Summary);
         let last_full = ranks.along_with(last_summary, Detail::Full);
@@ -409,7 +236,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
         self.into_view()
     }
 
-    fn into_view(self) -> View<'g> {
+    pub fn into_view(self) -> View<'g> {
         View {
             scope: self.scope,
             nodes: self.nodes,
