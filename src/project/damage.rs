@@ -38,8 +38,8 @@ impl Damaged<'_> {
         } else {
             "file"
         };
-        let is_worth_a_word =
-            !read::is_emptiness(self.problem) || read::is_known_by_name(&self.path);
+        let has_no_marks = read::is_emptiness(self.problem) || read::is_garbling(self.problem);
+        let is_worth_a_word = !has_no_marks || read::is_known_by_name(&self.path);
         is_worth_a_word.then(|| Unread {
             what: what.into(),
             problem: self.problem.clone(),

@@ -289,6 +289,10 @@ impl Loader {
                     .is_some_and(|candidacy| candidacy.origin == Origin::Named);
                 let is_optional = read::is_emptiness(problem) && read::is_known_by_name(path);
                 let is_surely_a_source = reading.was_a_source || is_named && !is_optional;
+                // After the first load, what was a source is known without a search of the pages.
+                if read::is_garbling(problem) && self.last.is_some() && !is_surely_a_source {
+                    continue;
+                }
                 damaged.push(Damaged {
                     path: (*path).clone(),
                     problem,

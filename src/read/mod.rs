@@ -18,10 +18,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use syntax::decode::emptiness;
 pub use syntax::decode::{decode, fingerprint, is_conflict, is_emptiness, toml_problem};
+pub use syntax::garbled::is_garbling;
 pub use syntax::json_parts::ParsedParts;
 
 use crate::facts::Facts;
-use crate::problem::{Problem, Result};
+use crate::problem::{Place, Problem, Result};
 use crate::text::path;
 
 /// Every format. The first reader that takes a file is its only one.
@@ -169,7 +170,14 @@ pub fn is_worth_parsing(path: &str, start: &[u8], off: &[Family]) -> bool {
         text = text.replace(['\0', '\u{feff}', '\u{fffd}'], "").into();
     }
     let may_have_been_emptied = is_data(path) && text.trim().is_empty();
-    may_have_been_emptied || readers_for(path, off).any(|reader| (reader.is_marked)(path, &text))
+    may_have_been_emptied
+        || readers_for(path, off).any(|reader| (reader.is_marked)(path, &text))
+        || garbling(path, &text).is_some()
+}
+
+/// The problem of a file in no format, if it may be what is left of a source.
+fn garbling(path: &str, text: &str) -> Option<Problem> {
+    is_yaml_or_json(path).then(|| syntax::garbled::garbling(text, &Place::file(path)))?
 }
 
 /// Whether a file's name alone shows it to be a source, as that of `compose.yaml` does.
@@ -224,7 +232,10 @@ pub fn read(file: &SourceFile, off: &[Family], neighbours: &dyn Neighbours) -> O
             Err(problem) => first_problem = first_problem.or(Some(file.explain(problem))),
         }
     }
-    Outcome::Foreign(first_problem.unwrap_or_else(|| in_no_format(file)))
+    match garbling(path, &file.text).filter(|_| file.origin != Origin::Named) {
+        Some(problem) => Outcome::Broken(problem),
+        None => Outcome::Foreign(first_problem.unwrap_or_else(|| in_no_format(file))),
+    }
 }
 
 /// For standard input, and for files whose names say nothing.

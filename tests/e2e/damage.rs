@@ -65,11 +65,6 @@ fn a_source_that_is_damaged_between_two_runs_stops_the_second_and_is_named() {
     let mut unnoticed = Vec::new();
     for (path, text) in sources() {
         for (how, bytes) in damaged(&text) {
-            // Without any mark of its format, a file is known to be a source only by its name.
-            let has_lost_its_marks = ["cut at the start", "an error's text"].contains(&how);
-            if has_lost_its_marks && ["k8s/pod.yaml", "links.json"].contains(&path) {
-                continue;
-            }
             project.write(path, bytes);
             let run = project.forge("map -f json");
             if run.code != 2 || !run.err.contains(path) {
@@ -85,12 +80,29 @@ fn a_source_that_is_damaged_between_two_runs_stops_the_second_and_is_named() {
 }
 
 #[test]
+fn a_manifest_that_is_half_typed_is_damaged_and_one_that_is_rewritten_is_removed() {
+    let project = project();
+    project.write("notes/scrap.yaml", "never: a: source");
+    let before = project.build();
+    for begun in ["apiVersion: v1\n", "apiVersion: v1\nkind: Po", "<html>"] {
+        project.write("k8s/pod.yaml", begun);
+        project.fails("build", &["k8s/pod.yaml:1"]);
+        assert_same(&project.files(CONTEXT), &before);
+    }
+    project.write("k8s/pod.yaml", "replicas: 3\n");
+    assert!(!project.build().contains_key("pod.md"));
+}
+
+#[test]
 fn the_daemon_keeps_the_pages_of_an_emptied_manifest_until_it_is_deleted() {
     let project = project();
     let daemon = project.watch("");
     let before = project.files(CONTEXT);
     project.write("k8s/pod.yaml", "");
     daemon.wait_for_log("k8s/pod.yaml:1:1: the file is empty");
+    assert_same(&project.files(CONTEXT), &before);
+    project.write("k8s/pod.yaml", "garbage");
+    daemon.wait_for_log("k8s/pod.yaml:1:1: the file is no longer in any format");
     assert_same(&project.files(CONTEXT), &before);
     project.remove("k8s/pod.yaml");
     wait_for("the page to go", || !project.has(".forge/context/pod.md"));
