@@ -48,6 +48,7 @@ pub const EVENT_RULES: &str = "AWS::Events::Rule AWS::Scheduler::Schedule \
     aws_cloudwatch_event_rule aws_scheduler_schedule";
 pub const STATE_MACHINES: &str = "AWS::Serverless::StateMachine AWS::StepFunctions::StateMachine \
     aws_sfn_state_machine terraform-aws-modules/step-functions/aws";
+pub const PIPELINES: &str = "AWS::CodePipeline::Pipeline aws_codepipeline";
 pub const GATEWAYS: &str = "AWS::Serverless::Api AWS::Serverless::HttpApi \
     AWS::ApiGateway::RestApi AWS::ApiGatewayV2::Api aws_api_gateway_rest_api aws_apigatewayv2_api \
     terraform-aws-modules/apigateway-v2/aws";
@@ -64,6 +65,7 @@ static NODE_TYPES: &[NodeType] = {
         node(Service, "app-runner", "service_name", "AWS::AppRunner::Service \
             aws_apprunner_service terraform-aws-modules/app-runner/aws"),
         node(Service, "step-functions", "state_machine_name name", STATE_MACHINES),
+        node(Service, "codepipeline", "", PIPELINES),
         node(Service, "appsync", "", "AWS::AppSync::GraphQLApi AWS::Serverless::GraphQLApi \
             aws_appsync_graphql_api"),
         node(Service, "cloud-run", "name service_name", "google_cloud_run_service \
@@ -236,6 +238,7 @@ pub static WIRES: &[Wire] = {
             Subscribes, ITSELF),
         wire(EVENT_RULES, ITSELF, Publishes, "*.dead_letter_config.arn"),
         wire("aws_cloudwatch_event_target", "rule", Publishes, "dead_letter_config.arn"),
+        wire(PIPELINES, ITSELF, Uses, "artifact_store.location"),
         wire(PIPES, "source", Publishes, "**.dead_letter_config.arn"),
         wire("aws_cloudwatch_event_target",
             "arn ecs_target.task_definition_arn", Subscribes, "rule"),

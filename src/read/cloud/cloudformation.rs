@@ -1,10 +1,11 @@
 //! CloudFormation and SAM templates, and those that the AWS CDK synthesises.
 
+use super::cdk;
 use super::describe::describe;
 use super::stack::Stack;
 use super::template::Expansion;
 use crate::facts::{Facts, Platform, Realm};
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 use crate::read::syntax::yaml::Yaml;
 use crate::read::{Family, Neighbours, Reader, SourceFile, is_yaml_or_json};
 use crate::text::path;
@@ -36,11 +37,7 @@ fn is_marked(path: &str, start: &str) -> bool {
 
 fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>> {
     if file.name() == CDK_PROJECT {
-        let hint = "run `cdk synth`, and name the templates in cdk.out among `graph.sources`";
-        let problem = Problem::new("a program makes its resources", hint).at(&file.place);
-        let mut facts = Facts::default();
-        facts.leave_unread("CDK app", problem);
-        return Ok(Some(facts));
+        return cdk::read(file, neighbours).map(Some);
     }
     let Some(document) = file.documents()?.first().filter(|first| is_template(first)) else {
         return Ok(None);

@@ -1,6 +1,6 @@
 //! The facts of a stack, whatever format it was written in.
 
-use super::catalog::{EVENT_RULES, NodeType, OUTPUT};
+use super::catalog::{EVENT_RULES, NodeType, OUTPUT, PIPELINES};
 use super::stack::{CloudResource, SHARED_KEY, Stack, shared_bundle};
 use super::value::{self, UNKNOWN};
 use super::{permissions, program, routes, wiring};
@@ -50,6 +50,9 @@ fn declaration(stack: &Stack, resource: &CloudResource, node_type: &NodeType) ->
             name: crate::text::clean(&name),
             network: None,
         }));
+    if resource.is(PIPELINES) {
+        declaration.details.set_attribute("role", "tool");
+    }
     if resource.is(EVENT_RULES) {
         declaration.details.set_attribute("role", "topic");
         let bus = value::first(&resource.properties, "event_bus_name");

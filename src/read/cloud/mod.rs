@@ -2,6 +2,7 @@
 //! and [`describe`] turns any stack into facts, by the tables of [`catalog`].
 
 mod catalog;
+mod cdk;
 pub mod cloudformation;
 mod code;
 mod describe;

@@ -7,24 +7,34 @@ mod module;
 mod names;
 mod plan;
 
+use std::collections::BTreeSet;
+
 use plan::TerraformPlan;
 
 use super::describe::describe;
 use super::stack::Stack;
 use crate::facts::{Facts, Platform, Realm};
-use crate::problem::Result;
+use crate::problem::{Place, Problem, Result};
 use crate::read::{Family, Neighbours, Origin, Reader, SourceFile};
 use crate::text::path;
 
 pub const READER: Reader = Reader {
     name: "Terraform",
     family: Family::Cloud,
-    wants: module::is_module_file,
+    wants: |path| module::is_module_file(path) || module::is_in_json(path),
     is_marked: |_, _| true,
     read,
 };
 
+const STATE_IT: &str = "if it adds a node or a link, state that in .forge/graph.toml";
+
 fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>> {
+    if module::is_in_json(file.path()) {
+        let mut facts = Facts::default();
+        let problem = Problem::new("it is in Terraform's JSON syntax", STATE_IT);
+        facts.leave_unread("Terraform file", problem.at(&file.place));
+        return Ok(Some(facts));
+    }
     let files = module::files_in(file.folder(), neighbours)?;
     let first = files.iter().find(|path| neighbours.is_candidate(path));
     if first.is_some_and(|first| first != file.path()) || is_example(file, neighbours)? {
@@ -32,6 +42,13 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     }
     let (resources, mut facts) = TerraformPlan::of(file, neighbours)?;
     facts.absorbed.retain(|path| path != file.path());
+    let overrides = facts.absorbed.iter().chain(&files);
+    let overrides =
+        overrides.filter(|own| module::is_override(own) && neighbours.is_candidate(own));
+    for path in overrides.cloned().collect::<BTreeSet<String>>() {
+        let problem = Problem::new("override files are not applied", STATE_IT);
+        facts.leave_unread("Terraform file", problem.at(&Place::file(&path)));
+    }
     let realm = Realm::new(Platform::Cloud, file.folder());
     describe(&Stack::new(realm, resources), neighbours, &mut facts);
     Ok(Some(facts))

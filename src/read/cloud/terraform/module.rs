@@ -15,6 +15,15 @@ pub fn is_module_file(path: &str) -> bool {
     matches!(path::extension(path).as_str(), "tf" | "tofu")
 }
 
+/// Such a file changes single arguments, mostly for one person's or one machine's runs.
+pub fn is_override(path: &str) -> bool {
+    path::stem(path).rsplit('_').next() == Some("override")
+}
+
+pub fn is_in_json(path: &str) -> bool {
+    path.ends_with(".tf.json") || path.ends_with(".tofu.json")
+}
+
 pub fn files_in(folder: &str, neighbours: &dyn Neighbours) -> Result<Vec<String>> {
     let mut files = neighbours.matching(&path::child(folder, "*.{tf,tofu}"))?;
     let all = files.clone();
@@ -85,9 +94,7 @@ impl TerraformModule {
             ..Self::default()
         };
         for path in module.files.clone() {
-            // These change single arguments, for one person's or one machine's runs.
-            let is_override = path::stem(&path).rsplit('_').next() == Some("override");
-            if let Some(file) = neighbours.file(&path)?.filter(|_| !is_override) {
+            if let Some(file) = neighbours.file(&path)?.filter(|_| !is_override(&path)) {
                 module.add_file(&file)?;
             }
         }
