@@ -56,6 +56,10 @@ pub enum Verb {
     ServesRpc,
     /// A contract gives a gRPC service the method in the detail.
     DefinesRpc,
+    /// A contract gives the gRPC method `Service/Method` the HTTP route in the detail.
+    MapsRpc,
+    /// Answers at the HTTP routes of a gRPC service, and passes the requests on to its server.
+    ExposesRpc,
     /// Sends to a topic or with a routing key. The detail is the exchange.
     Publishes,
     /// Receives from a topic or a queue, or by a pattern. The detail is the exchange.
@@ -74,6 +78,13 @@ pub enum Verb {
     /// Is an instance of a product, such as `eureka`, or else is built on a framework.
     Is,
     BuildsOn,
+}
+
+impl Verb {
+    /// Whether it says what a gRPC service is, whoever serves that.
+    pub fn is_of_an_rpc_contract(self) -> bool {
+        matches!(self, Self::DefinesRpc | Self::MapsRpc)
+    }
 }
 
 /// A name in code, and a value that it is given.

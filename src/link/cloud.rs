@@ -9,12 +9,18 @@ use crate::text::{self, Text};
 
 /// A name that is known by fewer words could be anything's.
 const MIN_KNOWN_WORDS: usize = 3;
+const MAX_FITTING: usize = 3;
 
-/// The one export or stored parameter that a name can mean, where `*` stands for what only a
-/// deployment tells, in that name or in theirs.
-pub fn only_fitting<'n>(wanted: &str, shared: impl Iterator<Item = &'n Text>) -> Option<&'n Text> {
-    let mut fitting = shared.filter(|name| fits(wanted, name) || fits(name, wanted));
-    fitting.next().filter(|_| fitting.next().is_none())
+/// The exports or stored parameters that a name can mean, where `*` stands for what only a
+/// deployment tells, in that name or in theirs. A name that fits many means none.
+pub fn fitting<'n>(wanted: &str, shared: impl Iterator<Item = &'n Text>) -> Vec<&'n Text> {
+    let fitting = shared.filter(|name| fits(wanted, name) || fits(name, wanted));
+    let mut names: Vec<&Text> = fitting.take(MAX_FITTING + 1).collect();
+    if names.len() > MAX_FITTING {
+        names.clear();
+    }
+    names.sort_unstable();
+    names
 }
 
 fn fits(pattern: &str, name: &str) -> bool {
@@ -54,7 +60,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_with_unknown_parts_means_the_only_one_that_fits() {
+    fn a_name_with_unknown_parts_means_those_that_fit() {
         let shared = [
             "/shop/live/orders/api/url",
             "/shop/live/orders/main/table/name",
@@ -63,15 +69,15 @@ mod tests {
         ]
         .map(Text::from);
         for (wanted, expected) in [
-            ("*OrdersApiUrl", Some(0)),
-            ("/shop/*/orders/api/url", Some(0)),
-            ("billing-live-invoice-queue", Some(3)),
-            ("*MainTableName", None),
-            ("*ApiUrl", None),
-            ("/shop/trial/orders/api/url", None),
+            ("*OrdersApiUrl", &[0][..]),
+            ("/shop/*/orders/api/url", &[0]),
+            ("billing-live-invoice-queue", &[3]),
+            ("*MainTableName", &[1, 2]),
+            ("*ApiUrl", &[]),
+            ("/shop/trial/orders/api/url", &[]),
         ] {
-            let expected = expected.map(|position| &shared[position]);
-            assert_eq!(only_fitting(wanted, shared.iter()), expected, "{wanted}");
+            let expected: Vec<&Text> = expected.iter().map(|&own| &shared[own]).collect();
+            assert_eq!(fitting(wanted, shared.iter()), expected, "{wanted}");
         }
     }
 }

@@ -55,6 +55,16 @@ pub struct HttpRequest {
     pub path: Text,
 }
 
+impl HttpRequest {
+    /// The same request, with a path before its own.
+    pub fn below(&self, base: &str) -> Self {
+        Self {
+            method: self.method.clone(),
+            path: format!("{base}/{}", self.path).into(),
+        }
+    }
+}
+
 impl Grounds {
     pub fn new(how: How, citation: Citation) -> Self {
         Self {

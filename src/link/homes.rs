@@ -2,7 +2,14 @@
 
 use foldhash::HashMap;
 
-use crate::text::{Text, path};
+use crate::text::{self, Text, path};
+
+/// Words in the names of containers that do a code base's background work.
+const WORKER_WORDS: &str = "worker workers consumer consumers celery celeryworker sidekiq queue \
+    processor subscriber listener horizon";
+/// Words in the names of those that run some command of it, and neither serve nor consume.
+const ERRAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator migration migrations \
+    init initializer seed setup cleanup flower test tests";
 
 /// A component's position in the system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,6 +60,8 @@ pub struct Holdings {
     pub folders: Vec<Text>,
     /// The folders of which it has only what its own code leads to.
     pub libraries: Vec<Text>,
+    /// Those of its libraries that are its alone, and of which it has all.
+    pub layers: Vec<Text>,
     /// The file, without its extension, that is its own in a folder that it shares.
     pub entry: Option<Text>,
     pub duty: Duty,
@@ -69,4 +78,16 @@ pub enum Duty {
     Working,
     /// A command of its own, such as a migration, of which the code as a whole says nothing.
     Errand,
+}
+
+impl Duty {
+    /// The duty that a container's name shows, if it shows one.
+    pub fn by_name(name: &str) -> Option<Self> {
+        let words = text::words(name);
+        if words.iter().any(|word| text::has_word(ERRAND_WORDS, word)) {
+            return Some(Self::Errand);
+        }
+        let is_worker = words.iter().any(|word| text::has_word(WORKER_WORDS, word));
+        is_worker.then_some(Self::Working)
+    }
 }

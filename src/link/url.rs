@@ -29,6 +29,8 @@ pub fn split(url: &str) -> (UrlStart<'_>, &str) {
         .map_or(url.len(), |length| host_start + length);
     let host = &url[host_start..host_end];
     match host.rsplit_once(UNKNOWN_PART) {
+        // Stork's names are keys of the settings, and no hosts.
+        _ if url.starts_with("stork://") => (UrlStart::Unknown, &url[host_end..]),
         // In `{base}orders/1`, the slash is the base's.
         Some(("", after)) if !after.starts_with([':', '.']) => {
             (UrlStart::Unknown, &url[host_end - after.len()..])
@@ -150,6 +152,7 @@ mod tests {
             ("http://\u{1}:80/items", UrlStart::Unknown, "/items"),
             ("\u{1}/items/\u{1}", UrlStart::Unknown, "/items/\u{1}"),
             ("\u{1}items/1", UrlStart::Unknown, "items/1"),
+            ("stork://stock/items", UrlStart::Unknown, "/items"),
             ("/api/items", UrlStart::Relative, "/api/items"),
             ("api/items", UrlStart::Relative, "api/items"),
         ] {

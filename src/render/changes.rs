@@ -102,6 +102,7 @@ fn write_change(change: &Change<'_>, object: &mut ObjectWriter<'_, '_>) {
 fn write_breakage(breakage: &Breakage<'_>, object: &mut ObjectWriter<'_, '_>) {
     object.key("loss").json_exact(match breakage.loss {
         Loss::Endpoint => "endpoint",
+        Loss::Route => "route",
         Loss::Publisher => "publisher",
         Loss::Table => "table",
         Loss::Name => "name",

@@ -44,6 +44,8 @@ impl Certainty {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
     Endpoint,
+    /// The way to an endpoint, through a gateway.
+    Route,
     /// The last one of a topic.
     Publisher,
     /// The definition of one.
@@ -169,8 +171,8 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
         let provider = self.old.server_of(ix)?;
         let server = self.succession.successor(provider)?;
         let is_kept = |own: Ix| EndpointShape::of_node(self.new.node(own)).as_ref() == Some(shape);
-        if self.succession.successor(ix).is_some_and(is_kept) {
-            return None;
+        if let Some(kept) = self.succession.successor(ix).filter(|&own| is_kept(own)) {
+            return self.lost_route(ix, kept);
         }
         let served: Vec<EndpointShape> =
             self.new.endpoints_of(server).map(|(_, own)| own).collect();
@@ -191,6 +193,34 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
             loss: Loss::Endpoint,
             providers: vec![provider],
             certainty: ownership.map(Certainty::of).min()?.and(is_seen),
+            uses,
+        })
+    }
+
+    /// The endpoint is still there, and an unchanged call now ends at the gateway before it.
+    fn lost_route(&self, ix: Ix, kept: Ix) -> Option<Removal<'g>> {
+        let callers = self.new.edges_on(kept, Side::In).map(|edge| edge.source);
+        let callers: HashSet<Ix> = callers.collect();
+        let has_lost_a_caller = self.old.edges_on(ix, Side::In).any(|edge| {
+            let user = self.succession.successor(edge.source);
+            user.is_some_and(|user| !callers.contains(&user))
+        });
+        if !has_lost_a_caller {
+            return None;
+        }
+        let provider = self.old.server_of(ix)?;
+        let mut uses = self.unchanged_uses(ix);
+        uses.retain(|own| {
+            let places = own.evidence.iter();
+            let ends: Vec<Ix> = places
+                .flat_map(|place| targets_from(self.new, own.user, place))
+                .collect();
+            !ends.is_empty() && !ends.iter().any(|&end| self.is_among(end, &[provider]))
+        });
+        Some(Removal {
+            loss: Loss::Route,
+            providers: vec![provider],
+            certainty: Certainty::Certain,
             uses,
         })
     }

@@ -20,6 +20,7 @@ mod folder;
 mod formats;
 mod graphs;
 mod harness;
+mod idioms;
 mod incremental;
 mod lines;
 mod manual;

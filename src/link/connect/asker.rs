@@ -134,7 +134,8 @@ impl<'a, 'f> Asker<'a, 'f> {
         grounds: &Grounds,
         place: &'f Place,
     ) -> Vec<Finding<'f>> {
-        let grounds = grounds.clone().through(value.setting);
+        let mut grounds = grounds.clone().through(value.setting);
+        grounds.doubt = grounds.doubt.or(value.doubt());
         if let Some(resource) = value.resource {
             return vec![Finding::new(
                 self.component,

@@ -2,15 +2,18 @@
 
 use super::asker::{Asker, Trust};
 use super::finding::Finding;
-use crate::facts::{Channel, How, Product, Verb};
+use crate::facts::{Channel, How, Product, UNKNOWN_PART, Verb};
 use crate::graph::GapReason;
 use crate::link::connection::{Carried, Grounds, HttpRequest};
 use crate::link::evaluate::{Conduct, Deed, Known};
 use crate::link::hosts::Resolution;
 use crate::link::url::{self, UrlStart};
+use crate::text;
 
 /// The target of a gateway that routes to whatever a registry has.
 const EVERY_SERVICE: &str = "*";
+/// The products whose topics only code and settings name. A cloud's are named by permissions too.
+const BROKERS: &str = "kafka rabbitmq amqp nats mqtt activemq";
 
 /// A deed that connects to a product, with no address that tells which instance.
 pub struct ProductUse<'d, 'f> {
@@ -26,6 +29,7 @@ pub fn find<'d, 'f>(
 ) -> Vec<Finding<'f>> {
     let mut findings = Vec::new();
     for deed in &conduct.deeds {
+        findings.extend(unknown_topic(asker, deed));
         let found = match deed.act.verb {
             Verb::Connects => connections(asker, deed),
             Verb::Calls => requests(asker, deed),
@@ -50,6 +54,29 @@ pub fn find<'d, 'f>(
         }
     }
     findings
+}
+
+/// A page must not look complete while one of its topics is not known.
+fn unknown_topic<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Option<Finding<'f>> {
+    let what = match deed.act.verb {
+        Verb::Publishes => "a topic that it publishes",
+        Verb::Subscribes => "a topic that it consumes",
+        _ => return None,
+    };
+    let is_of_a_broker = text::has_word(BROKERS, deed.act.product.as_deref()?);
+    let is_unknown = deed
+        .targets
+        .iter()
+        .all(|topic| topic.text.contains(UNKNOWN_PART))
+        && deed.whole_details().next().is_none();
+    (is_of_a_broker && is_unknown).then(|| {
+        let key = deed
+            .targets
+            .iter()
+            .find_map(|topic| topic.unset_key.as_deref());
+        Finding::nowhere(asker.component, deed.cite(), deed.place)
+            .with_gap(key.unwrap_or(what), GapReason::UnknownValue)
+    })
 }
 
 fn trust_in(value: &Known<'_>) -> Trust {

@@ -10,7 +10,9 @@ use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::classify;
 use crate::link::collect::Said;
 use crate::link::connection::Grounds;
-use crate::link::evaluate::{Conduct, DIRECTORY_SIZE, Environment, Environments, Known, Valued};
+use crate::link::evaluate::{
+    Bundle, Conduct, DIRECTORY_SIZE, Environment, Environments, Known, Valued,
+};
 use crate::link::hosts::Resolution;
 use crate::problem::Place;
 use crate::text::{self, Text};
@@ -69,11 +71,6 @@ impl<'a, 'f> SettingFinder<'a, 'f> {
                 findings.push(bundle_gap(asker, *import, GapReason::MissingBundle));
             }
             for (bundle, settings) in bundles.iter().zip(settings) {
-                let users = if import.entries.is_empty() {
-                    self.environments.bundles[bundle.0].users.len()
-                } else {
-                    1
-                };
                 let taken = settings
                     .iter()
                     .filter(|setting| is_taken(&setting.said, import, environment));
@@ -82,7 +79,7 @@ impl<'a, 'f> SettingFinder<'a, 'f> {
                     conduct,
                     *import,
                     taken.collect(),
-                    users.min(self.environments.bundles[bundle.0].host_count),
+                    &self.environments.bundles[bundle.0],
                 ));
             }
         }
@@ -190,14 +187,18 @@ fn is_taken(setting: &Setting, import: &Import, environment: &Environment<'_>) -
     }
 }
 
-/// `breadth` is the number of its users or of its hosts, whichever is less.
 fn in_bundle<'f>(
     asker: &Asker<'_, 'f>,
     conduct: &Conduct<'f>,
     import: Said<'f, Import>,
     mut settings: Vec<&Valued<'f, Setting>>,
-    breadth: usize,
+    bundle: &Bundle<'f>,
 ) -> Vec<Finding<'f>> {
+    let breadth = match import.entries.is_empty() {
+        true => bundle.users.len().min(bundle.host_count),
+        false => 1,
+    };
+    let mut findings = Vec::new();
     let is_read = |setting: &&Valued<'f, Setting>| {
         let key = format!("{}{}", import.prefix, setting.said.key);
         conduct.reads(&key)
@@ -211,13 +212,23 @@ fn in_bundle<'f>(
     if code_decides {
         settings.retain(is_read);
     } else if breadth > DIRECTORY_SIZE {
-        return vec![bundle_gap(asker, import, GapReason::SharedByMany)];
+        findings.push(bundle_gap(asker, import, GapReason::SharedByMany));
+        // Whoever needs a store of some product has no other to choose.
+        let is_a_store = classify::is_surely_a_store(&asker.system[asker.component]);
+        settings.retain(|own| {
+            !is_a_store
+                && bundle
+                    .sole_stores
+                    .iter()
+                    .any(|sole| sole.key == own.said.key)
+        });
     }
     let asker = asker.as_unit(&Unit::Named(import.by.clone()));
-    let mut findings: Vec<Finding<'f>> = settings
-        .into_iter()
-        .flat_map(|setting| in_setting(&asker, setting, false))
-        .collect();
+    findings.extend(
+        settings
+            .into_iter()
+            .flat_map(|setting| in_setting(&asker, setting, false)),
+    );
     if breadth > 1 && !code_decides {
         for finding in &mut findings {
             finding.grounds.doubt =

@@ -113,6 +113,9 @@ impl<'f> CodeBase<'f> {
         for file in own.iter().chain(&borrowed) {
             code.index(file);
         }
+        let layers = holdings.layers.iter();
+        let layers = layers.filter(|layer| !holdings.folders.contains(layer));
+        own.extend(layers.flat_map(|layer| files.at(layer)));
         if let Some(entry) = &holdings.entry {
             own.extend(borrowed.iter().filter(|file| {
                 file.module_path() == entry

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::facts::{Channel, Holder, Import, Platform, Realm, Setting, Unit, UnitName};
-use crate::link::address::{self, AddressForm, KeySense};
+use crate::facts::{Channel, Holder, Import, Platform, Product, Realm, Setting, Unit, UnitName};
+use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::cloud;
 use crate::link::collect::{Collected, Said};
 use crate::link::system::{ComponentId, System};
@@ -27,6 +27,8 @@ pub struct Bundle<'f> {
     pub users: HashSet<ComponentId>,
     /// How many hosts it names.
     pub host_count: usize,
+    /// The settings that name the only store of some product among those hosts.
+    pub sole_stores: Vec<Said<'f, Setting>>,
 }
 
 impl<'f> Bundle<'f> {
@@ -118,6 +120,7 @@ impl<'f> Environments<'f> {
         }
         for bundle in &mut all.bundles {
             bundle.host_count = count_hosts(bundle);
+            bundle.sole_stores = sole_stores(bundle);
         }
         for &import in &facts.imports {
             let Some(component) = system.named(&import.by) else {
@@ -167,6 +170,13 @@ impl<'f> Environments<'f> {
         &self.by_component[component.0]
     }
 
+    /// The keys below which a component's files of settings have further ones, squashed.
+    pub fn sections(&self, id: ComponentId) -> HashSet<Text> {
+        let keys = self.of(id).own.iter().map(|setting| &setting.fact.key);
+        let starts = keys.flat_map(|key| key.match_indices('.').map(|(end, _)| &key[..end]));
+        starts.map(text::squashed).collect()
+    }
+
     /// Every setting with a key that may reach a component, over any channel.
     pub fn reaching(
         &self,
@@ -207,15 +217,18 @@ impl<'f> Environments<'f> {
         found
     }
 
-    pub fn in_bundle(&self, bundle: &Text, key: &str, user: &Realm) -> Vec<Said<'f, Setting>> {
+    /// The values of a key in each bundle that a name may mean. Only an open name means several.
+    pub fn in_bundle(&self, bundle: &Text, key: &str, user: &Realm) -> Vec<Vec<Said<'f, Setting>>> {
         let is_open = user.platform == Platform::Cloud && !self.definitions.contains_key(bundle);
-        let fitting =
-            is_open.then(|| cloud::only_fitting(bundle, self.definitions.keys().copied()));
-        let bundle = fitting.flatten().unwrap_or(bundle);
-        self.in_bundles(
-            &self.nearest_definitions(bundle, user),
-            &text::squashed(key),
-        )
+        let names = match is_open {
+            true => cloud::fitting(bundle, self.definitions.keys().copied()),
+            false => vec![bundle],
+        };
+        let key = text::squashed(key);
+        let definitions = names
+            .iter()
+            .map(|name| self.nearest_definitions(name, user));
+        definitions.map(|all| self.in_bundles(&all, &key)).collect()
     }
 
     fn in_bundles(&self, bundles: &[BundleId], key: &str) -> Vec<Said<'f, Setting>> {
@@ -286,19 +299,31 @@ fn may_hold_an_address(setting: &Setting) -> bool {
         .is_none_or(|value| !address::in_setting(sense, value).is_empty())
 }
 
+fn remote_addresses(setting: &Setting) -> impl Iterator<Item = Address> + use<> {
+    let value = setting.value.as_text().unwrap_or_default();
+    let addresses = address::in_setting(KeySense::of(&setting.key), value).into_iter();
+    addresses.filter(|address| address.form != AddressForm::Local)
+}
+
 fn count_hosts(bundle: &Bundle<'_>) -> usize {
-    let mut hosts = HashSet::default();
-    for setting in bundle.addresses() {
-        let found = address::in_setting(
-            KeySense::of(&setting.key),
-            setting.value.as_text().unwrap_or_default(),
-        );
-        hosts.extend(
-            found
-                .into_iter()
-                .filter(|address| address.form != AddressForm::Local)
-                .map(|address| address.host),
-        );
-    }
+    let addresses = bundle.addresses().flat_map(|own| remote_addresses(own));
+    let hosts: HashSet<Text> = addresses.map(|address| address.host).collect();
     hosts.len()
+}
+
+/// One setting for each product of which the bundle names a single host.
+fn sole_stores<'f>(bundle: &Bundle<'f>) -> Vec<Said<'f, Setting>> {
+    let mut by_product: BTreeMap<&str, Vec<(Text, Said<'f, Setting>)>> = BTreeMap::new();
+    for &setting in bundle.addresses() {
+        for Address { host, product, .. } in remote_addresses(&setting) {
+            let label = host.split('.').next().unwrap_or_default();
+            let product = product.or_else(|| Product::in_phrase(label));
+            if let Some(name) = product.and_then(|product| product.name) {
+                by_product.entry(name).or_default().push((host, setting));
+            }
+        }
+    }
+    let named = by_product.into_values();
+    let sole = named.filter(|all| all.iter().all(|(host, _)| *host == all[0].0));
+    sole.map(|all| all[0].1).collect()
 }

@@ -1,6 +1,6 @@
 //! Works out what an expression is for one component.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -47,6 +47,8 @@ pub struct Evaluator<'s, 'f> {
     pub keys_read: RefCell<HashSet<Text>>,
     /// The calls of each function of each file, which are the same whoever asks.
     calls: RefCell<HashMap<(&'f str, &'f str), Invocations<'f>>>,
+    /// The keys that have further ones below them, once that is asked.
+    sections: OnceCell<HashSet<Text>>,
     depth: Cell<usize>,
     steps: Cell<usize>,
 }
@@ -66,6 +68,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             mounts: HashMap::default(),
             keys_read: RefCell::default(),
             calls: RefCell::default(),
+            sections: OnceCell::new(),
             depth: Cell::new(0),
             steps: Cell::new(0),
         };
@@ -142,6 +145,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 .into_iter()
                 .map(Worth::Text)
                 .collect(),
+            Expr::Setting { key, default: None } if self.is_a_section(key) => {
+                vec![Worth::Section(key.to_string())]
+            }
             Expr::Setting { key, default } => self.setting(key, default.as_deref(), from),
             Expr::Lookup(key, default) => {
                 let keys = self.texts(key, from);
@@ -149,12 +155,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                     .flat_map(|key| self.setting(&key.text, default.as_deref(), from))
                     .collect()
             }
-            Expr::InBundle { bundle, key } => {
-                let realm = self.realm_of(from.file);
-                self.of_settings(&realm.map_or(Vec::new(), |realm| {
-                    self.environments.in_bundle(bundle, key, realm)
-                }))
-            }
+            Expr::InBundle { bundle, key } => self.in_bundle(bundle, key, from),
             Expr::Resource(name) => {
                 let resource = self
                     .realm_of(from.file)
@@ -188,6 +189,20 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 values
             }
         }
+    }
+
+    fn in_bundle(&self, bundle: &Text, key: &str, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
+        let Some(realm) = self.realm_of(from.file) else {
+            return Vec::new();
+        };
+        let meanings = self.environments.in_bundle(bundle, key, realm);
+        let mut values = self.of_settings(&meanings.concat());
+        for value in &mut values {
+            if let Worth::Text(known) = value {
+                known.is_one_of_several |= meanings.len() > 1;
+            }
+        }
+        values
     }
 
     fn first_known(&self, all: &'f [Expr], from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
@@ -295,6 +310,14 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     pub(super) fn has_setting(&self, key: &str) -> bool {
         !self.settings_with(key).is_empty()
+    }
+
+    /// Whether a key has no value, but further keys below it.
+    fn is_a_section(&self, key: &str) -> bool {
+        let sections = self
+            .sections
+            .get_or_init(|| self.environments.sections(self.component));
+        !sections.is_empty() && sections.contains(&text::squashed(key)) && !self.has_setting(key)
     }
 
     fn settings_with(&self, key: &str) -> Vec<Said<'f, Setting>> {

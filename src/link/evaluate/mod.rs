@@ -11,7 +11,7 @@ use std::rc::Rc;
 use code_base::CodeBase;
 pub use code_base::CodeFiles;
 pub use code_base::best_by;
-pub use environment::{DIRECTORY_SIZE, Environment, Environments};
+pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use evaluator::{Evaluator, product};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -203,9 +203,9 @@ impl<'f> Workbench<'_, 'f> {
         for (import, bundles) in &environment.imports {
             let settings = bundles.iter().map(|bundle| {
                 let bundle = &self.environments.bundles[bundle.0];
-                // Only code can tell which of a directory's addresses are used.
+                // Only code can tell which of a directory's other addresses are used.
                 if !has_code && import.entries.is_empty() && bundle.is_a_directory() {
-                    return Vec::new();
+                    return bundle.sole_stores.iter().map(valued).collect();
                 }
                 bundle.addresses().map(valued).collect()
             });
@@ -229,7 +229,7 @@ fn dossiers<'f>(facts: &Collected<'f>, system: &System<'f>) -> HashMap<Component
     for &act in facts
         .acts
         .iter()
-        .filter(|act| act.basis != Basis::Code && act.verb != Verb::DefinesRpc)
+        .filter(|act| act.basis != Basis::Code && !act.verb.is_of_an_rpc_contract())
     {
         let mut doers = system.meant_by(&act.by, act.place);
         if let Some(library) = system
@@ -349,7 +349,7 @@ fn keep_what_it_has_clients_for(deeds: &mut Vec<Deed<'_>>) {
 
 fn is_its_duty(verb: Verb, duty: Duty) -> bool {
     match verb {
-        Verb::Serves | Verb::ServesRpc | Verb::Listens => {
+        Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Listens => {
             matches!(duty, Duty::Everything | Duty::Serving)
         }
         Verb::Subscribes => matches!(duty, Duty::Everything | Duty::Working),

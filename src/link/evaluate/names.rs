@@ -1,6 +1,6 @@
 //! What a name, an import or a member means in a code base.
 
-use super::code_base::best_by;
+use super::code_base::{CodeFile, best_by};
 use super::evaluator::Evaluator;
 use super::value::{Viewpoint, Worth};
 use crate::facts::{Binding, Expr};
@@ -216,7 +216,7 @@ impl<'f> Evaluator<'_, 'f> {
             ..from.clone()
         };
         for own in std::iter::once(class).chain(self.code.bases_of(class)) {
-            let values = self.of_bindings(&self.fields(own, name, from.file), &inside);
+            let values = self.of_field(self.fields(own, name, from.file), &inside);
             if values.iter().any(Worth::says_something) {
                 return values;
             }
@@ -227,13 +227,35 @@ impl<'f> Evaluator<'_, 'f> {
             .collect()
     }
 
+    /// What a constructor, a setter or an option is given takes the place of a field's default.
+    fn of_field(&self, bindings: Vec<Said<'f, Binding>>, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
+        let (given, defaults): (Vec<_>, Vec<_>) = bindings
+            .into_iter()
+            .partition(|binding| matches!(binding.value, Expr::Parameter(_)));
+        let mut values = self.of_bindings(&given, from);
+        let is_given = values.iter().any(|value| match value {
+            Worth::Text(known) => known.whole().is_some(),
+            Worth::Handle(handle, _) => handle.value.as_text() != Some(""),
+            _ => false,
+        });
+        if !is_given {
+            values.extend(self.of_bindings(&defaults, from));
+        }
+        values
+    }
+
     fn fields(&self, class: &str, name: &str, user: &str) -> Vec<Said<'f, Binding>> {
         let field = without_getter(name);
         let names = std::iter::once(name).chain((field != name).then_some(field.as_str()));
         let all = names.flat_map(|name| self.code.bindings(name)).copied();
+        let is_spread = self
+            .code
+            .file(user)
+            .is_some_and(CodeFile::shares_its_folder);
+        let home = if is_spread { path::folder(user) } else { user };
         best_by(
             all.filter(|binding| binding.container == class).collect(),
-            |binding| path::shared_depth(&binding.place.file, user),
+            |binding| path::shared_depth(&binding.place.file, home),
         )
     }
 

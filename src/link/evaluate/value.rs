@@ -17,6 +17,8 @@ pub struct Known<'f> {
     pub setting: Option<Said<'f, Setting>>,
     /// The key of a setting that has no value anywhere, if it rests on one.
     pub unset_key: Option<Text>,
+    /// It comes from one of several exports or stored parameters that fit a name.
+    pub is_one_of_several: bool,
 }
 
 impl<'f> Known<'f> {
@@ -36,6 +38,12 @@ impl<'f> Known<'f> {
         self.resource.is_some() || !self.text.chars().eq([UNKNOWN_PART])
     }
 
+    /// Why a link to it is no more than possible, if it is.
+    pub fn doubt(&self) -> Option<Text> {
+        let reason = "several exports or stored parameters fit its name";
+        self.is_one_of_several.then(|| reason.into())
+    }
+
     /// The text, if it is all there.
     pub fn whole(&self) -> Option<&str> {
         Some(self.text.as_str()).filter(|text| !text.is_empty() && !text.contains(UNKNOWN_PART))
@@ -47,6 +55,7 @@ impl<'f> Known<'f> {
             resource: self.resource.or(end.resource),
             setting: self.setting.or(end.setting),
             unset_key: self.unset_key.clone().or(end.unset_key.clone()),
+            is_one_of_several: self.is_one_of_several || end.is_one_of_several,
         }
     }
 }

@@ -17,13 +17,6 @@ use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit
 use crate::graph::{Basis, DEFAULT_NAMESPACE, NodeKind};
 use crate::text::{self, Text, path};
 
-/// Words in the names of containers that do a code base's background work.
-const WORKER_WORDS: &str = "worker workers consumer consumers celery celeryworker sidekiq queue \
-    processor subscriber listener horizon";
-/// Words in the names of those that run some command of it, and neither serve nor consume.
-const ERRAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator migration migrations \
-    init initializer seed setup cleanup flower test tests";
-
 /// For each package that is a service in its own right, what it would be declared as.
 pub fn declarations(packages: &Packages<'_>) -> Vec<Declaration> {
     let services = packages.iter().filter(|package| package.is_service());
@@ -66,6 +59,7 @@ pub fn own<'f>(
         register(id, package, system);
     }
     share_out_duties(system);
+    note_private_libraries(packages, system);
     adopt_strays(facts, system);
     system.note_config_clients(facts.acts.iter().filter(|act| act.verb == Verb::Connects));
 }
@@ -189,7 +183,7 @@ fn settle_in<'f>(
         .is_none_or(|own| own.nature == Nature::NoService || !own.can_run())
         && packages
             .below(&folder)
-            .any(|inner| claimed.contains(inner.folder));
+            .any(|inner| claimed.contains(inner.folder) && !inner.is_a_store());
     if is_whole_workspace {
         return;
     }
@@ -315,16 +309,35 @@ fn share_out_duties(system: &mut System<'_>) {
     }
 }
 
+/// Frameworks on .NET and the JVM find handlers by scanning, so no import leads to those. A
+/// library that only one code base needs is therefore a layer of it.
+fn note_private_libraries(packages: &Packages<'_>, system: &mut System<'_>) {
+    let mut layers = Vec::new();
+    for (folder, home) in &system.homes.by_folder {
+        let language = packages
+            .at(folder)
+            .and_then(|own| own.stated(|own| &own.language));
+        let is_scanned = matches!(language, Some("csharp" | "java" | "kotlin"));
+        let mut code_bases = home
+            .dependents
+            .iter()
+            .map(|&id| &system[id].holdings.folders);
+        let first = code_bases.next();
+        if is_scanned && code_bases.all(|other| Some(other) == first) {
+            layers.extend(home.dependents.iter().map(|&id| (id, folder.clone())));
+        }
+    }
+    layers.sort();
+    for (id, folder) in layers {
+        system[id].holdings.layers.push(folder);
+    }
+}
+
 fn duty_by_name(component: &Component<'_>) -> Option<Duty> {
-    let words = text::words(&component.name);
-    let has = |list: &str| {
-        list.split_whitespace()
-            .any(|known| words.iter().any(|word| word == known))
-    };
-    if has(ERRAND_WORDS) || component.declarations.iter().any(|own| own.is_job) {
+    if component.declarations.iter().any(|own| own.is_job) {
         return Some(Duty::Errand);
     }
-    has(WORKER_WORDS).then_some(Duty::Working)
+    Duty::by_name(&component.name)
 }
 
 /// A proxy's settings that nothing mounts or builds are for the component that their folder, or

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::facts::{Expr, Nature, Package, Unit, Verb};
+use crate::facts::{Expr, Nature, Package, Product, Unit, Verb};
 use crate::link::collect::{Collected, Said};
+use crate::link::evaluate::best_by;
 use crate::link::unify::stem;
 use crate::problem::Place;
 use crate::text::{Text, path};
@@ -81,6 +82,12 @@ impl<'f> PackageFolder<'f> {
 
     pub fn has_project_file(&self) -> bool {
         self.nature >= Nature::Library
+    }
+
+    /// Whether it only adds to the image of a database or a broker.
+    pub fn is_a_store(&self) -> bool {
+        let base = self.stated(|own| &own.base_image);
+        !self.has_project_file() && base.and_then(Product::by_image).is_some()
     }
 
     /// Whether it can be a workload's program.
@@ -275,23 +282,26 @@ impl<'f> Packages<'f> {
         }
     }
 
-    /// The stems of the names that exactly one program has, each with that program's folder.
+    /// The stems of the names that exactly one program has, each with that program's folder. A
+    /// folder with only a Dockerfile counts where no project has the name.
     pub fn sole_programs(&self) -> HashMap<Text, &'f str> {
-        let mut folders: HashMap<Text, Vec<&'f str>> = HashMap::default();
+        let mut namesakes: HashMap<Text, Vec<&PackageFolder<'f>>> = HashMap::default();
         for package in self
             .iter()
-            .filter(|own| own.has_project_file() && own.can_run() && !is_aside(own.folder))
+            .filter(|own| own.can_run() && !is_aside(own.folder))
         {
-            folders
+            namesakes
                 .entry(stem(&package.name()))
                 .or_default()
-                .push(package.folder);
+                .push(package);
         }
-        folders
-            .into_iter()
-            .filter(|(_, all)| all.len() == 1)
-            .map(|(name, all)| (name, all[0]))
-            .collect()
+        let sole = namesakes.into_iter().filter_map(|(name, all)| {
+            match best_by(all, |own| own.has_project_file())[..] {
+                [only] => Some((name, only.folder)),
+                _ => None,
+            }
+        });
+        sole.collect()
     }
 
     fn note_acts(&mut self, facts: &Collected<'f>) {
@@ -300,7 +310,7 @@ impl<'f> Packages<'f> {
                 continue;
             };
             match act.verb {
-                Verb::Serves | Verb::ServesRpc | Verb::Subscribes | Verb::Is => {
+                Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Subscribes | Verb::Is => {
                     package.serves = true
                 }
                 Verb::Calls => package.calls = true,

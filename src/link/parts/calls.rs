@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::endpoints::Endpoints;
-use super::part::Parts;
+use super::part::{PartId, Parts};
 use super::survey::Survey;
 use crate::facts::{How, UNKNOWN_PART, Verb};
 use crate::graph::EdgeKind;
@@ -12,9 +12,14 @@ use crate::link::connection::{Carried, Connection, Grounds, HttpRequest};
 use crate::link::evaluate::{Deed, best_by};
 use crate::link::system::{ComponentId, Presence};
 use crate::link::url::{self, UrlStart};
+use crate::text::Text;
 
 /// How many gateways a request is followed through.
 const MAX_HOPS: usize = 3;
+/// A path that more gateways than this have a route for could be anyone's.
+const MAX_GATEWAYS: usize = 8;
+/// What a base URL that is not known may end in.
+const USUAL_BASES: [&str; 4] = ["", "/api", "/api/v1", "/v1"];
 
 /// Follows requests.
 pub struct Dispatcher<'a, 'f> {
@@ -22,6 +27,8 @@ pub struct Dispatcher<'a, 'f> {
     endpoints: &'a Endpoints,
     /// The gateways through which each component is reached.
     gateways: HashMap<ComponentId, Vec<ComponentId>>,
+    /// The gateways that have a route whose prefix starts with each segment.
+    by_first_segment: HashMap<Text, Vec<ComponentId>>,
 }
 
 impl<'a, 'f> Dispatcher<'a, 'f> {
@@ -31,17 +38,25 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         connections: &[Connection],
     ) -> Self {
         let mut gateways: HashMap<ComponentId, Vec<ComponentId>> = HashMap::default();
-        for route in connections
-            .iter()
-            .filter(|own| matches!(own.grounds.traffic, Carried::Route { .. }))
-        {
-            let known = gateways.entry(route.target).or_default();
-            known.extend((!known.contains(&route.source)).then_some(route.source));
+        let mut by_first_segment: HashMap<Text, Vec<ComponentId>> = HashMap::default();
+        for route in connections {
+            let Carried::Route { prefix, .. } = &route.grounds.traffic else {
+                continue;
+            };
+            add_once(gateways.entry(route.target).or_default(), route.source);
+            if let Some(segment) = first_segment(fixed_start(prefix.as_deref().unwrap_or_default()))
+            {
+                let known = by_first_segment.entry(segment).or_default();
+                if known.len() <= MAX_GATEWAYS {
+                    add_once(known, route.source);
+                }
+            }
         }
         Self {
             survey,
             endpoints,
             gateways,
+            by_first_segment,
         }
     }
 
@@ -92,7 +107,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             };
             for request in requests_of(deed, path).iter().filter(|_| is_hostless) {
                 if !self.by_origin(caller, request, &grounds, parts) {
-                    self.by_path(caller, request, &grounds, parts);
+                    self.by_path(caller, request, &start, &grounds, parts);
                 }
             }
         }
@@ -124,23 +139,49 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         &self,
         caller: ComponentId,
         request: &HttpRequest,
+        start: &UrlStart<'_>,
         grounds: &Grounds,
         parts: &mut Parts,
     ) {
-        let answering = self.endpoints.services_answering(request);
-        let nearest = best_by(answering, |(service, _)| {
-            self.survey.is_connected(caller, *service)
-        });
-        let is_telling = url::segments(&request.path).any(|segment| {
-            !segment.contains(UNKNOWN_PART)
-                && !matches!(segment, "api" | "v1" | "health" | "healthz" | "metrics")
-        });
-        if let [(_, endpoint)] = nearest[..]
-            && is_telling
-        {
-            let grounds = grounds.clone().doubted("matched by its path alone");
-            parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
+        if !is_telling(&request.path) {
+            return;
         }
+        let bases = USUAL_BASES.iter();
+        let bases = bases.filter(|base| base.is_empty() || *start == UrlStart::Unknown);
+        let mut answers = bases.map(|base| self.likely_answers(caller, &request.below(base)));
+        if let Some([(service, endpoint)]) = answers.find(|all| !all.is_empty()).as_deref() {
+            let grounds = grounds.clone().doubted("matched by its path alone");
+            if *service != caller {
+                parts.add_use(caller, EdgeKind::Calls, *endpoint, grounds);
+            }
+        }
+    }
+
+    /// The endpoints that have a request's path, themselves or behind a gateway. Those of which
+    /// the caller has an address come first.
+    fn likely_answers(
+        &self,
+        caller: ComponentId,
+        request: &HttpRequest,
+    ) -> Vec<(ComponentId, PartId)> {
+        let direct = self.endpoints.services_answering(request).into_iter();
+        let mut ways: Vec<_> = direct.map(|answer| (answer.0, answer)).collect();
+        let gateways = first_segment(&request.path).and_then(|own| self.by_first_segment.get(&own));
+        for &gateway in gateways
+            .filter(|all| all.len() <= MAX_GATEWAYS)
+            .into_iter()
+            .flatten()
+        {
+            ways.extend(
+                self.answer(gateway, request)
+                    .map(|answer| (gateway, answer)),
+            );
+        }
+        let nearest = best_by(ways, |(first, _)| self.survey.is_connected(caller, *first));
+        let mut answers: Vec<_> = nearest.into_iter().map(|(_, answer)| answer).collect();
+        answers.sort_unstable();
+        answers.dedup();
+        answers
     }
 
     /// Gives the service that answers, if one does.
@@ -152,14 +193,20 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         grounds: &Grounds,
         parts: &mut Parts,
     ) -> Option<ComponentId> {
+        let (service, endpoint) = self.answer(first, request)?;
+        if service != caller {
+            parts.add_use(caller, EdgeKind::Calls, endpoint, grounds.clone());
+        }
+        Some(service)
+    }
+
+    /// Where a request ends that is sent to a service or a gateway.
+    fn answer(&self, first: ComponentId, request: &HttpRequest) -> Option<(ComponentId, PartId)> {
         let mut stops = vec![(first, request.clone())];
         for _ in 0..=MAX_HOPS {
             for (service, request) in &stops {
                 if let Some(endpoint) = self.endpoints.answering(*service, request) {
-                    if *service != caller {
-                        parts.add_use(caller, EdgeKind::Calls, endpoint, grounds.clone());
-                    }
-                    return Some(*service);
+                    return Some((*service, endpoint));
                 }
             }
             stops = stops
@@ -203,6 +250,24 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             .map(|(_, target, request)| (target, request))
             .collect()
     }
+}
+
+fn add_once(known: &mut Vec<ComponentId>, gateway: ComponentId) {
+    if !known.contains(&gateway) {
+        known.push(gateway);
+    }
+}
+
+fn first_segment(path: &str) -> Option<Text> {
+    url::segments(path).next().map(Text::from_str_to_lowercase)
+}
+
+/// Whether a path has a word that not every service has.
+fn is_telling(path: &str) -> bool {
+    url::segments(path).any(|segment| {
+        !segment.contains(UNKNOWN_PART)
+            && !matches!(segment, "api" | "v1" | "health" | "healthz" | "metrics")
+    })
 }
 
 /// A route's prefix up to its first wildcard or group.

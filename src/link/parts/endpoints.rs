@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::part::{Part, PartId, Parts};
 use super::survey::{Survey, grounds_of};
+use super::transcoding::RpcRoutes;
 use crate::facts::{UNKNOWN_PART, Verb};
 use crate::graph::{Basis, EdgeKind, NodeKind};
 use crate::link::connection::HttpRequest;
@@ -51,12 +52,12 @@ impl Served<'_, '_> {
 }
 
 impl Endpoints {
-    pub fn new(survey: &Survey<'_, '_>, parts: &mut Parts) -> Self {
+    pub fn new(survey: &Survey<'_, '_>, routes: &RpcRoutes, parts: &mut Parts) -> Self {
         let services = survey
             .conducts()
             .filter(|(id, _)| survey.kinds[id.0].product.kind == NodeKind::Service);
         let served: Vec<(ComponentId, Vec<Served<'_, '_>>)> = services
-            .map(|(id, conduct)| (id, served_by(conduct)))
+            .map(|(id, conduct)| (id, served_by(conduct, routes)))
             .collect();
         let is_in_code = |served: &Served<'_, '_>| served.deed.act.basis == Basis::Code;
         let in_code: HashSet<_> = served
@@ -159,7 +160,7 @@ impl Endpoints {
     }
 }
 
-fn served_by<'a, 'f>(conduct: &'a Conduct<'f>) -> Vec<Served<'a, 'f>> {
+fn served_by<'a, 'f>(conduct: &'a Conduct<'f>, routes: &RpcRoutes) -> Vec<Served<'a, 'f>> {
     let mut prefixes = conduct
         .deeds_with(Verb::Prefixes)
         .flat_map(|deed| &deed.targets);
@@ -167,6 +168,13 @@ fn served_by<'a, 'f>(conduct: &'a Conduct<'f>) -> Vec<Served<'a, 'f>> {
         .find_map(|prefix| prefix.whole())
         .unwrap_or_default();
     let mut all = Vec::new();
+    for deed in conduct.deeds_with(Verb::ExposesRpc) {
+        all.extend(routes.exposed_by(deed).into_iter().map(|route| Served {
+            method: route.http_method.clone(),
+            path: route.path.clone(),
+            deed,
+        }));
+    }
     for deed in conduct.deeds_with(Verb::Serves) {
         // A path with an unknown part would be a false one.
         for target in deed

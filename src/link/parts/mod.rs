@@ -7,11 +7,13 @@ mod rpc;
 mod survey;
 mod tables;
 mod topics;
+mod transcoding;
 
 use calls::Dispatcher;
 use endpoints::Endpoints;
 pub use part::{Part, PartId, PartUse, Parts, TablePlace};
 pub use survey::Survey;
+use transcoding::RpcRoutes;
 
 use super::collect::Collected;
 use super::connection::Connection;
@@ -24,7 +26,8 @@ pub fn find<'a>(
     connections: &'a [Connection],
 ) -> (Parts, Vec<Connection>) {
     let mut parts = Parts::default();
-    let endpoints = Endpoints::new(survey, &mut parts);
+    let routes = RpcRoutes::new(facts);
+    let endpoints = Endpoints::new(survey, &routes, &mut parts);
     let dispatcher = Dispatcher::new(survey, &endpoints, connections);
     let mut remaining: Vec<Connection> = connections
         .iter()
@@ -35,7 +38,7 @@ pub fn find<'a>(
             dispatcher.follow_hostless(caller, deed, &mut parts);
         }
     }
-    remaining.extend(rpc::join(facts, survey, &mut parts));
+    remaining.extend(rpc::join(facts, survey, &routes, &mut parts));
     remaining.extend(topics::join(survey, &mut parts));
     remaining.extend(tables::join(survey, connections, &mut parts));
     (parts, remaining)

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::part::{Part, PartId, Parts};
 use super::survey::{Survey, grounds_of};
+use super::transcoding::RpcRoutes;
 use crate::facts::Verb;
 use crate::graph::EdgeKind;
 use crate::link::collect::Collected;
@@ -25,10 +26,18 @@ struct RpcServer {
     endpoints: HashMap<Text, PartId>,
 }
 
+/// The implementations of each gRPC service.
+type RpcServers = HashMap<Text, Vec<RpcServer>>;
+
 /// Gives the connections for clients whose methods are not known.
-pub fn join(facts: &Collected<'_>, survey: &Survey<'_, '_>, parts: &mut Parts) -> Vec<Connection> {
+pub fn join(
+    facts: &Collected<'_>,
+    survey: &Survey<'_, '_>,
+    routes: &RpcRoutes,
+    parts: &mut Parts,
+) -> Vec<Connection> {
     let contracts = contracts(facts);
-    let mut servers: HashMap<Text, Vec<RpcServer>> = HashMap::default();
+    let mut servers = RpcServers::default();
     for (component, conduct) in survey.conducts() {
         for deed in conduct.deeds_with(Verb::ServesRpc) {
             for service in deed.targets.iter().filter_map(Known::whole) {
@@ -45,24 +54,91 @@ pub fn join(facts: &Collected<'_>, survey: &Survey<'_, '_>, parts: &mut Parts) -
             }
         }
     }
+    let by_method = by_component_and_method(&servers);
     let mut connections = Vec::new();
     for (caller, conduct) in survey.conducts() {
         for deed in conduct.deeds_with(Verb::CallsRpc) {
-            let all = deed
-                .targets
-                .iter()
-                .filter_map(|service| servers.get(&key(service.whole()?)))
-                .flatten();
-            let others: Vec<&RpcServer> = all.filter(|server| server.component != caller).collect();
-            if let [server] = best_by(others, |server| {
-                survey.is_connected(caller, server.component)
-            })[..]
-            {
+            if let Some(server) = server_for(caller, deed, &servers, survey) {
                 connections.extend(call(caller, server, deed, parts));
+            } else if deed.targets.iter().all(|service| service.whole().is_none()) {
+                call_by_method(caller, deed, &by_method, survey, parts);
+            }
+        }
+        for deed in conduct.deeds_with(Verb::ExposesRpc) {
+            let Some(server) = server_for(caller, deed, &servers, survey) else {
+                continue;
+            };
+            let exposed = routes.exposed_by(deed).into_iter();
+            for &endpoint in exposed.filter_map(|route| server.endpoints.get(&route.rpc_method)) {
+                let grounds = grounds_of(deed, &EdgeKind::Calls);
+                parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
             }
         }
     }
     connections
+}
+
+/// The only other server of a deed's service, or the only one that the caller has an address of.
+fn server_for<'s>(
+    caller: ComponentId,
+    deed: &Deed<'_>,
+    servers: &'s RpcServers,
+    survey: &Survey<'_, '_>,
+) -> Option<&'s RpcServer> {
+    let services = deed.targets.iter().filter_map(Known::whole);
+    let all: Vec<&RpcServer> = services
+        .filter_map(|own| servers.get(&key(own)))
+        .flatten()
+        .collect();
+    let is_in_process =
+        deed.act.verb == Verb::ExposesRpc && all.iter().any(|server| server.component == caller);
+    let others = all
+        .into_iter()
+        .filter(|server| server.component != caller && !is_in_process);
+    match best_by(others.collect(), |server| {
+        survey.is_connected(caller, server.component)
+    })[..]
+    {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// The endpoints that each component has for each name of a method.
+type EndpointsByMethod<'s> = HashMap<(ComponentId, &'s str), Vec<PartId>>;
+
+fn by_component_and_method(servers: &RpcServers) -> EndpointsByMethod<'_> {
+    let mut all = EndpointsByMethod::default();
+    for server in servers.values().flatten() {
+        for (method, &endpoint) in &server.endpoints {
+            all.entry((server.component, method))
+                .or_default()
+                .push(endpoint);
+        }
+    }
+    all
+}
+
+/// For a client whose service is not known: the one method of that name among those servers of
+/// which the caller has an address.
+fn call_by_method(
+    caller: ComponentId,
+    deed: &Deed<'_>,
+    by_method: &EndpointsByMethod<'_>,
+    survey: &Survey<'_, '_>,
+    parts: &mut Parts,
+) {
+    for method in deed.whole_details().map(text::squashed) {
+        let known = survey.connections_of(caller).iter();
+        let found = known.filter_map(|own| by_method.get(&(own.target, method.as_str())));
+        let mut endpoints = found.flatten().copied();
+        if let Some(first) = endpoints.next()
+            && endpoints.all(|other| other == first)
+        {
+            let grounds = grounds_of(deed, &EdgeKind::Calls).doubted("matched by its method alone");
+            parts.add_use(caller, EdgeKind::Calls, first, grounds);
+        }
+    }
 }
 
 /// A service is known by its name without its package.

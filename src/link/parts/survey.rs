@@ -129,5 +129,12 @@ impl<'a, 'f> Survey<'a, 'f> {
 }
 
 pub fn grounds_of(deed: &Deed<'_>, kind: &EdgeKind) -> Grounds {
-    Grounds::new(How::Exactly(kind.clone()), deed.cite())
+    Grounds {
+        doubt: deed
+            .targets
+            .iter()
+            .chain(&deed.details)
+            .find_map(Known::doubt),
+        ..Grounds::new(How::Exactly(kind.clone()), deed.cite())
+    }
 }

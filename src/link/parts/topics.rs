@@ -9,7 +9,7 @@ use super::survey::{Survey, grounds_of};
 use crate::facts::{Product, Verb};
 use crate::graph::{EdgeKind, NodeKind};
 use crate::link::connection::Connection;
-use crate::link::evaluate::{Deed, Known};
+use crate::link::evaluate::{Conduct, Deed, Known};
 use crate::link::system::ComponentId;
 use crate::text::Text;
 
@@ -51,7 +51,7 @@ pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
         }
     }
     for (user, conduct) in survey.conducts() {
-        for deed in conduct.deeds_with(Verb::Subscribes) {
+        for deed in subscriptions(conduct) {
             let resources = to_resources(survey, user, deed, &EdgeKind::Subscribes);
             if resources.is_empty() {
                 let broker = survey.store_for(user, deed, is_broker);
@@ -68,6 +68,17 @@ pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
         }
     }
     connections
+}
+
+/// A queue that the broker names is its binder's own, so binding it is a subscription.
+fn subscriptions<'a, 'f>(conduct: &'a Conduct<'f>) -> impl Iterator<Item = &'a Deed<'f>> {
+    let is_nameless = |deed: &&Deed<'_>| names(deed).next().is_none();
+    let consumes = conduct
+        .deeds_with(Verb::Subscribes)
+        .any(|deed| is_nameless(&deed));
+    let bindings = conduct.deeds_with(Verb::Binds);
+    let own_bindings = bindings.filter(move |deed| consumes && is_nameless(deed));
+    conduct.deeds_with(Verb::Subscribes).chain(own_bindings)
 }
 
 fn is_broker(product: &Product) -> bool {

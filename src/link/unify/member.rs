@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::facts::{Declaration, Platform, Product, Realm, Strength};
 use crate::graph::NodeKind;
 use crate::link::collect::Said;
+use crate::link::homes::Duty;
 use crate::link::system::unit_key;
 use crate::problem::Problem;
 use crate::text::{self, Text, path};
@@ -64,7 +65,7 @@ pub fn members<'f>(
             .sort_by_key(|declaration| declaration.is_optional);
     }
     adopt_short_names(&mut members);
-    members
+    without_variant_suffixes(members)
 }
 
 /// A chart calls `shop-cart` what other descriptions call `cart`. Its units take their short
@@ -96,9 +97,52 @@ fn adopt_short_names(members: &mut [Member<'_>]) {
     }
 }
 
+/// `orders-native` in `native.yml` is the `orders` of other deployments, if both have an image of
+/// that name.
+fn without_variant_suffixes(members: Vec<Member<'_>>) -> Vec<Member<'_>> {
+    let plain = members.iter().filter_map(|member| {
+        let image = member
+            .image()
+            .filter(|own| path::name(own) == member.name)?;
+        Some((image, member.name))
+    });
+    let plain: HashMap<&str, &Text> = plain.collect();
+    let mut kept: Vec<Member<'_>> = Vec::new();
+    let mut positions: HashMap<(&Realm, &Text), usize> = HashMap::default();
+    for mut member in members {
+        let name = member.image().and_then(|image| plain.get(image).copied());
+        if let Some(name) = name.filter(|name| *name == member.name || member.is_a_variant_of(name))
+        {
+            member.name = name;
+            let position = *positions.entry((member.realm, name)).or_insert(kept.len());
+            if let Some(first) = kept.get_mut(position) {
+                first.declarations.extend(member.declarations);
+                continue;
+            }
+        }
+        kept.push(member);
+    }
+    kept
+}
+
 impl<'f> Member<'f> {
+    /// Whether its name is this one, followed by a word of its file's name that is no other job.
+    fn is_a_variant_of(&self, name: &str) -> bool {
+        let rest = self.name.strip_prefix(name);
+        let suffix = rest.and_then(|rest| rest.strip_prefix(['-', '_']));
+        let mut words = path::stem(&self.declarations[0].place.file).split(['.', '-', '_']);
+        suffix.is_some_and(|suffix| {
+            Duty::by_name(suffix).is_none() && words.any(|word| word == suffix)
+        })
+    }
+
     pub fn short_name(&self) -> Option<&'f Text> {
         self.declarations[0].fact.short_name.as_ref()
+    }
+
+    /// Whether neither a chart nor a variant has added to its name.
+    pub fn is_plainly_named(&self) -> bool {
+        self.short_name().is_none() && !self.goes_by_short_name()
     }
 
     pub fn goes_by_short_name(&self) -> bool {

@@ -379,12 +379,12 @@ impl<'f> Unifier<'f> {
     /// the one nearest the top.
     fn lead(&self, set: &[MemberId]) -> &Member<'f> {
         let members = set.iter().map(|&id| &self.members[id]);
-        let plain = members.clone().find(|member| member.short_name().is_none());
+        let plain = members.clone().find(|member| member.is_plainly_named());
         let first = plain.unwrap_or(&self.members[set[0]]);
         let peers = members.filter(|member| member.realm.platform == first.realm.platform);
         let nearest = peers.min_by_key(|member| {
             (
-                member.short_name().is_some(),
+                !member.is_plainly_named(),
                 member.declarations[0].is_optional,
                 path::parts(&member.realm.folder).count(),
             )

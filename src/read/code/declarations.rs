@@ -294,7 +294,9 @@ impl Walker<'_> {
             Some("module") if name == "exports" => self.export_whole(value, line),
             Some("exports") => self.bind("", &name, value, line),
             Some("this" | "self") | None => self.bind(&self.class_name(), &name, value, line),
-            Some(object) if sift::is_telling(&value) => self.bind(object, &name, value, line),
+            Some(object) if sift::is_telling(&value) => {
+                self.bind(&self.holder_of_field(object), &name, value, line)
+            }
             Some(_) => {}
         }
     }

@@ -56,6 +56,30 @@ impl Walker<'_> {
         Expr::Name(self.class_name())
     }
 
+    /// Whose field `variable.field = …` sets. Go has no other way to say `this`.
+    pub fn holder_of_field(&self, variable: &str) -> Text {
+        let mut locals = self.functions.iter().rev().map(|function| &function.locals);
+        let declared = match locals.find_map(|scope| scope.get(variable)) {
+            Some(Expr::Parameter(parameter)) => parameter.fallback.as_ref(),
+            value => value,
+        };
+        match declared {
+            Some(Expr::Name(class)) if self.grammar.language == Language::Go => class.clone(),
+            _ => variable.into(),
+        }
+    }
+
+    /// Gives the name under which Go imports a package its meaning.
+    pub fn name_package(&mut self, import: Node<'_>) {
+        if let Some((alias, module)) = field(import, &["name"]).zip(field(import, &["path"])) {
+            let package = Expr::Imported {
+                module: self.word(module),
+                name: Text::default(),
+            };
+            self.globals.insert(self.word(alias), package);
+        }
+    }
+
     /// `object.name` or `object[key]`.
     pub fn member(&mut self, node: Node<'_>) -> Expr {
         let callee = self.callee(node);
@@ -362,8 +386,9 @@ impl Walker<'_> {
                 child
             };
             // A function of one expression is a value too, as in `unwrap_or_else(|| "a")`.
-            let has_statements =
-                field(inner, &["body"]).is_some_and(|body| self.syntax(body) == Construct::Other);
+            let has_statements = field(inner, &["body"]).is_some_and(|body| {
+                matches!(self.syntax(body), Construct::Other | Construct::Assignment)
+            });
             if self.syntax(inner) == Construct::Function && has_statements {
                 blocks.push(inner);
                 site.arguments.push(Argument {

@@ -279,7 +279,7 @@ const KINDS: [(Construct, &str); 33] = [
          template_substitution class_literal typeof_expression expression_element \
          collection_element arrow_expression_clause expression_statement type_projection \
          delegation_specifier type_assertion_expression annotated_lambda superclass \
-         spread_element dictionary_splat",
+         spread_element dictionary_splat list_splat variadic_argument",
     ),
     (
         Construct::Last,

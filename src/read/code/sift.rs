@@ -98,9 +98,23 @@ pub fn is_an_address_key(name: &str) -> bool {
 }
 
 fn names_an_address(name: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "url", "uri", "host", "addr", "endpoint", "path", "topic", "queue", "subject", "exchange",
-        "route", "channel", "dsn", "prefix",
+    const WORDS: [&str; 16] = [
+        "url",
+        "uri",
+        "host",
+        "addr",
+        "endpoint",
+        "path",
+        "topic",
+        "queue",
+        "subject",
+        "exchange",
+        "route",
+        "channel",
+        "dsn",
+        "prefix",
+        "routingkey",
+        "bindingkey",
     ];
     let lower = name.to_ascii_lowercase();
     WORDS.iter().any(|word| lower.contains(word))

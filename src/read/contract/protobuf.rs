@@ -22,8 +22,9 @@ pub const READER: Reader = Reader {
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""[^"\n]*"|\bservice\s+(?<service>\w+)\s*\{|\brpc\s+(?<method>\w+)\s*\("#)
-            .expect("the pattern is fixed")
+        let declaration = r"\bservice\s+(?<service>\w+)\s*\{|\brpc\s+(?<method>\w+)\s*\(";
+        let route = r#"\b(?<verb>get|post|put|patch|delete)\)?\s*[:=]\s*"(?<path>/[^"\s]*)""#;
+        Regex::new(&format!(r#""[^"\n]*"|{declaration}|{route}"#)).expect("the pattern is fixed")
     });
     let text = comments::without_slashed(&file.text);
     // Health checks and reflection are gRPC's own, and every server has them.
@@ -33,12 +34,20 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     let mut facts = Facts::new(Basis::Contract);
     let mut lines = Lines::new(&text, &file.place);
     let mut service = None;
+    let mut last_method = None;
     for found in DECLARATION.captures_iter(&text) {
         service = found.name("service").or(service);
         if let Some((service, method)) = service.zip(found.name("method")) {
             let mut act = Act::new(Unit::Owner, Verb::DefinesRpc, Expr::text(service.as_str()));
             act.detail = Some(Expr::text(method.as_str()));
             facts.add(act, &lines.at_offset(method.start()));
+            last_method = Some(format!("{}/{}", service.as_str(), method.as_str()));
+        }
+        // An option `google.api.http` of the method before it.
+        if let Some((method, path)) = last_method.as_ref().zip(found.name("path")) {
+            let mut act = Act::new(Unit::Owner, Verb::MapsRpc, Expr::text(method));
+            act.detail = Some(Expr::text(&format!("{} {}", &found["verb"], path.as_str())));
+            facts.add(act, &lines.at_offset(path.start()));
         }
     }
     Ok((!facts.is_empty()).then_some(facts))

@@ -114,6 +114,10 @@ fn write_breakage(breakage: &Breakage<'_>, out: &mut Out<'_>) {
             write_name(lost, provider, out);
             out.raw(" is gone");
         }
+        Loss::Route => {
+            write_name(lost, provider, out.raw("The route to "));
+            out.raw(" is gone");
+        }
         Loss::Table => {
             write_name(lost, provider, out.raw("The table "));
             out.raw(" is gone");

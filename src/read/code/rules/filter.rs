@@ -50,6 +50,8 @@ pub enum Filter {
     Literal,
     /// Only what is written as a path or a URL.
     Path,
+    /// Only text that starts with a scheme or a placeholder.
+    Absolute,
     /// Only a path that starts at the root, with its tokens filled in.
     Rooted,
     /// ASP.NET's `[controller]` and `[action]`, filled in.
@@ -63,7 +65,8 @@ pub enum Filter {
     Singular,
 }
 
-const NAMED: [(&str, Filter); 22] = [
+const NAMED: [(&str, Filter); 23] = [
+    ("absolute", Filter::Absolute),
     ("rooted", Filter::Rooted),
     ("tokens", Filter::Tokens),
     ("member", Filter::Member),
@@ -143,6 +146,7 @@ impl Filter {
             Self::Route => value.as_text().map(|file| Expr::text(&route_of(file))),
             Self::Setting => Some(setting_named(value, default)),
             Self::Member => Some(Expr::Member(value.into(), site.name().into())),
+            Self::Absolute => value.as_text().is_some_and(is_absolute).then_some(value),
             Self::Rooted => rooted(value.as_text()?).map(|path| with_tokens(path, around)),
             Self::Tokens => Some(
                 value
@@ -151,12 +155,7 @@ impl Filter {
                     .unwrap_or(value),
             ),
             Self::Camel => value.as_text().map(|text| Expr::text(&camel_case(text))),
-            Self::Placeholders => Some(
-                value
-                    .as_text()
-                    .map(Expr::with_placeholders)
-                    .unwrap_or(value),
-            ),
+            Self::Placeholders => Some(value.as_text().map(with_placeholders).unwrap_or(value)),
             Self::Format => Some(formatted(value, site)),
             Self::Type => type_name(&value).map(Expr::text),
             Self::Word => last_word(&value).map(Expr::text),
@@ -198,6 +197,23 @@ pub fn setting_named(key: Expr, default: Option<&Expr>) -> Expr {
     }
 }
 
+/// Of Spring's expressions, `#{'${key}'.split(',')}` is the setting and `#{bean.name}` the bean.
+fn with_placeholders(text: &str) -> Expr {
+    let Some(expression) = text.strip_prefix("#{") else {
+        return Expr::with_placeholders(text);
+    };
+    let quoted = expression
+        .strip_prefix('\'')
+        .and_then(|rest| rest.split_once('\''));
+    if let Some((inner, "}" | ".split(',')}")) = quoted {
+        return Expr::with_placeholders(inner);
+    }
+    match expression.strip_suffix(".name}") {
+        Some(bean) => Expr::Name(bean.trim_start_matches('@').into()),
+        None => Expr::unknown(),
+    }
+}
+
 fn after(prefix: &str, value: Expr) -> Expr {
     match value {
         Expr::Text(text) => Expr::text(text.strip_prefix(prefix).unwrap_or(&text)),
@@ -207,6 +223,10 @@ fn after(prefix: &str, value: Expr) -> Expr {
         }
         value => value,
     }
+}
+
+fn is_absolute(url: &str) -> bool {
+    url.contains("://") || url.starts_with("${")
 }
 
 fn rooted(path: &str) -> Option<&str> {

@@ -251,6 +251,7 @@ fn in_arguments(site: &Site, steps: &[Text]) -> Option<Expr> {
     let value = match (first.as_str(), first.parse()) {
         ("types", _) => return in_types(site, rest),
         ("keys", _) => Expr::text(site.arguments.first()?.name.as_ref()?),
+        ("receiver", _) => site.receiver.clone()?,
         ("all", _) => any_of(unnamed.collect())?,
         (_, Ok(position)) => site.positional(position)?.clone(),
         (_, Err(_)) => site.keyword(first)?.clone(),
