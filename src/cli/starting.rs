@@ -142,19 +142,17 @@ fn write_example_graph(folder: &Path) -> Result<()> {
 fn tour(folder: &Path) -> Vec<String> {
     let top = text::clean(&folder.to_string_lossy());
     let pages = format!("{top}/{}", Config::default().output.first.dir);
-    let mut steps = Vec::new();
-    if folder.join(EXAMPLE_ROUTES).exists() {
-        steps.push(format!(
-            "Read {pages}/reviews.md, then rename a route in {top}/{EXAMPLE_ROUTES} and save."
-        ));
-        steps.push(format!(
-            "`forge -C {top} diff --breaking` then names its caller."
-        ));
+    if !folder.join(EXAMPLE_ROUTES).exists() {
+        return vec![format!(
+            "Read {pages}/orders.md, then edit {top}/{GRAPH_TOML} and save. Ctrl-C stops."
+        )];
     }
-    steps.push(format!(
-        "Read {pages}/orders.md, then edit {top}/{GRAPH_TOML} and save. Ctrl-C stops."
-    ));
-    steps
+    vec![
+        format!("1. Read {pages}/reviews.md."),
+        format!("2. Rename the first route in {top}/{EXAMPLE_ROUTES} and save. The page follows."),
+        format!("3. In another terminal, `forge -C {top} diff --breaking` names its caller."),
+        format!("The rest of the shop is in {top}/{GRAPH_TOML}, to edit too. Ctrl-C stops."),
+    ]
 }
 
 /// False if there is such a file already.
