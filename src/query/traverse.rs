@@ -67,6 +67,15 @@ struct FirstStarts {
     second: Option<Ix>,
 }
 
+impl FirstStarts {
+    fn of(first: Ix) -> Self {
+        Self {
+            first,
+            second: None,
+        }
+    }
+}
+
 /// A node that a traversal has yet to leave.
 struct Arrival {
     ix: Ix,
@@ -80,13 +89,7 @@ pub fn within_steps(graph: &Graph, starts: &[Ix], along: Along, steps: usize) ->
     let mut reached_from: HashMap<Ix, FirstStarts> = HashMap::default();
     let mut queue = VecDeque::new();
     for &ix in starts {
-        reached_from.insert(
-            ix,
-            FirstStarts {
-                first: ix,
-                second: None,
-            },
-        );
+        reached_from.insert(ix, FirstStarts::of(ix));
         queue.push_back(Arrival {
             ix,
             start: ix,
@@ -106,13 +109,7 @@ pub fn within_steps(graph: &Graph, starts: &[Ix], along: Along, steps: usize) ->
         for next in neighbours(graph, ix, along) {
             match reached_from.get_mut(&next) {
                 None => {
-                    reached_from.insert(
-                        next,
-                        FirstStarts {
-                            first: start,
-                            second: None,
-                        },
-                    );
+                    reached_from.insert(next, FirstStarts::of(start));
                 }
                 Some(known) if known.second.is_none() && known.first != start => {
                     known.second = Some(start)
@@ -165,15 +162,9 @@ impl Trail {
 /// direction.
 pub fn shortest_path(graph: &Graph, starts: &[Ix], goals: &[Ix]) -> Vec<Ix> {
     let goals: HashSet<Ix> = goals.iter().copied().collect();
+    let any_way = [Along::Dependencies, Along::Dependents];
     find_path(graph, starts, &goals, &[Along::Dependencies])
-        .or_else(|| {
-            find_path(
-                graph,
-                starts,
-                &goals,
-                &[Along::Dependencies, Along::Dependents],
-            )
-        })
+        .or_else(|| find_path(graph, starts, &goals, &any_way))
         .unwrap_or_default()
 }
 

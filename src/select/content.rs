@@ -9,7 +9,7 @@ use super::options::{Detail, Options};
 use super::peer_edges::{HubEdges, has_many_dependents, incoming, owners};
 use super::rank::{Rank, Ranks, Tier};
 use super::reader::{GraphReader, NodeRef};
-use super::roles::{is_bystander, is_dead_end, is_endpoint, is_plumbing};
+use super::roles::{is_bystander, is_dead_end, is_endpoint, is_plumbing, is_public_host};
 use super::walk::Reach;
 use crate::graph::{Ix, Node, is_known, is_stack};
 
@@ -101,7 +101,13 @@ impl<'g> PageContent<'g> {
             content.add_indirect_callers(reader);
         }
         let named = content.add_distant_nodes(reader, reached);
-        content.namesakes = Namesakes::among(named.into_values());
+        let mut namesakes = Namesakes::among(named.into_values());
+        for who in content.other_nodes().map(|(who, _)| who).chain([subject]) {
+            if who.page.is_some_and(|page| page.collides) {
+                namesakes.place(who.node);
+            }
+        }
+        content.namesakes = namesakes;
         content
     }
 
@@ -166,7 +172,8 @@ impl<'g> PageContent<'g> {
         for reach in reached {
             let who = reader.node_ref(reach.ix);
             let is_inside_another = who.node.is_part() || who.node.attribute("part_of").is_some();
-            let is_worth_naming = !is_inside_another && !is_plumbing(who.node);
+            let is_worth_naming =
+                !is_inside_another && !is_plumbing(who.node) && !is_public_host(who.node);
             if is_worth_naming && named.insert(who.ix, who.node).is_none() {
                 self.distant.push(DistantNode {
                     who,
@@ -202,13 +209,22 @@ fn rank_notes<'g>(node: &'g Node, ranks: &mut Ranks) -> Vec<RankedField<'g, str>
         .collect()
 }
 
-/// Without those that say `unknown`, and those that the stack shows.
 fn rank_attributes<'g>(node: &'g Node, ranks: &mut Ranks) -> Vec<RankedField<'g, Value>> {
     node.attributes
         .iter()
-        .filter(|(key, value)| is_known(value) && !(is_stack(key) && value.is_string()))
+        .filter(|(key, value)| is_known(value) && !goes_without_saying(node, key, value))
         .map(|(key, value)| RankedField::new(key, value, ranks))
         .collect()
+}
+
+/// What the stack shows, an image that has the node's name, and the usual sort of workload.
+fn goes_without_saying(node: &Node, key: &str, value: &Value) -> bool {
+    match (key, value.as_str()) {
+        (_, None) => false,
+        ("image", Some(image)) => image == node.name,
+        ("workload", Some(sort)) => sort == "Deployment",
+        _ => is_stack(key),
+    }
 }
 
 /// The service of an endpoint, and any other node itself.

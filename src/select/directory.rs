@@ -2,26 +2,33 @@
 
 use std::cmp::Reverse;
 
-use super::family::in_families;
+use foldhash::HashMap;
+
+use super::family::{FamilyHead, ImageFamily, family_heads, in_families};
 use super::landmarks::Landmarks;
 use super::namesakes::Namesakes;
 use super::peer_edges::{HubEdges, incoming};
 use super::reader::{GraphReader, NodeRef};
 use super::roles::{is_bystander, is_plumbing};
-use super::usage::{all_users_of, couples_its_users, users_of};
+use super::usage::{StoreUser, all_users_of, couples_its_users, users_of};
 use crate::graph::{Access, Graph, Ix, Node, NodeKind, Risk, Role, Standing};
 
 /// How many of the most called subjects are named.
 const MOST_CALLED: usize = 5;
 const MAIN_STORES: usize = 6;
 const RISKIEST_DATA: usize = 5;
-const BUSIEST_TOPICS: usize = 8;
+/// Of shared tables, and of topics.
+const BUSIEST_PARTS: usize = 8;
+/// An owner of fewer services than this is named with each.
+const FEWEST_OWNED: usize = 4;
 
 /// The content of the index.
 pub struct Directory<'g> {
     /// In the order of their sections. Any run of them makes a page.
     pub lines: Vec<DirectoryLine<'g>>,
     pub namesakes: Namesakes<'g>,
+    /// The owner of most of the services, who is named only once.
+    pub usual_owner: Option<&'g str>,
 }
 
 /// One item of the index.
@@ -32,11 +39,8 @@ pub enum DirectoryLine<'g> {
     View(ViewLine<'g>),
     Subject(NodeRef<'g>),
     Store(StoreLine<'g>),
-    Topic(StoreLine<'g>),
-    MostCalled {
-        who: NodeRef<'g>,
-        callers: usize,
-    },
+    /// A shared table, or a topic.
+    Part(StoreLine<'g>),
     Plumbing(NodeRef<'g>, Role),
 }
 
@@ -46,6 +50,7 @@ pub enum Highlight {
     EntryPoint,
     MainStore { users: usize },
     SharedData { risk: Risk, users: usize },
+    MostCalled { callers: usize },
 }
 
 /// A view that the config names, and the stem of its page.
@@ -55,13 +60,16 @@ pub struct ViewLine<'g> {
     pub stem: &'g str,
 }
 
-/// A database or a queue, with its users. Each is in the first list that fits it.
+/// A database or a queue, with its users. Each is in the first list that fits it, but one who
+/// publishes to a queue may consume from it too.
 pub struct StoreLine<'g> {
     pub who: NodeRef<'g>,
-    pub owners: Vec<&'g Node>,
-    pub writers: Vec<&'g Node>,
-    pub readers: Vec<&'g Node>,
-    pub others: Vec<&'g Node>,
+    /// The logical databases inside it.
+    pub holds: Vec<&'g Node>,
+    pub owners: Vec<FamilyHead<'g>>,
+    pub writers: Vec<FamilyHead<'g>>,
+    pub readers: Vec<FamilyHead<'g>>,
+    pub others: Vec<FamilyHead<'g>>,
 }
 
 impl<'g> Directory<'g> {
@@ -83,6 +91,7 @@ impl<'g> Directory<'g> {
         let (stores, subjects): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_store);
 
         let mut lines = highlights(graph, reader);
+        lines.extend(most_called(reader, &subjects));
         lines.extend(
             team_diagrams
                 .iter()
@@ -92,11 +101,10 @@ impl<'g> Directory<'g> {
         lines.extend(views.iter().copied().map(DirectoryLine::View));
         let families = in_families(&subjects, |who| who.node);
         lines.extend(families.into_iter().flatten().map(DirectoryLine::Subject));
-        for who in stores {
-            lines.push(DirectoryLine::Store(StoreLine::of(graph, who)));
+        lines.extend(store_lines(graph, &stores).map(DirectoryLine::Store));
+        for role in [Role::Table, Role::Topic] {
+            lines.extend(busiest_parts(graph, reader, role).map(DirectoryLine::Part));
         }
-        lines.extend(busiest_topics(graph, reader));
-        lines.extend(most_called(reader, &subjects));
         for who in plumbing {
             lines.extend(
                 who.node
@@ -106,7 +114,11 @@ impl<'g> Directory<'g> {
         }
         let named = lines.iter().filter_map(DirectoryLine::node);
         let namesakes = Namesakes::among(named.map(|who| who.node));
-        Self { lines, namesakes }
+        Self {
+            lines,
+            namesakes,
+            usual_owner: usual_owner(&subjects),
+        }
     }
 }
 
@@ -114,8 +126,7 @@ impl<'g> DirectoryLine<'g> {
     fn node(&self) -> Option<NodeRef<'g>> {
         match self {
             Self::Highlight(who, _) | Self::Subject(who) | Self::Plumbing(who, _) => Some(*who),
-            Self::Store(line) | Self::Topic(line) => Some(line.who),
-            Self::MostCalled { who, .. } => Some(*who),
+            Self::Store(line) | Self::Part(line) => Some(line.who),
             Self::TeamDiagram(_) | Self::View(_) => None,
         }
     }
@@ -143,7 +154,7 @@ fn riskiest_data(graph: &Graph) -> impl Iterator<Item = (Ix, Highlight)> + use<>
             let users = users_of(graph, ix);
             let risk = Risk::among(users.iter().map(|user| user.usage.access));
             shared.extend(
-                risk.filter(|risk| *risk > Risk::Low)
+                risk.filter(|risk| *risk > Risk::Low && !are_kin(graph, &users))
                     .map(|risk| (ix, risk, users.len())),
             );
         }
@@ -153,41 +164,104 @@ fn riskiest_data(graph: &Graph) -> impl Iterator<Item = (Ix, Highlight)> + use<>
     riskiest.map(|(ix, risk, users)| (ix, Highlight::SharedData { risk, users }))
 }
 
-/// Of the topics that several services use, and that have no line already.
-fn busiest_topics<'g>(graph: &'g Graph, reader: &GraphReader<'g>) -> Vec<DirectoryLine<'g>> {
-    let mut topics: Vec<(NodeRef<'g>, usize)> = graph
+/// Whether they all run one program, so that a change to what they share is made in one place.
+fn are_kin(graph: &Graph, users: &[StoreUser]) -> bool {
+    users.windows(2).all(|pair| {
+        ImageFamily::shared_by(graph.node(pair[0].ix), graph.node(pair[1].ix)).is_some()
+    })
+}
+
+fn usual_owner<'g>(subjects: &[NodeRef<'g>]) -> Option<&'g str> {
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for owner in subjects.iter().filter_map(|who| who.node.owner.as_deref()) {
+        *counts.entry(owner).or_default() += 1;
+    }
+    let fewest = FEWEST_OWNED.max(subjects.len() / 2 + 1);
+    let mut counts = counts.into_iter();
+    counts.find_map(|(owner, count)| (count >= fewest).then_some(owner))
+}
+
+/// Within each kind, those that nothing is known to use come last.
+fn store_lines<'g>(
+    graph: &'g Graph,
+    stores: &[NodeRef<'g>],
+) -> impl Iterator<Item = StoreLine<'g>> {
+    let mut by_whole: HashMap<&str, Vec<&'g Node>> = HashMap::default();
+    for NodeRef { node, .. } in stores {
+        if let Some(whole) = node.attribute("part_of") {
+            by_whole.entry(whole).or_default().push(node);
+        }
+    }
+    let mut lines = Vec::with_capacity(stores.len());
+    for &who in stores {
+        lines.push(StoreLine {
+            holds: by_whole.remove(who.node.id.as_str()).unwrap_or_default(),
+            ..StoreLine::of(graph, who, &all_users_of(graph, who.ix))
+        });
+    }
+    lines.sort_by_key(|line| (&line.who.node.kind, line.is_unused()));
+    lines.into_iter()
+}
+
+/// Of the tables or the topics that tie services together, and that have no line already.
+fn busiest_parts<'g>(
+    graph: &'g Graph,
+    reader: &GraphReader<'g>,
+    role: Role,
+) -> impl Iterator<Item = StoreLine<'g>> {
+    let mut parts: Vec<(NodeRef<'g>, Vec<StoreUser>)> = graph
         .indices()
         .map(|ix| reader.node_ref(ix))
-        .filter(|who| who.node.role() == Some(Role::Topic) && who.page.is_none())
-        .map(|who| (who, all_users_of(graph, who.ix).len()))
-        .filter(|(_, users)| *users > 1)
+        .filter(|who| is_store(who) && who.page.is_none() && who.node.role() == Some(role))
+        .map(|who| (who, all_users_of(graph, who.ix)))
         .collect();
-    topics.sort_by_key(|(_, users)| Reverse(*users));
-    let busiest = topics.into_iter().take(BUSIEST_TOPICS);
-    busiest
-        .map(|(who, _)| DirectoryLine::Topic(StoreLine::of(graph, who)))
-        .collect()
+    parts.retain(|(_, users)| match role {
+        Role::Topic => users.len() > 1 && users.iter().any(|user| user.usage.reads),
+        _ => !are_kin(graph, users),
+    });
+    parts.sort_by_key(|(_, users)| Reverse(users.len()));
+    let busiest = parts.into_iter().take(BUSIEST_PARTS);
+    busiest.map(|(who, users)| StoreLine::of(graph, who, &users))
 }
 
 impl<'g> StoreLine<'g> {
-    fn of(graph: &'g Graph, who: NodeRef<'g>) -> Self {
-        let mut line = Self {
-            who,
-            owners: Vec::new(),
-            writers: Vec::new(),
-            readers: Vec::new(),
-            others: Vec::new(),
-        };
-        for user in all_users_of(graph, who.ix) {
-            let users = match user.usage.access {
-                _ if user.usage.owns => &mut line.owners,
-                Access::Writes => &mut line.writers,
-                Access::Reads => &mut line.readers,
-                Access::Unknown => &mut line.others,
+    fn of(graph: &'g Graph, who: NodeRef<'g>, users: &[StoreUser]) -> Self {
+        let mut owners = Vec::new();
+        let mut writers = Vec::new();
+        let mut readers = Vec::new();
+        let mut others = Vec::new();
+        for &StoreUser { ix, usage, .. } in users {
+            let list = match usage.access {
+                _ if usage.owns => &mut owners,
+                Access::Writes => &mut writers,
+                Access::Reads => &mut readers,
+                Access::Unknown => &mut others,
             };
-            users.push(graph.node(user.ix));
+            list.push(graph.node(ix));
+            if who.node.kind == NodeKind::Queue && usage.reads && usage.access == Access::Writes {
+                readers.push(graph.node(ix));
+            }
         }
-        line
+        Self {
+            who,
+            holds: Vec::new(),
+            owners: family_heads(&owners),
+            writers: family_heads(&writers),
+            readers: family_heads(&readers),
+            others: family_heads(&others),
+        }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.holds.is_empty() && self.users().iter().all(|list| list.is_empty())
+    }
+
+    pub fn has_the_users_of(&self, other: &Self) -> bool {
+        self.users() == other.users()
+    }
+
+    fn users(&self) -> [&[FamilyHead<'g>]; 4] {
+        [&self.owners, &self.writers, &self.readers, &self.others]
     }
 }
 
@@ -208,7 +282,7 @@ fn most_called<'g>(
     counted
         .into_iter()
         .take(MOST_CALLED)
-        .map(|(who, callers)| DirectoryLine::MostCalled { who, callers })
+        .map(|(who, callers)| DirectoryLine::Highlight(who, Highlight::MostCalled { callers }))
 }
 
 /// How many other nodes call this one.

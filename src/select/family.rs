@@ -23,6 +23,11 @@ impl<'g> ImageFamily<'g> {
         is_known.then_some(Self { image_hash, folder })
     }
 
+    /// The family that two nodes are both of, if any.
+    pub fn shared_by(one: &'g Node, other: &'g Node) -> Option<Self> {
+        Self::of(one).filter(|family| Self::of(other) == Some(*family))
+    }
+
     pub fn has_image(self) -> bool {
         self.image_hash.is_some()
     }
@@ -34,6 +39,29 @@ impl<'g> ImageFamily<'g> {
             None => "of one code base",
         }
     }
+}
+
+/// One node that is named in place of its family, or for itself alone.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FamilyHead<'g> {
+    pub node: &'g Node,
+    /// How many others it stands for.
+    pub kin: usize,
+}
+
+/// Each family by the member with the plainest name.
+pub fn family_heads<'g>(nodes: &[&'g Node]) -> Vec<FamilyHead<'g>> {
+    // Large graphs are stated, and have no families.
+    if nodes.iter().all(|node| node.provenance.is_none()) {
+        return Vec::from_iter(nodes.iter().map(|&node| FamilyHead { node, kin: 0 }));
+    }
+    let mut heads = Vec::new();
+    for members in in_families(nodes, |node| node) {
+        let kin = members.len() - 1;
+        let plainest = members.into_iter().min_by_key(|node| node.name.len());
+        heads.extend(plainest.map(|node| FamilyHead { node, kin }));
+    }
+    heads
 }
 
 /// The items in their order, but each family's together where its first is. Any other is alone.

@@ -7,7 +7,7 @@ use super::peer::{NodeProfile, Peer, group_by_peer, rank_group};
 use super::peer_edges::PeerEdge;
 use super::rank::{Rank, Ranks, Tier};
 use super::reader::{GraphReader, NodeRef};
-use super::roles::is_bystander;
+use super::roles::{is_bystander, is_public_host};
 use crate::graph::{Access, Ix, NodeKind, Standing};
 
 /// A database, queue or cloud resource that the subject touches.
@@ -26,8 +26,9 @@ impl<'g> LinkedStore<'g> {
     fn new(reader: &GraphReader<'g>, subject: Ix, mut own: Peer<'g>) -> Self {
         let NodeRef { ix, node, .. } = own.who;
         let is_placeholder = node.standing == Standing::Unresolved;
-        let shows_users =
-            !is_placeholder && (reader.rules().couplings || node.kind != NodeKind::Database);
+        let shows_users = !is_placeholder
+            && !is_public_host(node)
+            && (reader.rules().couplings || node.kind != NodeKind::Database);
         let mut others = Vec::new();
         if shows_users {
             let edges = reader.users(ix).map(|edge| PeerEdge::seen_from(ix, edge));
@@ -70,9 +71,9 @@ impl<'g> LinkedStore<'g> {
 
     /// Equal for tables or topics that have the same users, who do the same with them.
     fn sharing_pattern(&self) -> impl Ord + use<> {
-        let users = std::iter::once(&self.own).chain(&self.others);
-        let users = users.map(|peer| (peer.who.ix, peer.usage.access, peer.usage.reads));
-        self.own.who.node.is_part().then(|| Vec::from_iter(users))
+        let others = self.others.iter().map(|peer| (peer.who.ix, peer.usage));
+        let is_part = self.own.who.node.is_part();
+        is_part.then(|| (self.own.usage, Vec::from_iter(others)))
     }
 
     pub(super) fn take_ranks(&mut self, tier: Tier, ranks: &mut Ranks) {

@@ -25,6 +25,7 @@ mod roles;
 #[cfg(test)]
 mod sketch;
 mod succession;
+mod teams;
 mod usage;
 mod view;
 mod view_builder;
@@ -37,8 +38,7 @@ pub use content::{DistantNode, PageContent};
 pub use delta::{Delta, DeltaScope};
 pub use digests::{Digests, GraphChanges, Reads};
 pub use directory::{Directory, DirectoryLine, Highlight, StoreLine, ViewLine};
-pub use family::{ImageFamily, in_families};
-pub use landmarks::{Team, teams};
+pub use family::{FamilyHead, ImageFamily, in_families};
 pub use linked_store::LinkedStore;
 pub use namesakes::Namesakes;
 pub use options::{Detail, Options};
@@ -48,7 +48,8 @@ pub use rank::{DroppedTier, Rank, Shown, Tier};
 pub use reader::{GraphReader, NodeRef, PageName};
 pub use relevance::Relevance;
 pub use resolved_edge::ResolvedEdge;
-pub use roles::{is_bystander, is_dead_end, is_plumbing};
+pub use roles::{is_bystander, is_dead_end, is_plumbing, is_public_host};
+pub use teams::{Team, teams};
 pub use usage::{StoreUser, Usage, all_users_of, couples_its_users, users_of};
 pub use view::{
     ApiOwners, ImpactRoute, Row, SharedDatabase, View, ViewEdge, ViewIx, ViewNode, ViewScope,

@@ -3,9 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::graph::{Node, NodeKind, split_id};
+use crate::text::path;
 
 /// The things that may tell where a node is, the most telling first.
-const WHEREABOUTS: [fn(&Node) -> Option<&str>; 4] = [whole, folder, namespace, file];
+const WHEREABOUTS: [fn(&Node) -> Option<&str>; 5] = [whole, top_folder, folder, namespace, file];
 
 /// What to call the nodes whose name alone would leave a reader in doubt. By id.
 #[derive(Default)]
@@ -40,6 +41,17 @@ impl<'g> Namesakes<'g> {
         Self(labels)
     }
 
+    /// For a service whose namesake is elsewhere in the system, and not in this document.
+    pub fn place(&mut self, node: &'g Node) {
+        if node.kind == NodeKind::Service
+            && node.provenance.is_some()
+            && let Some(home) = home_folder(node)
+        {
+            let label = format!("{} in {home}", node.name);
+            self.0.entry(&node.id).or_insert(label);
+        }
+    }
+
     /// The node's name, with where it is if another has that name too.
     pub fn label<'a>(&'a self, node: &'a Node) -> &'a str {
         self.0
@@ -56,6 +68,16 @@ fn tells_apart(place: fn(&Node) -> Option<&str>, nodes: &[&Node]) -> bool {
 fn whole(node: &Node) -> Option<&str> {
     let id = node.attribute("part_of")?;
     Some(split_id(id).map_or(id, |(_, _, name)| name))
+}
+
+/// The folder at the top of the project that has the node's code, or else its definition.
+pub fn top_folder(node: &Node) -> Option<&str> {
+    path::parts(home_folder(node)?).find(|part| !matches!(*part, "." | ".."))
+}
+
+fn home_folder(node: &Node) -> Option<&str> {
+    let home = folder(node).or_else(|| file(node).map(path::folder));
+    home.filter(|home| !matches!(*home, "" | "."))
 }
 
 fn folder(node: &Node) -> Option<&str> {

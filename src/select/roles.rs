@@ -17,9 +17,10 @@ pub fn is_bystander(node: &Node) -> bool {
 }
 
 /// Whether nothing leads through the node. A placeholder stands for many things, and the users of
-/// plumbing do not depend on each other. A proxy does lead to what is behind it.
+/// plumbing or of a public host do not depend on each other. A proxy does lead onward.
 pub fn is_dead_end(node: &Node) -> bool {
     node.standing == Standing::Unresolved
+        || is_public_host(node)
         || matches!(
             node.role(),
             Some(Role::Telemetry | Role::Platform | Role::Tool)
@@ -40,4 +41,12 @@ pub fn is_unshared_part(reader: &GraphReader<'_>, ix: Ix, user: Ix) -> bool {
         && reader
             .edges(ix, Side::In)
             .all(|edge| edge.source == user || is_bystander(reader.node(edge.source)))
+}
+
+/// Whether the node is only a host on the internet. Those who call it share nothing by that.
+pub fn is_public_host(node: &Node) -> bool {
+    node.kind == NodeKind::CloudResource
+        && node.provenance.is_some()
+        && node.attributes.get("external").is_some()
+        && node.stack().next().is_none()
 }

@@ -4,7 +4,7 @@ use super::roles::{is_bystander, is_dead_end};
 use crate::graph::{Access, EdgeKind, Graph, Ix, Node, NodeKind, Side};
 
 /// What all the edges from one user to one store add up to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Usage {
     /// The greatest that any of the edges gives. "Uses" says nothing once another edge says how.
     pub access: Access,

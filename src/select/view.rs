@@ -53,6 +53,8 @@ pub struct ViewNode<'g> {
     pub hub: bool,
     /// An entry point, a main store or one of a team, which an overview keeps longest.
     pub landmark: bool,
+    /// The team into which the index's diagram may fold it.
+    pub team: Option<&'g str>,
     /// Whether its location may be told.
     pub has_place: bool,
     pub relevance: Option<Relevance>,
@@ -208,6 +210,7 @@ impl<'g> ViewNode<'g> {
             seed: false,
             hub: false,
             landmark: false,
+            team: None,
             has_place: true,
             relevance: None,
             row: None,

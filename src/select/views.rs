@@ -13,10 +13,12 @@ use super::rank::{Rank, Ranks};
 use super::reader::GraphReader;
 use super::relevance::Relevance;
 use super::roles::is_endpoint;
+use super::teams::Team;
+use super::usage::couples_its_users;
 use super::view::{Row, View, ViewEdge, ViewIx, ViewNode, ViewScope};
 use super::view_builder::{ViewBuilder, edges_from};
 use super::walk::Reach;
-use crate::graph::{Edge, Graph, Ix, Node, Side, join};
+use crate::graph::{Access, Edge, Graph, Ix, Node, Side, join};
 
 impl<'g> View<'g> {
     /// The seeds, and those of the nodes relevant to them that pass `keep`.
@@ -95,6 +97,18 @@ impl<'g> View<'g> {
         builder.finish()
     }
 
+    /// The same, for the index, with each service's team.
+    pub fn of_index(graph: &'g Graph, reader: &GraphReader<'g>, teams: &[Team<'g>]) -> Self {
+        // A diagram shows no more than a summary.
+        let mut view = Self::whole(graph, reader, Detail::Summary);
+        for team in teams {
+            for member in &team.members {
+                view.nodes[member.at()].team = Some(team.name);
+            }
+        }
+        view
+    }
+
     /// A team's services as a system of their own, with their links to the rest. For a diagram.
     pub fn of_team(reader: &GraphReader<'g>, members: &[Ix]) -> Self {
         let mut edges: Vec<&Edge> = Vec::new();
@@ -107,6 +121,7 @@ impl<'g> View<'g> {
                 .collect();
             edges.extend(links.iter().flat_map(PeerEdge::graph_edges));
         }
+        edges.extend(other_uses_of_databases(reader, members));
         let mut builder = ViewBuilder::new(reader, ViewScope::Whole, Vec::new(), Detail::Summary);
         for &ix in members {
             let member = builder.find_or_add(ix);
@@ -160,6 +175,23 @@ impl<'g> View<'g> {
         }
         builder.into_view()
     }
+}
+
+/// The edges by which others share the databases and tables that the members write.
+fn other_uses_of_databases<'g>(reader: &GraphReader<'g>, members: &[Ix]) -> Vec<&'g Edge> {
+    let written = members
+        .iter()
+        .flat_map(|&ix| reader.edges(ix, Side::Out))
+        .filter(|edge| edge.link.kind.access() == Access::Writes && !edge.narrowed);
+    let mut databases: Vec<Ix> = written.map(|edge| edge.target).collect();
+    databases.sort_unstable();
+    databases.dedup();
+    databases
+        .into_iter()
+        .filter(|&ix| couples_its_users(reader.node(ix)))
+        .flat_map(|ix| reader.few_edges(ix, Side::In))
+        .filter(|edge| !edge.narrowed && members.binary_search(&edge.source).is_err())
+        .collect()
 }
 
 /// Another service's handlers move whenever it gains a route, which must not change the seeds'

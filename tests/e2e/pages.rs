@@ -306,6 +306,6 @@ fn a_large_diagram_collapses_and_counts_the_rest() {
     assert_has(&diagram, &["+30 more"]);
     assert_eq!(
         Project::shop().ok("map -f mmd").matches("subgraph").count(),
-        3
+        2
     );
 }

@@ -36,7 +36,7 @@ fn what_others_use_is_told_and_the_rest_is_folded_and_cut_first() {
         "`POST /charges`: shop",
         "medium risk, read by: books",
         "Consumed by: books",
-        "nothing known in common: legacy",
+        "May share data with: legacy",
     ];
     assert_has(&files["pay.md"], &shared);
     assert_has(
@@ -72,4 +72,50 @@ fn namesakes_are_told_apart_in_words() {
     for file in ["a.md", "a.mmd", "index.md", "index.mmd"] {
         assert_has(&files[file], &["b in eu", "b in us"]);
     }
+}
+
+#[test]
+fn a_page_admits_calls_that_reach_no_known_endpoint() {
+    let graph = system(1) + "[service.app]\ncalls = 'pay'\n";
+    let page = &Project::with(&[(TOML, &graph)]).build()["pay.md"];
+    assert_has(
+        page,
+        &["`GET /r0`\n    - Calls by or through these may reach them: app\n"],
+    );
+}
+
+#[test]
+fn a_consumer_that_also_publishes_is_told_as_both() {
+    let graph = "[service.api]\npublishes = ['mail', 'scan']\n\
+        [service.jobs]\npublishes = ['mail', 'scan']\nsubscribes = ['mail', 'scan']\n\
+        [service.cron]\npublishes = ['mail', 'scan']\n\
+        [queue.mail]\nrole = 'topic'\n[queue.scan]\nrole = 'topic'\n";
+    let files = Project::with(&[(TOML, graph)]).build();
+    assert_has(
+        &files["api.md"],
+        &["Also published by: cron", "Consumed and published by: jobs"],
+    );
+    assert_has(
+        &files["index.md"],
+        &["- mail, scan: published by api, cron, jobs; consumed by jobs"],
+    );
+}
+
+#[test]
+fn tables_with_the_same_users_share_a_line_whatever_their_names() {
+    let even: Vec<String> = (0..6).map(|n| format!("t{}", n * 2)).collect();
+    let odd: Vec<String> = (0..6).map(|n| format!("t{}", n * 2 + 1)).collect();
+    let all = [even.clone(), odd.clone()].concat();
+    let mut graph = format!(
+        "[service.a]\nwrites = {all:?}\n[service.b]\nreads = {even:?}\n[service.c]\nreads = {odd:?}\n"
+    );
+    for table in &all {
+        graph += &format!("[database.{table}]\nrole = 'table'\n");
+    }
+    let files = Project::with(&[(TOML, &graph)]).build();
+    assert_eq!(files["a.md"].matches("- Writes").count(), 2);
+    assert_has(
+        &files["index.md"],
+        &["Most shared tables", "t0: written by a; read by b"],
+    );
 }

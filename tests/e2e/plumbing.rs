@@ -121,3 +121,55 @@ fn a_large_system_has_few_arrows_and_a_diagram_for_each_team() {
     assert_has(&files["index.md"], &["index.of-team-1.mmd"]);
     assert_eq!(files["index.of-team-1.mmd"].matches(":::focus").count(), 15);
 }
+
+#[test]
+fn the_overview_folds_teams_if_only_they_fit() {
+    let mut graph = "[service.gate]\ncalls = 's0'\n".to_owned();
+    for n in 0..30 {
+        graph += &format!("[service.s{n}]\npath = 'area{}/s{n}'\n", n / 6);
+        graph += &format!("calls = 's{}'\n", (n + 1) % 30);
+    }
+    let project = Project::with(&[(TOML, &graph)]);
+    let files = project.build();
+    let folded = [
+        "area1<br>6 services",
+        "n_gate --> n_area0",
+        "n_area0 --> n_area1",
+    ];
+    assert_has(&files["index.mmd"], &folded);
+    assert_has(&files["index.of-area1.mmd"], &["n_s5 --> n_s6"]);
+    assert_has(&project.ok("map -f mermaid"), &["n_s5 --> n_s6"]);
+}
+
+#[test]
+fn a_front_end_is_an_entry_point_though_it_consumes_and_a_usual_owner_is_named_once() {
+    let graph = "[service.site]\nframework = 'rails'\nsubscribes = 'news'\ncalls = ['a', 'b', 'c']\n\
+        owner = 'core'\n[service.job]\nsubscribes = 'news'\ncalls = 'a'\n[queue.news]\n\
+        [service.a]\nowner = 'core'\npurpose = 'Adds'\n\
+        [service.b]\nowner = 'core'\n[service.c]\nowner = 'core'\n";
+    let files = Project::with(&[(TOML, graph)]).build();
+    assert_has(
+        &files["index.md"],
+        &["callers): [site](site.md)\n", "(no known owner)"],
+    );
+    for file in ["index.md", "site.md"] {
+        assert_eq!(files[file].matches("core").count(), 1, "{}", files[file]);
+    }
+}
+
+#[test]
+fn public_hosts_stand_apart_tie_nobody_and_are_drawn_as_one() {
+    let hosts = ["maps.acme.io", "mail.acme.io", "pay.acme.io"];
+    let settings = hosts.map(|host| format!("{}_URL=https://{host}", &host[..3]));
+    let mut compose = "services:\n".to_owned();
+    for name in ["left", "right"] {
+        compose += &format!("  {name}: {{image: {name}, environment: {settings:?}}}\n");
+    }
+    let files = Project::with(&[("compose.yaml", &compose)]).build();
+    assert_has(
+        &files["left.md"],
+        &["## External hosts\n\n- mail.acme.io at"],
+    );
+    assert_lacks(&files["left.md"], &["right", "## Data"]);
+    assert_has(&files["index.mmd"], &["and 2 more hosts"]);
+}

@@ -138,7 +138,8 @@ fn describe<'f>(
     let purpose = own
         .into_iter()
         .chain([folder])
-        .find_map(|folder| packages.purpose_of(folder));
+        .find_map(|folder| packages.purpose_of(folder))
+        .filter(|purpose| !only_names(purpose, folder));
     details.purpose = purpose.and_then(text::clean_some);
     let file = package.map_or(path::child(folder, "Dockerfile"), |own| {
         own.place.file.to_string()
@@ -377,4 +378,11 @@ fn adopt_strays(facts: &Collected<'_>, system: &mut System<'_>) {
             system.homes.mounts.insert(file.into(), vec![owner]);
         }
     }
+}
+
+/// "Cart Service" says nothing of the folder `cart`.
+fn only_names(purpose: &str, folder: &str) -> bool {
+    let purpose = purpose.trim_end_matches('.').to_lowercase();
+    let name = purpose.strip_suffix(" service").unwrap_or(&purpose);
+    name.eq_ignore_ascii_case(path::name(folder))
 }

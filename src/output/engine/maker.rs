@@ -52,17 +52,15 @@ impl<'a> Maker<'a> {
     }
 
     pub fn index(&self) -> Drafts {
-        let has_diagrams = self.output.formats.contains(&Format::Mermaid);
-        let teams = if has_diagrams {
-            teams(self.graph)
-        } else {
-            Vec::new()
-        };
-        let stems = team_stems(&teams);
+        let teams = teams(self.graph);
+        let mut stems = Vec::new();
+        if self.output.formats.contains(&Format::Mermaid) {
+            stems = team_stems(&teams);
+        }
         let formats = [Format::Markdown, Format::Mermaid]
             .into_par_iter()
             .filter(|format| self.output.formats.contains(format));
-        let indexes = formats.map(|format| self.index_in(format, &stems));
+        let indexes = formats.map(|format| self.index_in(format, &teams, &stems));
         let diagrams = teams
             .par_iter()
             .zip(&stems)
@@ -148,7 +146,12 @@ impl<'a> Maker<'a> {
         }
     }
 
-    fn index_in(&self, format: Format, team_stems: &[String]) -> Result<Vec<FittedPage>> {
+    fn index_in(
+        &self,
+        format: Format,
+        teams: &[Team<'_>],
+        team_stems: &[String],
+    ) -> Result<Vec<FittedPage>> {
         let budget = self.output.budget;
         let slot = PageSlot {
             stem: INDEX,
@@ -157,9 +160,9 @@ impl<'a> Maker<'a> {
             rest: MAP_COMMAND,
         };
         let reader = self.reader();
-        // A diagram shows no more than a summary.
+
         let settings = self.settings("", self.select.options(None, Detail::Summary), budget);
-        let whole = Subject::new(&reader, Focus::Whole(self.graph), settings);
+        let whole = Subject::new(&reader, Focus::Index(self.graph, teams), settings);
         if format == Format::Mermaid {
             return whole.with_document(format, slot.rest, |picture| self.pages(picture, &slot));
         }

@@ -51,7 +51,8 @@ const BYTES_PER_REPORT: usize = 8;
 const SIDE_FOLDERS: &str = "test tests __tests__ __mocks__ mocks spec e2e cypress dist obj \
     third_party thirdparty venv generated migrations";
 const SIDE_ENDINGS: &str = "_test _spec .test .spec .stories .min .d .pb .pb.gw _pb2 _pb2_grpc \
-    _pb _grpc_pb .g .Designer Test Tests IT vite.config webpack.config";
+    _pb _grpc_pb .g .Designer Test Tests IT vite.config webpack.config cypress.config \
+    playwright.config";
 
 fn wants(path: &str) -> bool {
     let stem = path::stem(path);

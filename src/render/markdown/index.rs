@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use super::parts::{capitalised, section_title, telling_stack};
-use crate::graph::NodeKind;
+use crate::graph::{Node, NodeKind};
 use crate::render::document::{Document, Frame};
 use crate::render::out::Out;
 use crate::render::records::standing;
 use crate::render::style::MarkdownStyle;
 use crate::select::{
-    Directory, DirectoryLine, Highlight, ImageFamily, Namesakes, NodeRef, StoreLine,
+    Directory, DirectoryLine, FamilyHead, Highlight, ImageFamily, Namesakes, NodeRef, StoreLine,
 };
 use crate::text;
 
 /// A store's line names at most this many users in each role.
-const NAMES: usize = 4;
+const NAMES: usize = 6;
 const ADVICE: &str = "Before changing a service, a table or a queue, read the page of the service.";
 
 /// The index as Markdown. Each line is an item, and every one is essential.
@@ -42,7 +42,17 @@ impl Document for IndexPage<'_> {
         let remaining = self.items() - shown.end;
         let lines = &self.directory.lines[shown];
         for section in lines.chunk_by(|a, b| IndexSection::of(a) == IndexSection::of(b)) {
-            out.heading(&IndexSection::of(&section[0]).title());
+            let heading = IndexSection::of(&section[0]);
+            out.heading(&heading.title());
+            if let Some(owner) = self.directory.usual_owner
+                && self.style.business_context
+                && heading == IndexSection::Nodes(&NodeKind::Service)
+            {
+                out.raw("Owned by ")
+                    .prose(owner)
+                    .raw(", unless a line says otherwise.\n")
+                    .end_line();
+            }
             for items in section.chunk_by(share_a_line) {
                 self.line(items, out);
             }
@@ -69,7 +79,7 @@ impl IndexPage<'_> {
         }
     }
 
-    /// Several items are one line if they are of one sort, or of one family.
+    /// Several items are one line if the same is told of each.
     fn line(&self, items: &[DirectoryLine<'_>], out: &mut Out<'_>) {
         out.raw("- ");
         if let Some(opening) = opening(items) {
@@ -79,8 +89,12 @@ impl IndexPage<'_> {
             self.item(item, out);
             out
         });
-        if let DirectoryLine::Subject(who) = items[0] {
-            self.description(who, out);
+        match &items[0] {
+            DirectoryLine::Subject(who) => self.description(*who, out),
+            DirectoryLine::Store(line) | DirectoryLine::Part(line) => {
+                store_users(line, &self.directory.namesakes, out)
+            }
+            _ => {}
         }
         out.end_line();
     }
@@ -98,14 +112,7 @@ impl IndexPage<'_> {
                 out.link(view.name, Some(view.stem));
             }
             DirectoryLine::Subject(who) | DirectoryLine::Plumbing(who, _) => self.name(*who, out),
-            DirectoryLine::Store(line) | DirectoryLine::Topic(line) => {
-                self.name(line.who, out);
-                store_users(line, &self.directory.namesakes, out);
-            }
-            DirectoryLine::MostCalled { who, callers } => {
-                out.prose(self.directory.namesakes.label(who.node));
-                out.raw(": ").show(callers).raw(" callers");
-            }
+            DirectoryLine::Store(line) | DirectoryLine::Part(line) => self.name(line.who, out),
         }
     }
 
@@ -116,15 +123,35 @@ impl IndexPage<'_> {
     fn description(&self, who: NodeRef<'_>, out: &mut Out<'_>) {
         let node = who.node;
         if self.style.business_context {
-            // Where nothing says what it is for, this says at least what it is.
-            let stack = Vec::from_iter(node.stack().filter(|_| node.purpose.is_none())).join("/");
-            let remarks = [Some(stack.as_str()), standing(node), node.owner.as_deref()];
+            let sort = node.purpose.is_none().then(|| sort_of(node));
+            let remarks = [sort.as_deref(), standing(node), self.notable_owner(node)];
             out.remarks(remarks.into_iter().flatten());
             out.explanation(node.purpose.as_deref());
         } else {
             out.remarks(standing(node));
         }
     }
+
+    fn notable_owner<'n>(&self, node: &'n Node) -> Option<&'n str> {
+        let usual = self
+            .directory
+            .usual_owner
+            .filter(|_| node.kind == NodeKind::Service);
+        match node.owner.as_deref() {
+            owner if owner == usual => None,
+            None => Some("no known owner"),
+            owner => owner,
+        }
+    }
+}
+
+/// Where nothing says what a node is for, this says at least what it is.
+fn sort_of(node: &Node) -> String {
+    let mut words: Vec<&str> = node.stack().collect();
+    if words.is_empty() {
+        words.extend(node.attribute("platform"));
+    }
+    words.join("/")
 }
 
 fn share_a_line(one: &DirectoryLine<'_>, other: &DirectoryLine<'_>) -> bool {
@@ -134,9 +161,12 @@ fn share_a_line(one: &DirectoryLine<'_>, other: &DirectoryLine<'_>) -> bool {
         }
         (DirectoryLine::TeamDiagram(_), DirectoryLine::TeamDiagram(_)) => true,
         (DirectoryLine::Plumbing(_, one), DirectoryLine::Plumbing(_, other)) => one == other,
+        (DirectoryLine::Part(one), DirectoryLine::Part(other)) => one.has_the_users_of(other),
+        (DirectoryLine::Store(one), DirectoryLine::Store(other)) => {
+            one.is_unused() && other.is_unused()
+        }
         (DirectoryLine::Subject(one), DirectoryLine::Subject(other)) => {
-            ImageFamily::of(one.node)
-                .is_some_and(|family| ImageFamily::of(other.node) == Some(family))
+            ImageFamily::shared_by(one.node, other.node).is_some()
                 && one.node.standing == other.node.standing
                 && one.node.purpose == other.node.purpose
                 && one.node.owner == other.node.owner
@@ -151,6 +181,7 @@ fn opening(items: &[DirectoryLine<'_>]) -> Option<String> {
         [DirectoryLine::Highlight(_, highlight), ..] => Some(highlight_title(*highlight).into()),
         [DirectoryLine::TeamDiagram(_), ..] => Some("A diagram for each team".into()),
         [DirectoryLine::Plumbing(_, role), ..] => Some(capitalised(role.as_str())),
+        [DirectoryLine::Store(line), ..] if line.is_unused() => Some("With no known users".into()),
         [DirectoryLine::Subject(who), _, ..] => Some(format!(
             "{} services {}",
             items.len(),
@@ -165,6 +196,7 @@ fn highlight_title(highlight: Highlight) -> &'static str {
         Highlight::EntryPoint => "Entry points (no known callers)",
         Highlight::MainStore { .. } => "Main stores",
         Highlight::SharedData { .. } => "Riskiest shared data",
+        Highlight::MostCalled { .. } => "Most called",
     }
 }
 
@@ -178,40 +210,51 @@ fn highlight_remarks(who: NodeRef<'_>, highlight: Highlight, out: &mut Out<'_>) 
         Highlight::SharedData { risk, users } => {
             out.raw(" (")
                 .raw(risk.as_str())
-                .raw(" risk among ")
+                .raw(" risk, ")
                 .show(users)
-                .raw(")");
+                .raw(" users)");
+        }
+        Highlight::MostCalled { callers } => {
+            out.raw(" (").show(callers).raw(" callers)");
         }
     }
 }
 
 /// Follows the store's name.
 fn store_users(line: &StoreLine<'_>, namesakes: &Namesakes<'_>, out: &mut Out<'_>) {
-    let is_queue = line.who.node.kind == NodeKind::Queue;
+    let [written, read] = match line.who.node.kind {
+        NodeKind::Queue => ["published by ", "consumed by "],
+        _ => ["written by ", "read by "],
+    };
     let roles = [
         ("owned by ", &line.owners),
-        (
-            if is_queue {
-                "published by "
-            } else {
-                "written by "
-            },
-            &line.writers,
-        ),
-        (
-            if is_queue { "consumed by " } else { "read by " },
-            &line.readers,
-        ),
+        (written, &line.writers),
+        (read, &line.readers),
         ("used by ", &line.others),
     ];
     let mut separator = ": ";
-    for (role, users) in roles {
-        let names: Vec<&str> = users.iter().map(|user| namesakes.label(user)).collect();
-        if !names.is_empty() {
-            out.raw(separator).raw(role).first_names(&names, NAMES);
-            separator = "; ";
-        }
+    if !line.holds.is_empty() {
+        let names: Vec<&str> = line
+            .holds
+            .iter()
+            .map(|node| namesakes.label(node))
+            .collect();
+        out.raw(": holds ").first_names(&names, NAMES);
+        separator = "; ";
     }
+    for (role, users) in roles.into_iter().filter(|(_, users)| !users.is_empty()) {
+        out.raw(separator).raw(role);
+        first_users(users, namesakes, out);
+        separator = "; ";
+    }
+}
+
+fn first_users(users: &[FamilyHead<'_>], namesakes: &Namesakes<'_>, out: &mut Out<'_>) {
+    let (named, rest) = users.split_at(users.len().min(NAMES));
+    out.list(named, ", ", |out, user| {
+        out.prose(namesakes.label(user.node)).kin(user.kin)
+    });
+    out.more(0, rest.iter().map(|user| user.kin + 1).sum());
 }
 
 /// The lines under one heading of the index.
@@ -220,8 +263,8 @@ enum IndexSection<'a> {
     Shape,
     Views,
     Nodes(&'a NodeKind),
+    Tables,
     Topics,
-    MostCalled,
     Plumbing,
 }
 
@@ -229,23 +272,23 @@ impl<'a> IndexSection<'a> {
     fn of(line: &DirectoryLine<'a>) -> Self {
         match line {
             DirectoryLine::Highlight(..) | DirectoryLine::TeamDiagram(_) => Self::Shape,
-            DirectoryLine::Topic(_) => Self::Topics,
+            DirectoryLine::Part(line) if line.who.node.kind == NodeKind::Queue => Self::Topics,
+            DirectoryLine::Part(_) => Self::Tables,
             DirectoryLine::Plumbing(..) => Self::Plumbing,
             DirectoryLine::View(_) => Self::Views,
             DirectoryLine::Subject(who) => Self::Nodes(&who.node.kind),
             DirectoryLine::Store(line) => Self::Nodes(&line.who.node.kind),
-            DirectoryLine::MostCalled { .. } => Self::MostCalled,
         }
     }
 
     fn title(&self) -> String {
         match self {
             Self::Shape => "At a glance".into(),
+            Self::Tables => "Most shared tables".into(),
             Self::Topics => "Busiest events".into(),
             Self::Plumbing => "Plumbing".into(),
             Self::Views => "Views".into(),
             Self::Nodes(kind) => section_title(kind),
-            Self::MostCalled => "Most called".into(),
         }
     }
 }

@@ -28,6 +28,7 @@ impl<'a> PageWriter<'_, 'a, '_> {
         self.stores("Events", &[NodeKind::Queue]);
         self.callees();
         self.outbound();
+        self.public_hosts();
         self.apis();
         self.plumbing();
     }
@@ -165,7 +166,7 @@ impl<'a> PageWriter<'_, 'a, '_> {
                 .raw(": ")
                 .list(&endpoints, ", ", |out, endpoint| out.code(endpoint));
         }
-        self.evidence(&mentions);
+        self.evidence(&most_telling(mentions));
         if items.iter().any(|peer| peer.hub) {
             self.out.raw("; it has many callers, see ");
             self.where_to_look(items[0]);
@@ -240,6 +241,49 @@ impl<'a> PageWriter<'_, 'a, '_> {
             self.out.end_line();
         }
         self.unshared(&[NodeKind::Api]);
+        if self.shows_unshared(&[NodeKind::Api]) {
+            self.callers_of_unknown_endpoints();
+        }
+    }
+
+    /// An endpoint without known callers is not safe to change while some calls were not matched.
+    fn callers_of_unknown_endpoints(&mut self) {
+        let callers = self
+            .content
+            .direct
+            .callers
+            .chunk_by(|a, b| a.who.ix == b.who.ix);
+        let vague: Vec<NodeRef<'a>> = callers
+            .filter(|items| self.shown.has(items[0].rank) && has_unmatched_calls(items))
+            .map(|items| items[0].who)
+            .collect();
+        if !vague.is_empty() {
+            self.out
+                .raw("    - Calls by or through these may reach them: ");
+            self.names(&vague);
+            self.out.end_line();
+        }
+    }
+}
+
+/// Whether none of one caller's calls leads to an endpoint, or it has a path that does not, as a
+/// gateway's prefix.
+fn has_unmatched_calls(items: &[Peer<'_>]) -> bool {
+    let mut calls = items.iter().flat_map(|peer| &peer.edges);
+    calls.clone().all(|call| call.api.is_none())
+        || calls.any(|call| call.api.is_none() && call.edge.link.has_endpoint())
+}
+
+/// Where an endpoint is called says more than where the client for it is made.
+fn most_telling(mentions: Vec<PeerMention<'_>>) -> Vec<PeerMention<'_>> {
+    let calls = mentions.iter().flat_map(|mention| mention.by_edge());
+    let matched: Vec<_> = calls
+        .filter(|call| call.edges[0].api.is_some() && call.citations().next().is_some())
+        .collect();
+    if matched.is_empty() {
+        mentions
+    } else {
+        matched
     }
 }
 

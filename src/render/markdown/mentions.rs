@@ -31,6 +31,13 @@ impl<'a> PeerMention<'a> {
         self.edges.iter().flat_map(|own| own.edge.link.evidence())
     }
 
+    /// One for each of its edges.
+    pub fn by_edge(self) -> impl Iterator<Item = Self> {
+        self.edges
+            .chunks(1)
+            .map(move |edges| Self { edges, ..self })
+    }
+
     /// A word for links that their source gives no better than even odds.
     pub fn doubt(self) -> Option<&'static str> {
         let is_doubtful = self.edges.iter().all(|own| own.edge.link.is_doubtful());
@@ -131,7 +138,20 @@ impl<'a> PageWriter<'_, 'a, '_> {
             .peer
             .call_count()
             .map(|count| text::counted(count as usize, "call"));
-        let remarks = [standing(who.node), mention.doubt(), calls.as_deref()];
+        let family = ImageFamily::shared_by(self.content.subject.node, who.node);
+        let kinship = family.map(|family| {
+            if family.has_image() {
+                "same image"
+            } else {
+                "same code"
+            }
+        });
+        let remarks = [
+            standing(who.node),
+            kinship,
+            mention.doubt(),
+            calls.as_deref(),
+        ];
         // One with a purpose is linked where that is told.
         let is_linked = style == MentionStyle::Linked && who.node.purpose.is_none();
         self.out.link(

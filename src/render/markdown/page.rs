@@ -110,7 +110,7 @@ impl<'a, 'o> PageWriter<'_, 'a, 'o> {
         let node = self.content.subject.node;
         let continued = (!self.is_first).then_some("continued");
         let remarks = [notable_kind(node), standing(node), continued];
-        self.out.raw("# ").prose(&node.name);
+        self.out.raw("# ").prose(self.content.label(node));
         self.out.remarks(remarks.into_iter().flatten()).end_line();
         if let Some(purpose) = &node.purpose
             && self.shows_summary()
@@ -217,9 +217,7 @@ impl<'a, 'o> PageWriter<'_, 'a, 'o> {
     /// `kin` is how many more of its family the line stands for.
     fn neighbour(&mut self, profile: &NodeProfile<'a>, kin: usize) {
         self.introduce("- ", profile.who);
-        if kin > 0 {
-            self.out.raw(" and ").show(kin).raw(" more like it");
-        }
+        self.out.kin(kin);
         if self.shows_context(profile.summary) {
             self.out.explanation(profile.who.node.purpose.as_deref());
         }
@@ -230,11 +228,7 @@ impl<'a, 'o> PageWriter<'_, 'a, 'o> {
     /// `[name](page.md) (owner)`, after `bullet`.
     fn introduce(&mut self, bullet: &str, who: NodeRef<'a>) {
         let node = who.node;
-        let owner = node
-            .owner
-            .as_deref()
-            .filter(|_| self.style.business_context);
-        let remarks = [notable_kind(node), standing(node), owner];
+        let remarks = [notable_kind(node), standing(node), self.other_owner(node)];
         self.out
             .raw(bullet)
             .link(self.content.label(node), who.link());

@@ -1,6 +1,6 @@
 //! What the sections of a subject's page share as they are written.
 
-use crate::graph::Ix;
+use crate::graph::{Ix, Node};
 use crate::render::out::Out;
 use crate::render::style::MarkdownStyle;
 use crate::select::{NodeProfile, PageContent, Peer, Rank, Shown};
@@ -27,6 +27,12 @@ impl<'a> PageWriter<'_, 'a, '_> {
             .iter()
             .filter(|peer| self.shown.has(peer.rank))
             .collect()
+    }
+
+    /// A linked node's owner, unless that is the subject's too.
+    pub fn other_owner(&self, node: &'a Node) -> Option<&'a str> {
+        let is_news = self.style.business_context && node.owner != self.content.subject.node.owner;
+        node.owner.as_deref().filter(|_| is_news)
     }
 
     /// Those of a linked node's gotchas that are to be written.

@@ -54,6 +54,14 @@ impl Out<'_> {
         self
     }
 
+    /// How many more of its family a name stands for, if any.
+    pub(super) fn kin(&mut self, count: usize) -> &mut Self {
+        if count > 0 {
+            self.raw(" and ").show(count).raw(" more like it");
+        }
+        self
+    }
+
     /// At most `limit` names, and how many more there are.
     pub(super) fn first_names(&mut self, names: &[&str], limit: usize) -> &mut Self {
         self.list(names.iter().copied().take(limit), ", ", Self::prose);
@@ -179,6 +187,8 @@ pub fn best_evidence<'e>(citations: impl Iterator<Item = &'e Citation>) -> Vec<&
         citations.sort_by_key(|citation| citation.file().matches(['/', '.']).count());
         citations.truncate(1);
     }
+    // Line 9 comes before line 10.
+    citations.sort_by_key(|citation| (citation.file(), citation.len()));
     citations
 }
 

@@ -5,19 +5,21 @@ use std::collections::BTreeMap;
 use super::mentions::{MentionStyle, PeerMention, verbs};
 use super::page_writer::PageWriter;
 use super::parts::{capitalised, telling_stack};
-use crate::graph::{Access, Basis, NodeKind, Risk};
+use crate::graph::{Access, Basis, Citation, NodeKind, Risk};
 use crate::render::out::Out;
 use crate::render::records::standing;
-use crate::select::{LinkedStore, Peer};
+use crate::select::{LinkedStore, Peer, is_public_host};
 
 /// This many tables or topics with the same users are told together, without their evidence.
-const FEWEST_TOGETHER: usize = 4;
+const FEWEST_TOGETHER: usize = 6;
 
 /// What another user is to one of the subject's stores, in the order in which they are listed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum StoreRole {
     Owner,
     Writer,
+    /// It both publishes to a queue and consumes from it.
+    Relay,
     Reader,
     Other,
     /// The parts that it or the subject uses are known, and those of the other are not.
@@ -29,6 +31,7 @@ impl StoreRole {
         match peer.usage.access {
             _ if peer.is_narrowed() || store.own.is_narrowed() => Self::Lodger,
             _ if peer.usage.owns => Self::Owner,
+            Access::Writes if peer.usage.reads && *store.kind() == NodeKind::Queue => Self::Relay,
             Access::Writes => Self::Writer,
             Access::Reads => Self::Reader,
             Access::Unknown => Self::Other,
@@ -40,11 +43,25 @@ impl StoreRole {
             (Self::Owner, _) => "owned by",
             (Self::Writer, NodeKind::Queue) => "published by",
             (Self::Reader, NodeKind::Queue) => "consumed by",
+            (Self::Relay, _) => "consumed and published by",
             (Self::Writer, _) => "written by",
             (Self::Reader, _) => "read by",
             (Self::Other, _) => "also used by",
-            (Self::Lodger, _) => "also there, with nothing known in common",
+            (Self::Lodger, NodeKind::Queue) => "may share events with",
+            (Self::Lodger, _) => "may share data with",
         }
+    }
+
+    /// Whether those in this role are at the subject's end of a queue, and at no other. They do not
+    /// depend on the subject, nor it on them.
+    fn is_alongside(self, store: &LinkedStore<'_>) -> bool {
+        let own = store.own.usage;
+        *store.kind() == NodeKind::Queue
+            && match self {
+                Self::Writer => own.access == Access::Writes && !own.reads,
+                Self::Reader => own.access == Access::Reads,
+                _ => false,
+            }
     }
 }
 
@@ -54,7 +71,10 @@ impl<'a> PageWriter<'_, 'a, '_> {
         let stores: Vec<&LinkedStore<'a>> = direct
             .stores
             .iter()
-            .filter(|store| kinds.contains(store.kind()) && self.shows_store(store))
+            .filter(|store| kinds.contains(store.kind()) && !is_plain_host(store))
+            .filter(|store| {
+                self.shows_store(store) && !is_told_by_its_database(store, &direct.stores)
+            })
             .collect();
         if !stores.is_empty() || self.shows_unshared(kinds) {
             self.out.heading(title);
@@ -68,6 +88,21 @@ impl<'a> PageWriter<'_, 'a, '_> {
             }
         }
         self.unshared(kinds);
+    }
+
+    pub fn public_hosts(&mut self) {
+        let stores = self.content.direct.stores.iter();
+        let hosts: Vec<&Peer<'a>> = stores
+            .filter(|store| is_plain_host(store) && self.shown.has(store.own.rank))
+            .map(|store| &store.own)
+            .collect();
+        if !hosts.is_empty() {
+            self.out.heading("External hosts");
+        }
+        for host in hosts {
+            self.out.raw("- ");
+            self.group(&[PeerMention::of(host)], "- ", MentionStyle::Brief);
+        }
     }
 
     fn shows_store(&self, store: &'a LinkedStore<'a>) -> bool {
@@ -93,12 +128,7 @@ impl<'a> PageWriter<'_, 'a, '_> {
         self.store_line(store);
         self.out
             .gotchas("    - Gotcha: ", self.gotchas_of(&store.profile));
-        // That a deployment gives the others the same address is not worth a line each.
-        let mut citations = store
-            .others
-            .iter()
-            .flat_map(|peer| PeerMention::of(peer).citations());
-        let style = if citations.any(|citation| citation.basis() != Basis::Description) {
+        let style = if has_telling_evidence(store) {
             MentionStyle::Brief
         } else {
             MentionStyle::Bare
@@ -123,7 +153,7 @@ impl<'a> PageWriter<'_, 'a, '_> {
         let shows_summary = self.shows_context(store.profile.summary);
         let remarks = telling_stack(node)
             .chain(standing(node))
-            .chain(node.owner.as_deref().filter(|_| shows_summary))
+            .chain(self.other_owner(node).filter(|_| shows_summary))
             .chain(PeerMention::of(own).doubt());
         self.out.raw("- ").prose(&capitalised(&verbs(&own.edges)));
         self.out
@@ -148,17 +178,16 @@ impl<'a> PageWriter<'_, 'a, '_> {
         }
         for (role, group) in roles {
             let phrase = role.phrase(store.kind());
+            let is_alongside = role.is_alongside(store);
             if *store.kind() == NodeKind::Database && role != StoreRole::Lodger {
                 let risk = Risk::between(store.own.usage.access, group[0].peer.usage.access);
                 self.out.raw("    - Implicit coupling, ").raw(risk.as_str());
                 self.out.raw(" risk, ").raw(phrase);
+            } else if is_alongside {
+                self.out.raw("    - Also ").raw(phrase);
             } else {
                 self.out.raw("    - ").raw(&capitalised(phrase));
             }
-            // Those on the same end of a topic do not depend on the subject, nor it on them.
-            let is_alongside = *store.kind() == NodeKind::Queue
-                && !store.own.usage.reads
-                && role == StoreRole::Writer;
             let style = if role == StoreRole::Lodger || is_alongside {
                 MentionStyle::Bare
             } else {
@@ -178,6 +207,39 @@ impl<'a> PageWriter<'_, 'a, '_> {
             self.out.raw("    - No other known users").end_line();
         }
     }
+}
+
+/// It is not worth a line each that a deployment gives the other users the same address, or that
+/// they run the same lines as the subject.
+fn has_telling_evidence(store: &LinkedStore<'_>) -> bool {
+    let own: Vec<&Citation> = PeerMention::of(&store.own).citations().collect();
+    let others = store.others.iter().map(PeerMention::of);
+    others
+        .flat_map(PeerMention::citations)
+        .any(|citation| citation.basis() != Basis::Description && !own.contains(&citation))
+}
+
+/// "Uses mongo" adds nothing to "Uses mongo/users", unless there is more to tell of the server.
+fn is_told_by_its_database(server: &LinkedStore<'_>, stores: &[LinkedStore<'_>]) -> bool {
+    let node = server.own.who.node;
+    let is_plain = node.provenance.is_some()
+        && !node.is_part()
+        && server.others.is_empty()
+        && !server.own.hub
+        && node.purpose.is_none()
+        && node.gotchas.is_empty();
+    is_plain
+        && stores.iter().map(|store| store.own.who.node).any(|inner| {
+            !inner.is_part()
+                && inner.attribute("part_of") == Some(&node.id)
+                && inner.name.starts_with(&*node.name)
+        })
+}
+
+/// Whether it is a public host of which there is nothing to tell but where it is used.
+fn is_plain_host(store: &LinkedStore<'_>) -> bool {
+    let node = store.own.who.node;
+    is_public_host(node) && node.purpose.is_none() && node.gotchas.is_empty()
 }
 
 /// Whether it is a table or a topic of which there is nothing to tell but who uses it.

@@ -6,10 +6,10 @@ use super::folding::Folding;
 use super::picture::Stroke;
 use crate::graph::{Access, EdgeKind, NodeKind, Risk, Role};
 use crate::select::{Usage, View, ViewEdge, ViewIx};
-use crate::text::Text;
+use crate::text::{self, Text};
 
-/// An arrow names at most this many events, and otherwise counts them.
-const EVENT_NAMES: usize = 2;
+/// An arrow is as long as its label, so it counts its events if their names take more than this.
+const EVENT_NAME_BYTES: usize = 20;
 
 /// The two nodes between which a flow runs. Events flow from a queue to its consumer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,11 +47,12 @@ impl Flow<'_> {
     }
 
     pub fn words(&self) -> Vec<Text> {
+        let bytes: usize = self.events.iter().map(|name| name.len()).sum();
         let mut words: Vec<Text> = match self.events.len() {
             0 if self.verbs.contains("owns") => vec!["owns".into()],
             0 => self.verbs.iter().cloned().collect(),
-            1..=EVENT_NAMES => self.events.iter().copied().map(Text::from).collect(),
-            many => vec![format!("{many} events").into()],
+            _ if bytes <= EVENT_NAME_BYTES => self.events.iter().copied().map(Text::from).collect(),
+            count => vec![text::counted(count, "event").into()],
         };
         words.extend(
             self.risk
@@ -64,34 +65,38 @@ impl Flow<'_> {
     }
 }
 
-/// The usage of each user, for each database that couples its users.
-type Shares = BTreeMap<ViewIx, BTreeMap<ViewIx, Usage>>;
+/// Who does what with one database that couples its users.
+#[derive(Default)]
+struct DatabaseShares {
+    users: BTreeMap<ViewIx, Usage>,
+    has_owner: bool,
+}
 
 /// The flows between different shapes. `centre` is that of a star.
 pub fn flows<'a>(
     view: &View<'a>,
     edges: &[&ViewEdge<'a>],
-    folding: &Folding,
+    folding: &Folding<'_>,
     centre: Option<ViewIx>,
 ) -> BTreeMap<Course, Flow<'a>> {
-    let mut shares = Shares::new();
+    let mut databases: BTreeMap<ViewIx, DatabaseShares> = BTreeMap::new();
     for edge in edges.iter().filter(|edge| view.is_share_in_database(edge)) {
-        let users = shares.entry(edge.target).or_default();
-        users
-            .entry(edge.source)
-            .or_default()
-            .add(&edge.edge.link.kind);
+        let kind = &edge.edge.link.kind;
+        let shares = databases.entry(edge.target).or_default();
+        shares.users.entry(edge.source).or_default().add(kind);
+        shares.has_owner |= *kind == EdgeKind::Owns;
     }
     let mut flows: BTreeMap<Course, Flow<'a>> = BTreeMap::new();
     for edge in edges {
-        let Some(course) = course_of(edge, folding) else {
+        let kind = drawn_kind(view, edge, folding);
+        let Some(course) = course_of(edge, kind, folding) else {
             continue;
         };
         let flow = flows.entry(course).or_default();
         let link = &edge.edge.link;
         let target = view[edge.target].who.node;
         flow.is_sure |= !link.is_doubtful();
-        flow.verbs.extend(verb(&link.kind));
+        flow.verbs.extend(verb(kind));
         if target.kind == NodeKind::Queue
             && target.role() == Some(Role::Topic)
             && folding.is_shared(edge.target)
@@ -99,16 +104,30 @@ pub fn flows<'a>(
         {
             flow.events.insert(&target.name);
         }
-        if let Some(users) = shares.get(&edge.target).filter(|users| users.len() > 1) {
-            mark_coupling(flow, edge, users, centre);
+        if let Some(shares) = databases
+            .get(&edge.target)
+            .filter(|own| own.users.len() > 1)
+        {
+            mark_coupling(flow, edge, shares, centre);
         }
     }
     drop_uses_by_consumers(view, &mut flows);
     flows
 }
 
-fn course_of(edge: &ViewEdge<'_>, folding: &Folding) -> Option<Course> {
-    let kind = &edge.edge.link.kind;
+/// A service that keeps a queue of its own in a database just uses that database.
+fn drawn_kind<'a>(view: &View<'a>, edge: &ViewEdge<'a>, folding: &Folding<'_>) -> &'a EdgeKind {
+    let is_own_queue =
+        view[edge.target].who.node.kind == NodeKind::Queue && !folding.is_shared(edge.target);
+    let holder = folding.stand_in(edge.target).filter(|_| is_own_queue);
+    if holder.is_some_and(|ix| view[ix].who.node.kind == NodeKind::Database) {
+        &EdgeKind::Uses
+    } else {
+        &edge.edge.link.kind
+    }
+}
+
+fn course_of(edge: &ViewEdge<'_>, kind: &EdgeKind, folding: &Folding<'_>) -> Option<Course> {
     let mut course = Course {
         from: folding.stand_in(edge.source)?,
         to: folding.stand_in(edge.target)?,
@@ -129,18 +148,19 @@ fn verb(kind: &EdgeKind) -> Option<Text> {
 }
 
 /// In a star, those who share the centre's data are marked, with their risk. Elsewhere, those who
-/// are known to read or write what is not theirs.
+/// are known to read or write what another owns.
 fn mark_coupling(
     flow: &mut Flow<'_>,
     edge: &ViewEdge<'_>,
-    users: &BTreeMap<ViewIx, Usage>,
+    shares: &DatabaseShares,
     centre: Option<ViewIx>,
 ) {
+    let users = &shares.users;
     let Some(usage) = users.get(&edge.source) else {
         return;
     };
     let Some(centre) = centre else {
-        flow.is_coupling |= !usage.owns && usage.access != Access::Unknown;
+        flow.is_coupling |= shares.has_owner && !usage.owns && usage.access != Access::Unknown;
         return;
     };
     if let Some(own) = users.get(&centre).filter(|_| edge.source != centre) {

@@ -1,15 +1,17 @@
 //! Which shape stands for which node of a view.
 //!
-//! An endpoint folds into its service, a table or a topic into its server, and a family into one
-//! of its members. Plumbing is left out.
+//! An endpoint folds into its service, a table or a topic into its server, and a family, a team or
+//! several public hosts into one of their members. Plumbing is left out.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::graph::{EdgeKind, NodeKind};
+use crate::graph::{EdgeKind, NodeKind, Role};
 use crate::select::{
     ImageFamily, View, ViewEdge, ViewIx, ViewScope, in_families, is_bystander, is_plumbing,
+    is_public_host,
 };
 
 /// At most this many shared tables and topics get shapes of their own.
@@ -17,25 +19,37 @@ const MOST_PARTS: usize = 6;
 /// Up to this many services, those that share only their code, as functions do, are all drawn.
 const ROOM_FOR_SERVICES: usize = 25;
 
+/// Fewer public hosts than this are all drawn.
+const FEWEST_HOSTS: usize = 3;
+/// Fewer teams than this would show too little of a system.
+const FEWEST_TEAMS: usize = 4;
+
+/// The others that one shape stands for too.
+#[derive(Clone, Copy)]
+pub enum Crowd<'g> {
+    Family { others: usize },
+    Hosts { others: usize },
+    Team { name: &'g str, services: usize },
+}
+
 /// What is drawn for each node of a view.
-pub struct Folding {
+pub struct Folding<'g> {
     /// By node: itself, the node that it is folded into, or `None` if it is not drawn.
     stand_ins: Vec<Option<ViewIx>>,
-    /// How many other services each head of a family stands for.
-    kin: HashMap<ViewIx, usize>,
-    /// The nodes that several others use.
+    crowds: HashMap<ViewIx, Crowd<'g>>,
+    /// The stores that several others use; of topics, only those that have a consumer.
     shared: HashSet<ViewIx>,
     /// The shared tables and topics for which nothing stands.
     pub crowded_out: Vec<ViewIx>,
 }
 
-impl Folding {
+impl<'g> Folding<'g> {
     /// `edges` are those to be drawn, the most important first.
-    pub fn of(view: &View<'_>, edges: &[&ViewEdge<'_>], centre: Option<ViewIx>) -> Self {
+    pub fn of(view: &View<'g>, edges: &[&ViewEdge<'_>], centre: Option<ViewIx>) -> Self {
         let owners = view.api_owners();
         let mut folding = Self {
             stand_ins: view.indices().map(|ix| Some(owners.shown_as(ix))).collect(),
-            kin: HashMap::default(),
+            crowds: HashMap::default(),
             shared: shared_nodes(view, edges),
             crowded_out: Vec::new(),
         };
@@ -45,7 +59,9 @@ impl Folding {
             if !centre.is_some_and(|ix| is_plumbing(view[ix].who.node)) {
                 folding.drop_plumbing(view, edges);
             }
+            folding.fold_hosts(view, edges);
             folding.fold_families(view, edges);
+            folding.fold_teams(view);
         }
         folding
     }
@@ -65,21 +81,36 @@ impl Folding {
         self.stand_ins[ix.at()] == Some(ix)
     }
 
-    pub fn kin(&self, ix: ViewIx) -> usize {
-        self.kin.get(&ix).copied().unwrap_or(0)
+    pub fn crowd(&self, ix: ViewIx) -> Option<Crowd<'g>> {
+        self.crowds.get(&ix).copied()
     }
 
     pub fn is_shared(&self, ix: ViewIx) -> bool {
         self.shared.contains(&ix)
     }
 
-    /// A star has room for a few shared parts. An overview draws those only if nothing holds them.
+    /// The first of the members is to stand for them all.
+    fn fold(&mut self, members: &[ViewIx], crowd: Crowd<'g>) {
+        for member in &members[1..] {
+            self.stand_ins[member.at()] = Some(members[0]);
+        }
+        self.crowds.insert(members[0], crowd);
+    }
+
+    /// A star draws the shared parts of a server if it has room for them all. An overview draws
+    /// only those that nothing holds.
     fn fold_parts(&mut self, view: &View<'_>, edges: &[&ViewEdge<'_>], is_star: bool) {
         let stores: HashMap<&str, ViewIx> = view
             .indices()
             .filter(|&ix| view[ix].who.node.kind.is_resource())
             .map(|ix| (view[ix].who.node.id.as_str(), ix))
             .collect();
+        let mut shared_parts: HashMap<&str, usize> = HashMap::default();
+        for &ix in self.shared.iter().filter(|_| is_star) {
+            if let Some(whole) = view[ix].who.node.attribute("part_of") {
+                *shared_parts.entry(whole).or_default() += 1;
+            }
+        }
         let mut seen = vec![false; view.nodes.len()];
         let mut drawn = 0;
         for ix in edges.iter().map(|edge| edge.target).chain(view.indices()) {
@@ -90,14 +121,17 @@ impl Folding {
             {
                 continue;
             }
-            let whole = node.attribute("part_of").and_then(|id| stores.get(id));
-            let whole = whole
+            let whole_id = node.attribute("part_of");
+            let whole = whole_id
+                .and_then(|id| stores.get(id))
                 .and_then(|&whole| self.stand_in(whole))
                 .filter(|&own| own != ix);
             if whole.is_none() && !node.is_part() {
                 continue;
             }
-            if self.is_shared(ix) && (is_star || whole.is_none()) && drawn < MOST_PARTS {
+            let siblings = whole_id.and_then(|id| shared_parts.get(id));
+            let has_room = whole.is_none() || siblings.is_some_and(|&count| count <= MOST_PARTS);
+            if self.is_shared(ix) && has_room && drawn < MOST_PARTS {
                 drawn += 1;
                 continue;
             }
@@ -128,6 +162,50 @@ impl Folding {
             if is_dropped[ix.at()] || serves_the_system.get(&ix) == Some(&false) {
                 self.stand_ins[ix.at()] = None;
             }
+        }
+    }
+
+    fn fold_hosts(&mut self, view: &View<'_>, edges: &[&ViewEdge<'_>]) {
+        let mut hosts: Vec<ViewIx> = edges
+            .iter()
+            .map(|edge| edge.target)
+            .filter(|&ix| is_public_host(view[ix].who.node) && self.is_drawn(ix) && !view[ix].seed)
+            .collect();
+        hosts.sort_unstable();
+        hosts.dedup();
+        if hosts.len() >= FEWEST_HOSTS {
+            let others = hosts.len() - 1;
+            self.fold(&hosts, Crowd::Hosts { others });
+        }
+    }
+
+    /// Only where the services do not fit, and their teams do. Entry points stay apart.
+    fn fold_teams(&mut self, view: &View<'g>) {
+        let mut teams: BTreeMap<&'g str, Vec<ViewIx>> = BTreeMap::new();
+        let mut loners = 0;
+        for ix in view.indices().filter(|&ix| self.is_drawn(ix)) {
+            match view[ix].team {
+                Some(name) if !view[ix].landmark => teams.entry(name).or_default().push(ix),
+                _ => loners += usize::from(view[ix].who.node.kind == NodeKind::Service),
+            }
+        }
+        let members: usize = teams.values().map(Vec::len).sum();
+        if teams.len() < FEWEST_TEAMS
+            || loners + members <= ROOM_FOR_SERVICES
+            || loners + teams.len() > ROOM_FOR_SERVICES
+        {
+            return;
+        }
+        for (name, members) in teams.into_iter().filter(|(_, members)| members.len() > 1) {
+            let services = members.iter().map(|&ix| self.services_in(ix)).sum();
+            self.fold(&members, Crowd::Team { name, services });
+        }
+    }
+
+    fn services_in(&self, ix: ViewIx) -> usize {
+        match self.crowd(ix) {
+            Some(Crowd::Family { others }) => others + 1,
+            _ => 1,
         }
     }
 
@@ -165,10 +243,8 @@ impl Folding {
                 let name = &view[*ix].who.node.name;
                 (Reverse(callers.get(ix).map(HashSet::len)), name.len(), name)
             });
-            for member in &members[1..] {
-                self.stand_ins[member.at()] = Some(members[0]);
-            }
-            self.kin.insert(members[0], members.len() - 1);
+            let others = members.len() - 1;
+            self.fold(&members, Crowd::Family { others });
         }
     }
 }
@@ -184,5 +260,11 @@ fn shared_nodes(view: &View<'_>, edges: &[&ViewEdge<'_>]) -> HashSet<ViewIx> {
             shared.insert(edge.target);
         }
     }
+    let consumed: HashSet<ViewIx> = edges
+        .iter()
+        .filter(|edge| edge.edge.link.kind == EdgeKind::Subscribes)
+        .map(|edge| edge.target)
+        .collect();
+    shared.retain(|ix| consumed.contains(ix) || view[*ix].who.node.role() != Some(Role::Topic));
     shared
 }

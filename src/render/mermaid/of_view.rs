@@ -4,20 +4,22 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::flows::{Course, Flow, flows};
-use super::folding::Folding;
+use super::folding::{Crowd, Folding};
 use super::picture::{Arrow, Mark, Picture, ShapeIx};
 use crate::graph::{NodeKind, join};
 use crate::render::style::MermaidStyle;
 use crate::select::{Detail, Namesakes, Rank, View, ViewEdge, ViewIx, ViewNode, ViewScope};
 
-/// A star of about this many nodes still reads well; those who share data are added up to it.
-const STAR_NODES: usize = 25;
+/// A diagram of about this many nodes still reads well.
+const COMFORTABLE_NODES: usize = 25;
+/// An overview of up to this many nodes has room for stores that nothing uses.
+const SPARSE_NODES: usize = 15;
 
 /// The nodes of a view that a picture is to have.
 struct Layout {
     /// The first is kept longest.
     nodes: Vec<ViewIx>,
-    /// The nodes that a star has no room for.
+    /// The nodes that there is no room for.
     crowded_out: Vec<ViewIx>,
 }
 
@@ -53,7 +55,7 @@ impl<'a> Picture<'a> {
         &mut self,
         view: &View<'a>,
         nodes: &[ViewIx],
-        folding: &Folding,
+        folding: &Folding<'_>,
     ) -> Vec<Option<ShapeIx>> {
         let first = nodes.iter().take(self.style.max_nodes.get());
         let namesakes = Namesakes::among(first.map(|&ix| view[ix].who.node));
@@ -61,10 +63,14 @@ impl<'a> Picture<'a> {
         for &ix in nodes {
             let node = view[ix].who.node;
             let mark = view[ix].seed.then_some(Mark::Focus);
-            let remark = remark(&view[ix], folding.kin(ix));
-            shapes[ix.at()] = self.add_shape(node, mark, remark.as_deref());
-            if let Some(shape) = shapes[ix.at()] {
-                self.shapes[shape.0].label = namesakes.label(node).into();
+            let crowd = folding.crowd(ix);
+            shapes[ix.at()] = self.add_shape(node, mark, remark(&view[ix], crowd).as_deref());
+            match (shapes[ix.at()], crowd) {
+                (Some(shape), Some(Crowd::Team { name, services })) => {
+                    self.shapes[shape.0].name_after_team(name, services)
+                }
+                (Some(shape), _) => self.shapes[shape.0].label = namesakes.label(node).into(),
+                (None, _) => {}
             }
         }
         shapes
@@ -116,21 +122,27 @@ fn sort_by_worth(candidates: &mut [Candidate<'_, '_>], shapes: usize) {
 }
 
 /// What a shape's caption says beside its stack.
-fn remark(node: &ViewNode<'_>, kin: usize) -> Option<String> {
-    if kin > 0 {
-        Some(format!("and {kin} more like it"))
-    } else {
-        node.hub.then(|| "many links".into())
+fn remark(node: &ViewNode<'_>, crowd: Option<Crowd<'_>>) -> Option<String> {
+    match crowd {
+        Some(Crowd::Family { others }) => Some(format!("and {others} more like it")),
+        Some(Crowd::Hosts { others }) => Some(format!("and {others} more hosts")),
+        _ => node.hub.then(|| "many links".into()),
     }
 }
 
 impl Layout {
-    /// An overview has its landmarks first, and then the shapes with the most arrows.
-    fn everything(view: &View<'_>, folding: &Folding, flows: &BTreeMap<Course, Flow<'_>>) -> Self {
+    /// An overview has its landmarks first, and then the shapes with the most arrows. A large one
+    /// only counts the stores that have none.
+    fn everything(
+        view: &View<'_>,
+        folding: &Folding<'_>,
+        flows: &BTreeMap<Course, Flow<'_>>,
+    ) -> Self {
         let mut nodes: Vec<ViewIx> = view
             .indices()
             .filter(|&ix| folding.is_drawn(ix) && view[ix].listed != Rank::NEVER)
             .collect();
+        let mut crowded_out = Vec::new();
         if view.scope == ViewScope::Whole {
             let mut arrows = vec![0; view.nodes.len()];
             for course in flows.keys() {
@@ -138,17 +150,24 @@ impl Layout {
                 arrows[course.to.at()] += 1;
             }
             nodes.sort_by_key(|&ix| Reverse((view[ix].landmark, arrows[ix.at()])));
+            if nodes.len() > SPARSE_NODES {
+                crowded_out.extend(nodes.extract_if(.., |ix| {
+                    arrows[ix.at()] == 0 && view[*ix].who.node.kind.is_resource()
+                }));
+            }
         } else {
             nodes.sort_by_key(|&ix| view[ix].listed);
         }
-        Self {
-            nodes,
-            crowded_out: Vec::new(),
-        }
+        Self { nodes, crowded_out }
     }
 
     /// The centre's own peers, and those who share its data or its events while there is room.
-    fn star(view: &View<'_>, edges: &[&ViewEdge<'_>], folding: &Folding, centre: ViewIx) -> Self {
+    fn star(
+        view: &View<'_>,
+        edges: &[&ViewEdge<'_>],
+        folding: &Folding<'_>,
+        centre: ViewIx,
+    ) -> Self {
         let mut peers = Vec::new();
         let mut sharers = Vec::new();
         for edge in edges {
@@ -166,7 +185,7 @@ impl Layout {
         }
         let mut nodes = vec![centre];
         join(&mut nodes, &peers);
-        let room = nodes.len().max(STAR_NODES);
+        let room = nodes.len().max(COMFORTABLE_NODES);
         join(&mut nodes, &sharers);
         let crowded_out = nodes.split_off(room.min(nodes.len()));
         Self { nodes, crowded_out }

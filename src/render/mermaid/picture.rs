@@ -56,6 +56,14 @@ pub struct Shape<'a> {
     pub mark: Option<Mark>,
 }
 
+impl Shape<'_> {
+    pub fn name_after_team(&mut self, name: &str, services: usize) {
+        self.id = plain_id(name);
+        self.label = name.into();
+        self.caption = text::counted(services, "service");
+    }
+}
+
 /// A line between two shapes. Parallel edges of one stroke are one arrow with several words.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Arrow {
@@ -118,7 +126,7 @@ impl<'a> Picture<'a> {
         let caption = self.caption(node, remark);
         self.shapes.push(Shape {
             node,
-            id: plain_id(node),
+            id: plain_id(&node.name),
             label: node.name.clone(),
             caption,
             mark,
@@ -210,8 +218,8 @@ impl<'a> Picture<'a> {
 }
 
 /// `n_` and the start of the name, which another node may have too.
-fn plain_id(node: &Node) -> Text {
-    let letters = node.name.chars().take(ID_LETTERS);
+fn plain_id(name: &str) -> Text {
+    let letters = name.chars().take(ID_LETTERS);
     let letters = letters.map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     "n_".chars().chain(letters).collect()
 }

@@ -1,6 +1,6 @@
 //! A picture as Mermaid text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::picture::{Mark, Picture, Shape, Stroke};
@@ -114,7 +114,7 @@ impl Document for Picture<'_> {
             .end_line();
         marker::write("%% ", frame.file, out);
         if self.grouped {
-            write_groups(shapes, out);
+            write_groups(shapes, &self.looks_with_outflow(), out);
         } else {
             write_shapes(shapes, out);
         }
@@ -149,6 +149,14 @@ impl Picture<'_> {
     fn fixed_shapes(&self) -> usize {
         let first = self.shapes.first();
         usize::from(first.is_some_and(|shape| shape.mark == Some(Mark::Focus)))
+    }
+
+    fn looks_with_outflow(&self) -> BTreeSet<&'static KindLook> {
+        let sources = self
+            .arrows
+            .keys()
+            .filter_map(|arrow| self.shapes.get(arrow.source.0));
+        sources.map(Shape::look).collect()
     }
 
     /// The arrows between the shapes that are drawn.
@@ -218,14 +226,15 @@ fn write_shapes<'s>(shapes: impl IntoIterator<Item = &'s Shape<'s>>, out: &mut O
     }
 }
 
-/// By look, with a box around the stores of each kind. Mermaid 11 often fails to lay out a box
-/// whose members link to each other, as services do.
-fn write_groups(shapes: &[Shape<'_>], out: &mut Out<'_>) {
+/// By look, with a box around the stores of each kind that arrows only lead to. Any other box would
+/// stretch across the picture, and Mermaid 11 often fails to lay it out.
+fn write_groups(shapes: &[Shape<'_>], with_outflow: &BTreeSet<&KindLook>, out: &mut Out<'_>) {
     let mut sorted: Vec<&Shape<'_>> = shapes.iter().collect();
     sorted.sort_by_key(|shape| (shape.look().paint.class, &shape.node.id));
     for group in sorted.chunk_by(|a, b| a.look() == b.look()) {
         let members = group.iter().copied();
-        if !group[0].node.kind.is_resource() || group.len() == 1 {
+        let is_sink = group[0].node.kind.is_resource() && !with_outflow.contains(group[0].look());
+        if !is_sink || group.len() == 1 {
             write_shapes(members, out);
             continue;
         }
