@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use super::family::{FamilyHead, ImageFamily, family_heads, in_families};
 use super::landmarks::Landmarks;
 use super::namesakes::Namesakes;
-use super::peer_edges::{HubEdges, incoming};
+use super::peer_edges::{HubEdges, incoming, reached_by};
 use super::reader::{GraphReader, NodeRef};
 use super::roles::{is_bystander, is_plumbing};
 use super::usage::{StoreUser, all_users_of, couples_its_users, users_of};
-use crate::graph::{Access, Graph, Ix, Node, NodeKind, Risk, Role, Standing};
+use crate::graph::{Access, Graph, Ix, Node, NodeKind, Risk, Role, Side, Standing};
 
 /// How many of the most called subjects are named.
 const MOST_CALLED: usize = 5;
@@ -33,7 +33,7 @@ pub struct Directory<'g> {
 
 /// One item of the index.
 pub enum DirectoryLine<'g> {
-    Highlight(NodeRef<'g>, Highlight),
+    Highlight(NodeRef<'g>, Highlight<'g>),
     /// The name of the file with a team's diagram.
     TeamDiagram(&'g str),
     View(ViewLine<'g>),
@@ -46,11 +46,19 @@ pub enum DirectoryLine<'g> {
 
 /// Why the index opens with a node.
 #[derive(Clone, Copy)]
-pub enum Highlight {
-    EntryPoint,
-    MainStore { users: usize },
-    SharedData { risk: Risk, users: usize },
-    MostCalled { callers: usize },
+pub enum Highlight<'g> {
+    /// With the one service that it leads to, if it is only a route.
+    EntryPoint(Option<NodeRef<'g>>),
+    MainStore {
+        users: usize,
+    },
+    SharedData {
+        risk: Risk,
+        users: usize,
+    },
+    MostCalled {
+        callers: usize,
+    },
 }
 
 /// A view that the config names, and the stem of its page.
@@ -60,8 +68,8 @@ pub struct ViewLine<'g> {
     pub stem: &'g str,
 }
 
-/// A database or a queue, with its users. Each is in the first list that fits it, but one who
-/// publishes to a queue may consume from it too.
+/// A database or a queue, with its users. Each is in the first list that fits it; of a table or a
+/// queue, in every list.
 pub struct StoreLine<'g> {
     pub who: NodeRef<'g>,
     /// The logical databases inside it.
@@ -137,7 +145,7 @@ fn highlights<'g>(graph: &Graph, reader: &GraphReader<'g>) -> Vec<DirectoryLine<
     let entry_points = landmarks
         .entry_points
         .iter()
-        .map(|&ix| (ix, Highlight::EntryPoint));
+        .map(|&ix| (ix, Highlight::EntryPoint(behind_route(reader, ix))));
     let stores = landmarks.main_stores.iter().take(MAIN_STORES);
     let stores = stores.map(|store| (store.ix, Highlight::MainStore { users: store.users }));
     entry_points
@@ -147,7 +155,21 @@ fn highlights<'g>(graph: &Graph, reader: &GraphReader<'g>) -> Vec<DirectoryLine<
         .collect()
 }
 
-fn riskiest_data(graph: &Graph) -> impl Iterator<Item = (Ix, Highlight)> + use<> {
+fn behind_route<'g>(reader: &GraphReader<'g>, ix: Ix) -> Option<NodeRef<'g>> {
+    if reader.node(ix).kind == NodeKind::Service {
+        return None;
+    }
+    let reached = reader
+        .edges(ix, Side::Out)
+        .flat_map(|edge| reached_by(reader, edge));
+    let mut peers = reached.map(|edge| edge.peer);
+    let first = peers.next()?;
+    peers
+        .all(|peer| peer == first)
+        .then(|| reader.node_ref(first))
+}
+
+fn riskiest_data<'g>(graph: &Graph) -> impl Iterator<Item = (Ix, Highlight<'g>)> + use<'g> {
     let mut shared = Vec::new();
     for ix in graph.indices() {
         if graph.rules().couplings && couples_its_users(graph.node(ix)) {
@@ -164,10 +186,11 @@ fn riskiest_data(graph: &Graph) -> impl Iterator<Item = (Ix, Highlight)> + use<>
     riskiest.map(|(ix, risk, users)| (ix, Highlight::SharedData { risk, users }))
 }
 
-/// Whether they all run one program, so that a change to what they share is made in one place.
+/// Whether they all run one image, so that a change to what they share is made in one place.
 fn are_kin(graph: &Graph, users: &[StoreUser]) -> bool {
     users.windows(2).all(|pair| {
-        ImageFamily::shared_by(graph.node(pair[0].ix), graph.node(pair[1].ix)).is_some()
+        let family = ImageFamily::shared_by(graph.node(pair[0].ix), graph.node(pair[1].ix));
+        family.is_some_and(ImageFamily::has_image)
     })
 }
 
@@ -230,17 +253,24 @@ impl<'g> StoreLine<'g> {
         let mut writers = Vec::new();
         let mut readers = Vec::new();
         let mut others = Vec::new();
+        if users.is_empty() {
+            // Plumbing shares nothing, but it is a user if there is no other.
+            others.extend(
+                graph
+                    .edges_on(who.ix, Side::In)
+                    .map(|edge| graph.node(edge.source)),
+            );
+            others.dedup_by_key(|node| &node.id);
+        }
+        let tells_all = who.node.kind == NodeKind::Queue || who.node.is_part();
         for &StoreUser { ix, usage, .. } in users {
-            let list = match usage.access {
-                _ if usage.owns => &mut owners,
-                Access::Writes => &mut writers,
-                Access::Reads => &mut readers,
-                Access::Unknown => &mut others,
-            };
-            list.push(graph.node(ix));
-            if who.node.kind == NodeKind::Queue && usage.reads && usage.access == Access::Writes {
-                readers.push(graph.node(ix));
-            }
+            let node = graph.node(ix);
+            let is_writer = usage.writes && (tells_all || !usage.owns);
+            let is_reader = usage.reads && (tells_all || usage.access == Access::Reads);
+            owners.extend(usage.owns.then_some(node));
+            writers.extend(is_writer.then_some(node));
+            readers.extend(is_reader.then_some(node));
+            others.extend((usage.access == Access::Unknown).then_some(node));
         }
         Self {
             who,

@@ -6,6 +6,8 @@ use crate::graph::{Node, NodeKind};
 
 /// Fewer services than this are told one by one.
 const FEWEST_MEMBERS: usize = 3;
+/// A list of up to this many names is worth reading whole.
+const SHORT_LIST: usize = 6;
 
 /// What the members of a family have in common: an image, a folder, or both.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,10 +51,10 @@ pub struct FamilyHead<'g> {
     pub kin: usize,
 }
 
-/// Each family by the member with the plainest name.
+/// Of a long list, each family by the member with the plainest name.
 pub fn family_heads<'g>(nodes: &[&'g Node]) -> Vec<FamilyHead<'g>> {
     // Large graphs are stated, and have no families.
-    if nodes.iter().all(|node| node.provenance.is_none()) {
+    if nodes.len() <= SHORT_LIST || nodes.iter().all(|node| node.provenance.is_none()) {
         return Vec::from_iter(nodes.iter().map(|&node| FamilyHead { node, kin: 0 }));
     }
     let mut heads = Vec::new();

@@ -10,6 +10,8 @@ pub struct Usage {
     pub access: Access,
     /// It reads, whether or not it writes too.
     pub reads: bool,
+    /// It is seen to write, and does not just count as a writer because it owns.
+    pub writes: bool,
     pub owns: bool,
 }
 
@@ -26,6 +28,7 @@ impl Usage {
     pub fn add(&mut self, kind: &EdgeKind) {
         self.access = self.access.max(kind.access());
         self.reads |= kind.access() == Access::Reads;
+        self.writes |= kind.access() == Access::Writes && *kind != EdgeKind::Owns;
         self.owns |= *kind == EdgeKind::Owns;
     }
 

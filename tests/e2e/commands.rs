@@ -40,7 +40,13 @@ fn in_the_demo_a_renamed_route_changes_the_pages_and_names_its_caller() {
     let routes = "services/reviews/app.py";
     let renamed = demo.read(routes).replace("/v1/reviews/<", "/v1/ratings/<");
     daemon.pass_after(|| demo.save(routes, &renamed));
-    assert_has(&demo.page("reviews.md"), &["/v1/ratings/{sku}"]);
+    assert_has(
+        &demo.page("reviews.md"),
+        &[
+            "/v1/ratings/{sku}",
+            "(matches no known endpoint): mobile-api",
+        ],
+    );
     let run = demo.forge("diff --breaking");
     let caller = "team-mobile) still calls it at `services/mobile-api/server.js:7`";
     assert_has(

@@ -119,3 +119,14 @@ fn tables_with_the_same_users_share_a_line_whatever_their_names() {
         &["Most shared tables", "t0: written by a; read by b"],
     );
 }
+
+#[test]
+fn an_owner_of_a_table_that_only_reads_it_is_told_as_a_reader() {
+    let graph = "[service.till]\nowns = 'sales'\nwrites = 'sales'\nuses = 'pg'\n\
+        [service.books]\nowns = 'sales'\nreads = 'sales'\nuses = 'pg'\n[database.pg]\n\
+        [database.sales]\nrole = 'table'\npart_of = 'database:default:pg'\n";
+    let files = Project::with(&[(TOML, graph)]).build();
+    assert_has(&files["till.md"], &["defined and read by: books"]);
+    assert_has(&files["index.md"], &["written by till; read by books"]);
+    assert_lacks(&files["index.mmd"], &["owns"]);
+}

@@ -131,9 +131,14 @@ fn role(component: &Component<'_>, product: &Product) -> Option<Role> {
         .stated_product
         .as_deref()
         .and_then(Product::role_of);
+    let folder = component.details.attribute("path").map(path::name);
+    let by_folder = folder
+        .and_then(Product::role_of)
+        .filter(|role| *role == Role::Tool);
     let role = stated
         .or_else(|| images.find_map(Product::role_of))
-        .or_else(|| Product::role_of(&component.name))?;
+        .or_else(|| Product::role_of(&component.name))
+        .or(by_folder)?;
     let is_plain_store = product.kind.is_resource() && component.presence != Presence::External;
     (!is_plain_store && product.kind != NodeKind::Api).then_some(role)
 }

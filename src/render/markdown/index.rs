@@ -191,18 +191,23 @@ fn opening(items: &[DirectoryLine<'_>]) -> Option<String> {
     }
 }
 
-fn highlight_title(highlight: Highlight) -> &'static str {
+fn highlight_title(highlight: Highlight<'_>) -> &'static str {
     match highlight {
-        Highlight::EntryPoint => "Entry points (no known callers)",
+        Highlight::EntryPoint(_) => "Entry points (no known callers)",
         Highlight::MainStore { .. } => "Main stores",
         Highlight::SharedData { .. } => "Riskiest shared data",
         Highlight::MostCalled { .. } => "Most called",
     }
 }
 
-fn highlight_remarks(who: NodeRef<'_>, highlight: Highlight, out: &mut Out<'_>) {
+fn highlight_remarks(who: NodeRef<'_>, highlight: Highlight<'_>, out: &mut Out<'_>) {
     match highlight {
-        Highlight::EntryPoint => {}
+        Highlight::EntryPoint(None) => {}
+        Highlight::EntryPoint(Some(behind)) => {
+            out.raw(" (to ")
+                .link(&behind.node.name, behind.link())
+                .raw(")");
+        }
         Highlight::MainStore { users } => {
             let users = text::counted(users, "user");
             out.remarks(telling_stack(who.node).chain([users.as_str()]));

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::mentions::{MentionStyle, PeerMention, verbs};
 use super::page_writer::PageWriter;
 use super::parts::{capitalised, endpoint};
-use crate::graph::{Ix, Node, NodeKind, Risk};
+use crate::graph::{Coverage, Ix, Node, NodeKind, Risk};
 use crate::select::{NodeRef, Peer, PeerEdge, couples_its_users};
 use crate::text::Text;
 
@@ -78,14 +78,32 @@ impl<'a> PageWriter<'_, 'a, '_> {
         }
     }
 
-    /// Where the endpoint that a call leads to is served.
+    /// Where the endpoint that a call leads to is served, or that the subject's code has none such.
     fn handler(&mut self, call: PeerMention<'a>) {
-        let api = call.edges[0].api;
+        let PeerEdge { api, edge, .. } = call.edges[0];
+        if api.is_none() && edge.link.method.is_some() && self.knows_endpoints() {
+            self.out.raw(" (matches no known endpoint)");
+        }
         if let Some(place) = api.and_then(|api| api.ownership.link.evidence().first())
             && self.shows_evidence(call)
         {
             self.out.raw(" (served at ").code(place).raw(")");
         }
+    }
+
+    fn knows_endpoints(&self) -> bool {
+        let direct = &self.content.direct;
+        let mut calls = direct.callers.iter().flat_map(|peer| &peer.edges);
+        self.content
+            .subject
+            .node
+            .coverage()
+            .is_some_and(Coverage::has_code)
+            && (direct
+                .unshared
+                .iter()
+                .any(|peer| peer.who.node.kind == NodeKind::Api)
+                || calls.any(|call| call.api.is_some()))
     }
 
     /// `None` has the calls whose endpoint is unknown or not shown.

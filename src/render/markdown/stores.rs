@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::mentions::{MentionStyle, PeerMention, verbs};
 use super::page_writer::PageWriter;
 use super::parts::{capitalised, telling_stack};
-use crate::graph::{Access, Basis, Citation, NodeKind, Risk};
+use crate::graph::{Access, Basis, Citation, NodeKind, Risk, Role};
 use crate::render::out::Out;
 use crate::render::records::standing;
 use crate::select::{LinkedStore, Peer, is_public_host};
@@ -17,6 +17,8 @@ const FEWEST_TOGETHER: usize = 6;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum StoreRole {
     Owner,
+    /// It has a model of a table, and is seen only to read it.
+    ReadingOwner,
     Writer,
     /// It both publishes to a queue and consumes from it.
     Relay,
@@ -28,8 +30,11 @@ enum StoreRole {
 
 impl StoreRole {
     fn of(peer: &Peer<'_>, store: &LinkedStore<'_>) -> Self {
+        let is_table = store.own.who.node.role() == Some(Role::Table);
+        let only_reads = peer.usage.reads && !peer.usage.writes;
         match peer.usage.access {
             _ if peer.is_narrowed() || store.own.is_narrowed() => Self::Lodger,
+            _ if peer.usage.owns && is_table && only_reads => Self::ReadingOwner,
             _ if peer.usage.owns => Self::Owner,
             Access::Writes if peer.usage.reads && *store.kind() == NodeKind::Queue => Self::Relay,
             Access::Writes => Self::Writer,
@@ -41,6 +46,7 @@ impl StoreRole {
     fn phrase(self, store: &NodeKind) -> &'static str {
         match (self, store) {
             (Self::Owner, _) => "owned by",
+            (Self::ReadingOwner, _) => "defined and read by",
             (Self::Writer, NodeKind::Queue) => "published by",
             (Self::Reader, NodeKind::Queue) => "consumed by",
             (Self::Relay, _) => "consumed and published by",

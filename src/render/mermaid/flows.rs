@@ -115,15 +115,19 @@ pub fn flows<'a>(
     flows
 }
 
-/// A service that keeps a queue of its own in a database just uses that database.
+/// To own a table or a private queue inside a database is just to use that database.
 fn drawn_kind<'a>(view: &View<'a>, edge: &ViewEdge<'a>, folding: &Folding<'_>) -> &'a EdgeKind {
-    let is_own_queue =
+    let kind = &edge.edge.link.kind;
+    let is_private_queue =
         view[edge.target].who.node.kind == NodeKind::Queue && !folding.is_shared(edge.target);
-    let holder = folding.stand_in(edge.target).filter(|_| is_own_queue);
-    if holder.is_some_and(|ix| view[ix].who.node.kind == NodeKind::Database) {
+    let holder = folding
+        .stand_in(edge.target)
+        .filter(|&ix| ix != edge.target);
+    let is_in_database = holder.is_some_and(|ix| view[ix].who.node.kind == NodeKind::Database);
+    if is_in_database && (is_private_queue || *kind == EdgeKind::Owns) {
         &EdgeKind::Uses
     } else {
-        &edge.edge.link.kind
+        kind
     }
 }
 
