@@ -8,6 +8,8 @@ mod contract;
 mod deploy;
 mod file;
 mod graph;
+#[cfg(test)]
+mod no_files;
 mod project;
 mod settings;
 mod syntax;

@@ -1,9 +1,13 @@
 //! Program code. Every language's tree is walked in the same terms, and rules say what the calls,
 //! annotations and types in it mean.
 
-mod declarations;
+mod annotations;
+mod assignments;
+mod classes;
 mod docblock;
 mod expressions;
+mod functions;
+mod imports;
 mod language;
 mod rules;
 mod sift;

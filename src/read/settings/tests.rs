@@ -1,35 +1,12 @@
 //! What each format says of routes, clients and settings, as tables of cases.
 
-use std::sync::Arc;
-
 use crate::facts::{Expr, Fact, Facts, Holder, UNKNOWN_PART};
-use crate::problem::Result;
-use crate::read::{Neighbours, Origin, Outcome, SourceFile, read};
-
-/// A project with no other files.
-struct Alone;
-
-impl Neighbours for Alone {
-    fn file(&self, _: &str) -> Result<Option<Arc<SourceFile>>> {
-        Ok(None)
-    }
-
-    fn shared_file(&self, _: &str) -> Result<Option<Arc<SourceFile>>> {
-        Ok(None)
-    }
-
-    fn is_candidate(&self, _: &str) -> bool {
-        false
-    }
-
-    fn matching(&self, _: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-}
+use crate::read::no_files::NoFiles;
+use crate::read::{Origin, Outcome, SourceFile, read};
 
 fn facts_of(path: &str, text: &str) -> Facts {
     let file = SourceFile::new(path, text.into(), Origin::Found, &"/".into()).unwrap();
-    match read(&file, &[], &Alone) {
+    match read(&file, &[], &NoFiles) {
         Outcome::Source(_, facts) => facts,
         Outcome::Broken(problem) => panic!("{path}: {problem:?}"),
         _ => Facts::default(),

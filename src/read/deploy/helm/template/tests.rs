@@ -1,37 +1,14 @@
 //! Templates, each with what it must give.
 
-use std::sync::Arc;
-
 use super::placed::{PlacedText, UNKNOWN};
 use super::run::TemplateRunner;
 use super::value::Value;
 use crate::problem::{Place, Result};
+use crate::read::no_files::NoFiles;
 use crate::read::syntax::yaml_parser::parse_yaml_with_quotes;
-use crate::read::{Neighbours, SourceFile};
 
 const VALUES: &str = "name: web\nport: 80\nquoted: 'false'\nurl: http://{{ .name }}\n\
     list: [a, b]\nmap: {z: 1, a: {b: [{c: d, e: 'x: y'}]}}\n";
-
-/// A project without files.
-struct NoFiles;
-
-impl Neighbours for NoFiles {
-    fn file(&self, _: &str) -> Result<Option<Arc<SourceFile>>> {
-        Ok(None)
-    }
-
-    fn shared_file(&self, _: &str) -> Result<Option<Arc<SourceFile>>> {
-        Ok(None)
-    }
-
-    fn is_candidate(&self, _: &str) -> bool {
-        false
-    }
-
-    fn matching(&self, _: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-}
 
 fn render(template: &str) -> Result<PlacedText> {
     let values = parse_yaml_with_quotes(VALUES, &Place::file("values"))?;

@@ -1,0 +1,266 @@
+//! What gives variables and fields their values: declarations, assignments and loops.
+
+use tree_sitter::Node;
+
+use super::expressions::member_of;
+use super::language::Construct;
+use super::sift;
+use super::site::{Enclosure, Site, Trigger};
+use super::walker::{Walker, either, field, line_of};
+use crate::facts::Expr;
+use crate::text::{self, Text};
+
+/// What a declaration says of all the names in it.
+#[derive(Clone, Default)]
+pub struct Preamble {
+    declared: Option<Expr>,
+    annotations: Vec<Site>,
+}
+
+impl Walker<'_> {
+    /// Fields and variables that share a type.
+    pub fn declaration(&mut self, node: Node<'_>) {
+        let annotations = self.annotations(node);
+        let own = self
+            .child_that_is(node, Construct::Declaration)
+            .unwrap_or(node);
+        let declared = field(own, &["type"]).map(|declared| self.declared_type(declared, None));
+        let mut preamble = Preamble {
+            declared,
+            annotations,
+        };
+        let declarators: Vec<Node<'_>> = self
+            .children(own)
+            .into_iter()
+            .filter(|child| self.syntax(*child) == Construct::Declarator)
+            .collect();
+        for declarator in &declarators {
+            self.assignment(*declarator, Some(preamble.clone()));
+        }
+        if let Some(name) = field(own, &["name"]).filter(|_| declarators.is_empty()) {
+            let word = self.word(name);
+            self.fields.entry(self.class_name()).or_default().push(word);
+            preamble
+                .annotations
+                .extend(field(own, &["tag"]).map(|tag| self.go_tag(tag)));
+            self.assign(name, None, preamble, true);
+        } else if let Some(embedded) = field(own, &["type"]).filter(|_| declarators.is_empty()) {
+            self.extend(embedded);
+        }
+    }
+
+    pub fn assignment(&mut self, node: Node<'_>, outer: Option<Preamble>) {
+        let children = self.children(node);
+        let is_declaration = self.syntax(node) == Construct::Declarator;
+        let mut preamble = outer.unwrap_or_default();
+        if is_declaration {
+            preamble.annotations.extend(self.annotations(node));
+        }
+        // Kotlin wraps a name with its type, and PHP a property with its value.
+        let wrapper = self.child_that_is(node, Construct::Declaration);
+        let declared =
+            field(node, &["type"]).or(wrapper.and_then(|wrapper| wrapper.named_child(1)));
+        if let Some(declared) = declared {
+            let subject = Enclosure {
+                name: field(node, &["name"])
+                    .map(|name| self.word(name))
+                    .unwrap_or_default(),
+                ..Enclosure::default()
+            };
+            preamble.declared = Some(self.declared_type(declared, Some(&subject)));
+        }
+        if let Some(inner) = self.child_that_is(node, Construct::Declarator) {
+            return self.assignment(inner, Some(preamble));
+        }
+        let named = field(node, &["left", "name", "pattern"])
+            .or(wrapper.and_then(|wrapper| wrapper.named_child(0)));
+        let Some(target) = named.or(children.first().copied()) else {
+            return;
+        };
+        let is_value = |last: &Node<'_>| {
+            last.start_byte() >= target.end_byte()
+                && Some(*last) != declared
+                && Some(*last) != wrapper
+        };
+        let source = field(node, &["right", "value", "default_value"])
+            .or(children.last().copied().filter(is_value));
+        for (target, source) in self.paired(target, source) {
+            let value = source
+                .map(|source| self.assigned_value(target, source, preamble.declared.as_ref()));
+            self.assign(target, value, preamble.clone(), is_declaration);
+        }
+    }
+
+    pub fn alias(&mut self, node: Node<'_>) {
+        if let [source, target] = self.children(node)[..] {
+            let value = self.value(source);
+            self.assign_variable(self.word(target), value, true, line_of(node));
+        }
+    }
+
+    /// A list has the value of any of its items, and so has the variable of a loop over it.
+    pub fn each(&mut self, node: Node<'_>) {
+        let target = field(node, &["left", "name", "pattern"])
+            .filter(|target| self.syntax(*target) == Construct::Name);
+        let (Some(target), Some(list), Some(body)) = (
+            target,
+            field(node, &["right", "value"]),
+            field(node, &["body"]),
+        ) else {
+            self.values(node);
+            return;
+        };
+        let items = self.value(list);
+        if !self.functions.is_empty() {
+            self.assign_variable(self.word(target), items, true, line_of(node));
+        }
+        self.value(body);
+    }
+
+    /// Of `a, b = x, y`, each name with its value; of `a, err = f()`, the first.
+    fn paired<'t>(
+        &self,
+        target: Node<'t>,
+        source: Option<Node<'t>>,
+    ) -> Vec<(Node<'t>, Option<Node<'t>>)> {
+        match source {
+            Some(source)
+                if target.kind() == "expression_list" && source.kind() == "expression_list" =>
+            {
+                self.children(target)
+                    .into_iter()
+                    .zip(self.children(source).into_iter().map(Some))
+                    .collect()
+            }
+            _ => vec![(target, source)],
+        }
+    }
+
+    fn assigned_value(
+        &mut self,
+        target: Node<'_>,
+        source: Node<'_>,
+        declared: Option<&Expr>,
+    ) -> Expr {
+        match self.syntax(source) {
+            Construct::Function => {
+                let name = Text::from(self.path_of(target).rsplit('.').next().unwrap_or_default());
+                self.function(source, Some(&name));
+                Expr::Name(name)
+            }
+            // The constant of an enum, as in `CREATED("order.created")`.
+            Construct::Arguments => self
+                .values(source)
+                .into_iter()
+                .next()
+                .unwrap_or_else(Expr::unknown),
+            _ => match (self.value(source), declared) {
+                (value, Some(declared)) if value.is_unknown() => declared.clone(),
+                (value @ Expr::Call(..), Some(declared)) if !declared.is_unknown() => {
+                    Expr::FirstOf(vec![value, declared.clone()])
+                }
+                (value, _) => value,
+            },
+        }
+    }
+
+    fn assign(
+        &mut self,
+        target: Node<'_>,
+        value: Option<Expr>,
+        preamble: Preamble,
+        is_declaration: bool,
+    ) {
+        if target.kind() == "object_pattern" {
+            return self.destructure(target, &value.unwrap_or_else(Expr::unknown));
+        }
+        let mut path = self.path_of(target);
+        if self.syntax(target) == Construct::Index
+            && let Some(key) = self.children(target).pop()
+        {
+            path = path.replace("[]", &self.word(key));
+        }
+        let name = Text::from(path.rsplit('.').next().unwrap_or_default());
+        if name.is_empty() || text::names_a_secret(&name) {
+            return;
+        }
+        let line = line_of(target);
+        let subject = Enclosure {
+            name: name.clone(),
+            annotations: preamble.annotations,
+            ..Enclosure::default()
+        };
+        let written = value.or(preamble.declared).unwrap_or_else(Expr::unknown);
+        let value = self.annotate(&subject).unwrap_or(written);
+        let site = Site::named(&path, line).with_value(value.clone());
+        let value = self
+            .consult(Trigger::Assign, &site, None)
+            .value
+            .unwrap_or(value);
+        let is_plain =
+            self.syntax(target) == Construct::Name && !self.source(target).starts_with('@');
+        if is_plain {
+            return self.assign_variable(name, value, is_declaration, line);
+        }
+        match path.rsplit('.').nth(1) {
+            Some("module") if name == "exports" => self.export_whole(value, line),
+            Some("exports") => self.bind("", &name, value, line),
+            Some("this" | "self") | None => self.bind(&self.class_name(), &name, value, line),
+            Some(object) if sift::is_telling(&value) => {
+                self.bind(&self.holder_of_field(object), &name, value, line)
+            }
+            Some(_) => {}
+        }
+    }
+
+    pub fn assign_variable(&mut self, name: Text, value: Expr, is_declaration: bool, line: usize) {
+        let known = self
+            .functions
+            .iter_mut()
+            .rev()
+            .find_map(|function| function.locals.get_mut(&name));
+        if let Some(known) = known.filter(|_| !is_declaration) {
+            let extends_itself = value.find(&|part| (part == known).then_some(())).is_some();
+            // It may be set in only one branch, so the earlier value may still hold.
+            *known = if extends_itself {
+                value
+            } else {
+                either(vec![value, known.clone()])
+            };
+            return;
+        }
+        let is_local = is_declaration || self.grammar.language.declares_by_assigning();
+        match self.functions.last_mut() {
+            Some(function) if is_local => _ = function.locals.insert(name, value),
+            _ if value == Expr::Name(name.clone()) => {}
+            _ => {
+                if self.classes.is_empty()
+                    && matches!(value, Expr::Handle(_) | Expr::Imported { .. })
+                {
+                    self.globals.insert(name.clone(), value.clone());
+                }
+                self.bind(&self.class_name(), &name, value, line);
+            }
+        }
+    }
+
+    /// `const {a, b: c} = value`.
+    pub fn destructure(&mut self, pattern: Node<'_>, value: &Expr) {
+        for entry in self.children(pattern) {
+            let key = field(entry, &["key", "left"]).unwrap_or(entry);
+            let name = field(entry, &["value"]).unwrap_or(key);
+            let mut member = match value {
+                Expr::Handle(handle)
+                    if handle.kind == "settings" && handle.value.as_text() == Some("") =>
+                {
+                    Expr::setting(&self.word(key), None)
+                }
+                _ => member_of(value.clone(), self.word(key)),
+            };
+            if let Some(default) = field(entry, &["right"]) {
+                member = Expr::FirstOf(vec![member, self.value(default)]);
+            }
+            self.assign_variable(self.word(name), member, true, line_of(entry));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What a file imports and exports.
+
+use tree_sitter::Node;
+
+use super::language::{Construct, Language};
+use super::rules::camel_case;
+use super::walker::{Walker, field, line_of};
+use crate::facts::{Binding, Expr};
+use crate::text::{Text, path};
+
+impl Walker<'_> {
+    pub fn import(&mut self, node: Node<'_>) {
+        let module = field(node, &["source", "module_name"]);
+        let mut waiting = self.children(node);
+        waiting.retain(|child| Some(*child) != module);
+        let module = module.map(|module| Text::from(self.source(module).trim_matches(['"', '\''])));
+        self.module.imports.extend(module.clone());
+        while let Some(item) = waiting.pop() {
+            if matches!(item.kind(), "import_clause" | "named_imports") {
+                waiting.extend(self.children(item));
+                continue;
+            }
+            let written = field(item, &["name"])
+                .or(item
+                    .named_child(0)
+                    .filter(|_| item.kind() == "namespace_import"))
+                .unwrap_or(item);
+            let local = self.word(field(item, &["alias"]).unwrap_or(written));
+            let is_whole =
+                self.grammar.language == Language::JavaScript && item.kind() != "import_specifier";
+            let value = match &module {
+                Some(module) if is_whole => Expr::Imported {
+                    module: module.clone(),
+                    name: Text::default(),
+                },
+                Some(module) => Expr::Imported {
+                    module: module.clone(),
+                    name: self.word(written),
+                },
+                None => Expr::Imported {
+                    module: self.word(written),
+                    name: Text::default(),
+                },
+            };
+            self.module
+                .imports
+                .extend(module.is_none().then(|| self.word(written)));
+            self.module.mentions.push(self.word(written));
+            if module.is_none() {
+                self.packages.insert(local.clone());
+            }
+            self.globals.insert(local, value);
+        }
+    }
+
+    pub fn import_package(&mut self, node: Node<'_>) {
+        if let Some(name) = field(node, &["name", "path"]) {
+            self.packages.insert(path::name(&self.word(name)).into());
+        }
+    }
+
+    pub fn export(&mut self, node: Node<'_>) {
+        if let Some(module) = field(node, &["source"]) {
+            return self
+                .module
+                .imports
+                .push(self.source(module).trim_matches(['"', '\'']).into());
+        }
+        match field(node, &["value"]) {
+            // Its importers are likely to call a function without a name as its file is called.
+            Some(whole) if self.syntax(whole) == Construct::Function => {
+                let name = camel_case(path::stem(&self.file.file));
+                self.function(whole, Some(&name));
+                self.export_whole(Expr::Name(name.into()), line_of(node));
+            }
+            Some(whole) => {
+                let value = self.value(whole);
+                self.export_whole(value, line_of(node));
+            }
+            None => {
+                self.values(node);
+                let name =
+                    field(node, &["declaration"]).and_then(|declared| field(declared, &["name"]));
+                if let Some(name) = name.filter(|_| self.source(node).starts_with("export default"))
+                {
+                    self.export_whole(Expr::Name(self.word(name)), line_of(node));
+                }
+            }
+        }
+    }
+
+    /// What a file exports as a whole has its fields under their own names too.
+    pub fn export_whole(&mut self, value: Expr, line: usize) {
+        if let Expr::Record(fields) = &value {
+            for (name, field) in fields
+                .iter()
+                .filter(|(name, field)| *field != Expr::Name(name.clone()))
+            {
+                self.bind("", name, field.clone(), line);
+            }
+        }
+        self.bind("", Binding::DEFAULT_EXPORT, value, line);
+    }
+}
