@@ -208,6 +208,16 @@ impl Default for Watch {
     }
 }
 
+/// Without needless parts. Two slashes at the start stay, since on Windows they name a server.
+fn tidy_folder(folder: &str) -> String {
+    let tidy = path::join(".", folder);
+    if folder.starts_with("//") {
+        format!("/{tidy}")
+    } else {
+        tidy
+    }
+}
+
 impl Config {
     pub fn parse(bytes: Vec<u8>, file: &Place) -> Result<Self> {
         let text = read::decode(bytes, file)?;
@@ -220,7 +230,7 @@ impl Config {
             toml::from_str(&text).map_err(|error| explain(&error, &text, file))?;
         let mut folders = Vec::new();
         for output in config.output.iter_mut() {
-            output.dir = path::join(".", &output.dir);
+            output.dir = tidy_folder(&output.dir);
             if folders.contains(&&output.dir) {
                 let place = file.at_offset(&text, text.rfind("[[output]]").unwrap_or(0));
                 let cause = format!("two outputs have the folder `{}`", output.dir);
@@ -317,5 +327,20 @@ fn explain(error: &toml::de::Error, text: &str, file: &Place) -> Problem {
         cause: format!("unknown {noun} `{word}`"),
         hint: suggest(word, known),
         ..problem
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_output_folder_is_tidied_but_keeps_its_server() {
+        for (written, expected) in [
+            ("./docs//pages/", "docs/pages"),
+            ("/srv/./docs", "/srv/docs"),
+            ("//server/share/docs/", "//server/share/docs"),
+            (r"\\server\share", r"\\server\share"),
+        ] {
+            assert_eq!(super::tidy_folder(written), expected);
+        }
     }
 }
