@@ -107,7 +107,8 @@ fn tables_with_the_same_users_share_a_line_whatever_their_names() {
     let odd: Vec<String> = (0..6).map(|n| format!("t{}", n * 2 + 1)).collect();
     let all = [even.clone(), odd.clone()].concat();
     let mut graph = format!(
-        "[service.a]\nwrites = {all:?}\n[service.b]\nreads = {even:?}\n[service.c]\nreads = {odd:?}\n"
+        "[service.a]\nwrites = {all:?}\n\
+         [service.b]\nreads = {even:?}\n[service.c]\nreads = {odd:?}\n"
     );
     for table in &all {
         graph += &format!("[database.{table}]\nrole = 'table'\n");

@@ -143,8 +143,9 @@ fn the_overview_folds_teams_if_only_they_fit() {
 
 #[test]
 fn a_front_end_is_an_entry_point_though_it_consumes_and_a_usual_owner_is_named_once() {
-    let graph = "[service.site]\nframework = 'rails'\nsubscribes = 'news'\ncalls = ['a', 'b', 'c']\n\
-        owner = 'core'\n[service.job]\nsubscribes = 'news'\ncalls = 'a'\n[queue.news]\n\
+    let graph = "[service.site]\nframework = 'rails'\nsubscribes = 'news'\n\
+        calls = ['a', 'b', 'c']\nowner = 'core'\n\
+        [service.job]\nsubscribes = 'news'\ncalls = 'a'\n[queue.news]\n\
         [service.a]\nowner = 'core'\npurpose = 'Adds'\n\
         [service.b]\nowner = 'core'\n[service.c]\nowner = 'core'\n";
     let files = Project::with(&[(TOML, graph)]).build();
