@@ -69,6 +69,11 @@ impl EndpointShape {
         has_length && self.shares_method_with(call) && pairs.all(|(own, its)| accepts(own, its))
     }
 
+    /// Whether its path goes on from another's.
+    pub fn is_below(&self, other: &Self) -> bool {
+        self.segments.starts_with(&other.segments)
+    }
+
     /// Of several endpoints that serve a call, the one with the greatest gets it.
     pub fn precision(&self) -> usize {
         let is_fixed = |segment: &&Text| *segment != PARAMETER && *segment != REST;

@@ -10,8 +10,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::succession::{Succession, is_leftover};
 use crate::graph::{
-    Citation, Edge, EdgeKind, EndpointShape, GapReason, Graph, Ix, Node, NodeKind, Role, Side,
-    Standing,
+    Basis, Citation, Edge, EdgeKind, EndpointShape, GapReason, Graph, Ix, Node, NodeKind, Role,
+    Side, Standing,
 };
 
 /// How sure it is that something breaks.
@@ -178,8 +178,10 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
             self.new.endpoints_of(server).map(|(_, own)| own).collect();
         let is_served = |call: &EndpointShape| served.iter().any(|own| own.serves(call));
         let calls = self.new.edges_on(server, Side::In).filter(|edge| {
-            EndpointShape::of_call(&edge.link)
-                .is_some_and(|call| shape.serves(&call) && !is_served(&call))
+            EndpointShape::of_call(&edge.link).is_some_and(|call| {
+                let leads_on = is_a_route(edge) && served.iter().any(|own| own.is_below(&call));
+                shape.serves(&call) && !is_served(&call) && !leads_on
+            })
         });
         let mut uses: Vec<LingeringUse<'g>> = calls.map(LingeringUse::of).collect();
         if !is_served(shape) {
@@ -291,6 +293,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
                     .flat_map(|own| self.unchanged_uses(own)),
             );
         }
+        self.doubt_leftover_settings(ix, &mut uses);
         let is_needless = matches!(node.role(), Some(Role::Telemetry | Role::Tool));
         Some(Removal {
             loss: Loss::Name,
@@ -298,6 +301,35 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
             certainty: Certainty::unless(is_needless),
             uses,
         })
+    }
+
+    /// A setting that still names what is gone may be idle, if the code that used it has changed.
+    fn doubt_leftover_settings(&self, lost: Ix, uses: &mut [LingeringUse<'g>]) {
+        let endpoints = self.old.endpoints_of(lost).map(|(own, _)| own);
+        let edges = endpoints
+            .chain([lost])
+            .flat_map(|own| self.old.edges_on(own, Side::In));
+        let mut has_changed: HashMap<Ix, bool> = HashMap::default();
+        for edge in edges {
+            let Some(user) = self.succession.successor(edge.source) else {
+                continue;
+            };
+            for place in edge.link.evidence().iter().filter(|own| is_in_code(own)) {
+                *has_changed.entry(user).or_insert(true) &= !self.unchanged.contains(place.file());
+            }
+        }
+        for own in uses
+            .iter()
+            .filter(|own| own.evidence.iter().any(|own| is_in_code(own)))
+        {
+            has_changed.remove(&own.user);
+        }
+        for own in uses
+            .iter_mut()
+            .filter(|own| has_changed.get(&own.user) == Some(&true))
+        {
+            own.certainty = Certainty::Possible;
+        }
     }
 
     /// The table or topic of the new graph that has the name of an old one.
@@ -421,6 +453,17 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
         }
         breakages.into_values().collect()
     }
+}
+
+fn is_in_code(place: &Citation) -> bool {
+    place.basis() == Basis::Code
+}
+
+/// Whether a gateway passes on all that starts with the edge's path, and does not call that.
+fn is_a_route(edge: &Edge) -> bool {
+    let mut bases = edge.link.evidence().iter().map(Citation::basis);
+    edge.link.method.is_none()
+        && bases.any(|own| matches!(own, Basis::Settings | Basis::Description))
 }
 
 fn edges_of_kind<'g>(graph: &'g Graph, target: Ix, kind: &EdgeKind) -> Vec<&'g Edge> {
