@@ -63,6 +63,8 @@ pub struct Argument {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Parameter {
     pub function: Text,
+    /// The class that has the function; empty if none has.
+    pub class: Text,
     pub position: u8,
     pub name: Text,
     /// Its default or its type, for when no call says more.

@@ -21,6 +21,8 @@ pub struct Package {
     pub base_image: Option<Text>,
     /// The images that are built from it, without their tags.
     pub images: Vec<Text>,
+    /// What its Dockerfile copies, from the folder of the build.
+    pub copied: Vec<Text>,
 }
 
 /// How surely a folder is a service. Of several accounts, the last of these wins.

@@ -84,6 +84,8 @@ pub struct Declaration {
     pub image: Option<Text>,
     /// The folder that it is built from.
     pub folder: Option<Text>,
+    /// The Dockerfile that builds it, if one is named.
+    pub dockerfile: Option<Text>,
     /// Where its code starts, without an extension, if others are built from that folder too.
     pub entry: Option<Text>,
     /// The files and folders of the project that it is given at run time.
@@ -116,6 +118,7 @@ impl Declaration {
             kind: None,
             image: None,
             folder: None,
+            dockerfile: None,
             entry: None,
             mounts: Vec::new(),
             part_of: None,

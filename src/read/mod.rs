@@ -70,6 +70,7 @@ pub static READERS: &[Reader] = &[
     settings::kong::READER,
     settings::traefik::READER,
     settings::logstash::READER,
+    settings::rabbitmq::READER,
     settings::telemetry::READER,
     settings::spring::READER,
     settings::dotnet::READER,
@@ -269,4 +270,28 @@ fn is_json(path: &str) -> bool {
 
 fn is_yaml_or_json(path: &str) -> bool {
     is_yaml(path) || is_json(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tests of secrets and of damage go through the fixtures, and so cover only their formats.
+    #[test]
+    fn every_format_is_in_a_fixture() {
+        let top = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/read");
+        let mut missing: Vec<&str> = READERS.iter().map(|reader| reader.name).collect();
+        for entry in ignore::WalkBuilder::new(top)
+            .standard_filters(false)
+            .build()
+            .flatten()
+        {
+            let path = entry.path().to_string_lossy()[top.len()..].replace('\\', "/");
+            let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
+            for reader in readers_for(&path, &[]).filter(|_| !text.is_empty()) {
+                missing.retain(|name| *name != reader.name || !(reader.is_marked)(&path, &text));
+            }
+        }
+        assert!(missing.is_empty(), "{missing:?}");
+    }
 }

@@ -365,3 +365,36 @@ fn a_library_that_only_one_dotnet_program_needs_is_all_its_own() {
     ]);
     assert_eq!(missing(&project, &["Seller SUBSCRIBES Paid"]), None);
 }
+
+#[test]
+fn a_gateways_prefix_is_no_call_of_the_endpoint_at_its_top() {
+    let project = system(&[], false);
+    project.write(
+        "gate/nginx.conf",
+        "server { location /api { proxy_pass http://stock:5000; } }",
+    );
+    project.write(
+        "stock/app.py",
+        format!("{STOCK}@app.get('/api')\ndef top():\n    pass"),
+    );
+    project.commit();
+    project.write("stock/app.py", STOCK);
+    assert_has(&project.ok("diff --breaking"), &["Nothing that"]);
+}
+
+#[test]
+fn a_setting_that_the_code_no_longer_reads_is_no_certain_break() {
+    let code = "import os, requests\nrequests.get(os.environ['STOCK_URL'] + '/api/items/1')";
+    let project = system(&[("app.py", code)], false);
+    project.remove("gate/nginx.conf");
+    project.commit();
+    let compose = project.read("compose.yaml");
+    project.write(
+        "compose.yaml",
+        compose.replace("  stock: {build: ./stock}\n", ""),
+    );
+    project.remove("stock");
+    assert_eq!(project.forge("diff --breaking").code, 1);
+    project.write("user/app.py", "import os, requests");
+    assert_has(&project.ok("diff --breaking"), &["## May break"]);
+}

@@ -4,6 +4,7 @@ use super::asker::{Asker, Trust};
 use super::finding::Finding;
 use crate::facts::{Channel, How, Product, UNKNOWN_PART, Verb};
 use crate::graph::GapReason;
+use crate::link::address::{self, AddressForm, KeySense};
 use crate::link::connection::{Carried, Grounds, HttpRequest};
 use crate::link::evaluate::{Conduct, Deed, Known};
 use crate::link::hosts::Resolution;
@@ -47,13 +48,32 @@ pub fn find<'d, 'f>(
         };
         let is_placed = found.iter().any(Finding::leads_somewhere)
             || deed.targets.iter().any(|target| target.resource.is_some());
-        if let Some(product) = deed.act.fact.product.as_deref().filter(|_| !is_placed) {
+        let product = deed
+            .act
+            .fact
+            .product
+            .as_deref()
+            .or_else(|| local_store(deed));
+        if let Some(product) = product.filter(|_| !is_placed) {
             unplaced.push(ProductUse { deed, product });
         } else {
             findings.extend(found);
         }
     }
     findings
+}
+
+/// The product that a client for any database connects to, by the scheme of a local address.
+fn local_store(deed: &Deed<'_>) -> Option<&'static str> {
+    let targets = deed
+        .targets
+        .iter()
+        .filter(|_| deed.act.verb == Verb::Connects);
+    let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
+    addresses
+        .find(|own| own.form == AddressForm::Local)?
+        .product?
+        .name
 }
 
 /// A page must not look complete while one of its topics is not known.
@@ -69,7 +89,9 @@ fn unknown_topic<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Option<Finding<'
         .iter()
         .all(|topic| topic.text.contains(UNKNOWN_PART))
         && deed.whole_details().next().is_none();
-    (is_of_a_broker && is_unknown).then(|| {
+    // A library may have helpers that this program never calls.
+    let owners = asker.system.homes.owners_of(&deed.place.file);
+    (is_of_a_broker && is_unknown && owners.contains(&asker.component)).then(|| {
         let key = deed
             .targets
             .iter()

@@ -27,6 +27,11 @@ impl<'f> CodeFile<'f> {
         self.path.ends_with(".go")
     }
 
+    pub fn is_one_module_with(&self, other: &str) -> bool {
+        self.path == other
+            || self.shares_its_folder() && path::folder(self.path) == path::folder(other)
+    }
+
     /// The path by which it is imported.
     fn module_path(&self) -> &'f str {
         if self.shares_its_folder() || FOLDER_FILES.contains(&path::stem(self.path)) {
@@ -248,6 +253,10 @@ impl<'f> CodeBase<'f> {
     pub fn defining(&self, name: &str, user: &str) -> Vec<&'f CodeFile<'f>> {
         let files = self.definitions.get(name).cloned().unwrap_or_default();
         best_by(files, |file| path::shared_depth(file.path, user))
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.definitions.contains_key(name)
     }
 
     pub fn is_container(&self, name: &str) -> bool {

@@ -33,6 +33,15 @@ const COMMON_FUNCTIONS: &str = "get set post put patch delete send call request 
 /// A router by its file and its number, or all the routes of a file.
 type Mounted<'f> = (&'f str, Option<u32>);
 
+/// One function of the code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Callable<'f> {
+    file: &'f str,
+    /// Empty if it is no method.
+    class: &'f str,
+    name: &'f str,
+}
+
 /// The calls of one function.
 type Invocations<'f> = Rc<[Said<'f, Invocation>]>;
 
@@ -46,7 +55,7 @@ pub struct Evaluator<'s, 'f> {
     /// The keys that were asked for, without case and punctuation.
     pub keys_read: RefCell<HashSet<Text>>,
     /// The calls of each function of each file, which are the same whoever asks.
-    calls: RefCell<HashMap<(&'f str, &'f str), Invocations<'f>>>,
+    calls: RefCell<HashMap<Callable<'f>, Invocations<'f>>>,
     /// The keys that have further ones below them, once that is asked.
     sections: OnceCell<HashSet<Text>>,
     depth: Cell<usize>,
@@ -394,7 +403,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let mut values = match from.call_of(&parameter.function) {
             Some(call) => self.argument(parameter, call.arguments, &call.caller),
             None => {
-                let calls = self.calls_of(&parameter.function, from.file);
+                let calls = self.calls_of(parameter, from.file);
                 calls
                     .iter()
                     .take(MAX_ALTERNATIVES)
@@ -435,31 +444,34 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         }
     }
 
-    /// The calls that may be of the function of this name in this file.
-    pub fn calls_of(&self, function: &'f str, file: &'f str) -> Invocations<'f> {
-        if let Some(known) = self.calls.borrow().get(&(function, file)) {
+    /// The calls that may be of the function that has this parameter in this file.
+    pub fn calls_of(&self, parameter: &'f Parameter, file: &'f str) -> Invocations<'f> {
+        let is_constructor = parameter.class == parameter.function;
+        let function = Callable {
+            file,
+            class: if is_constructor { "" } else { &parameter.class },
+            name: &parameter.function,
+        };
+        if let Some(known) = self.calls.borrow().get(&function) {
             return known.clone();
         }
         // A receiver may itself be a parameter of this function.
-        self.calls
-            .borrow_mut()
-            .insert((function, file), Rc::default());
+        self.calls.borrow_mut().insert(function, Rc::default());
         let steps = self.steps.get();
         let all = self
             .code
-            .invocations(function)
+            .invocations(function.name)
             .iter()
             .copied()
             .take(MAX_NAMESAKE_CALLS);
-        let calls: Rc<[_]> = all.filter(|call| self.may_reach(*call, file)).collect();
+        let calls: Rc<[_]> = all.filter(|call| self.may_reach(*call, function)).collect();
         self.steps.set(steps);
-        self.calls
-            .borrow_mut()
-            .insert((function, file), calls.clone());
+        self.calls.borrow_mut().insert(function, calls.clone());
         calls
     }
 
-    fn may_reach(&self, call: Said<'f, Invocation>, file: &'f str) -> bool {
+    fn may_reach(&self, call: Said<'f, Invocation>, function: Callable<'f>) -> bool {
+        let file = function.file;
         let from = Viewpoint::of(&call.place.file);
         let definitions = self.code.defining(&call.function, from.file);
         let is_nearest = definitions.is_empty() || definitions.iter().any(|own| own.path == file);
@@ -473,7 +485,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 Some(*module == file || path::folder(module) == path::folder(file) && is_nearest)
             }
             Worth::Record(_, own) => (own.file == file).then_some(true),
-            Worth::Object(class, own) => self.is_class_of(class, own.file, file),
+            Worth::Object(class, own) => self.is_class_of(class, own.file, function),
             Worth::Handle(..) | Worth::Section(_) => Some(false),
             Worth::Text(_) => None,
         });
@@ -491,13 +503,22 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             })
     }
 
-    /// Whether the file defines the class or a relative; `None` if the class is not the code's own.
-    fn is_class_of(&self, class: &'f str, user: &str, file: &str) -> Option<bool> {
+    /// Whether a class or a relative has the function; `None` if the class is not the code's own.
+    fn is_class_of(&self, class: &'f str, user: &str, function: Callable<'f>) -> Option<bool> {
         let family = std::iter::once(class)
             .chain(self.code.bases_of(class))
             .chain(self.code.heirs_of(class));
-        let files = family.flat_map(|class| self.code.defining(class, user));
-        files.map(|own| own.path == file).max()
+        let verdicts = family.flat_map(|class| {
+            let may_have_it = function.class.is_empty() || function.class == class;
+            let files = self.code.defining(class, user).into_iter();
+            // What one of Go's constructors gives is most likely of a type in its own file.
+            let is_a_constructor = class.starts_with("New");
+            files.map(move |own| {
+                may_have_it && own.is_one_module_with(function.file)
+                    || is_a_constructor && own.path == function.file
+            })
+        });
+        verdicts.max()
     }
 
     fn called(

@@ -22,7 +22,9 @@ use super::address::KeySense;
 use super::collect::{Collected, Said};
 use super::homes::Duty;
 use super::system::{ComponentId, System};
-use crate::facts::{Act, Binding, Expr, Forward, Product, Setting, Target, Unit, Use, Verb};
+use crate::facts::{
+    Act, Binding, Expr, Forward, Parameter, Product, Setting, Target, Unit, Use, Verb,
+};
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
 use crate::text::{self, Text};
@@ -75,6 +77,8 @@ pub struct Conduct<'f> {
     /// The starts of the keys that its frameworks read.
     expected: Vec<Text>,
     pub has_code: bool,
+    /// Its code has functions that are named as most operations of its contracts are.
+    pub implements_its_contract: bool,
     is_seen_reading: bool,
 }
 
@@ -183,6 +187,7 @@ impl<'f> Workbench<'_, 'f> {
             .map(|glob| text::squashed(glob.text.split('*').next().unwrap_or_default()))
             .filter(|start| !start.is_empty())
             .collect();
+        conduct.implements_its_contract = implements_its_contract(&conduct, &evaluator.code);
         conduct.keys_read.extend(evaluator.keys_read.take());
         conduct
     }
@@ -347,6 +352,14 @@ fn keep_what_it_has_clients_for(deeds: &mut Vec<Deed<'_>>) {
     });
 }
 
+fn implements_its_contract(conduct: &Conduct<'_>, code: &CodeBase<'_>) -> bool {
+    let served = conduct.deeds_with(Verb::Serves);
+    let (implemented, others): (Vec<_>, Vec<_>) = served
+        .filter(|deed| deed.act.basis == Basis::Contract)
+        .partition(|deed| deed.anchor.is_some_and(|operation| code.defines(operation)));
+    implemented.len() > others.len()
+}
+
 fn is_its_duty(verb: Verb, duty: Duty) -> bool {
     match verb {
         Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Listens => {
@@ -413,12 +426,12 @@ fn occasions<'f>(
     evaluator: &Evaluator<'_, 'f>,
     wrappers: usize,
 ) -> Vec<WayToAct<'f>> {
-    let function = expressions
+    let parameter = expressions
         .iter()
         .find_map(|expr| open_parameter(expr))
         .filter(|_| wrappers > 0);
-    let calls = function.map_or(Rc::default(), |function| {
-        evaluator.calls_of(function, own.from.file)
+    let calls = parameter.map_or(Rc::default(), |parameter| {
+        evaluator.calls_of(parameter, own.from.file)
     });
     let mut all = Vec::new();
     for call in calls.iter() {
@@ -453,11 +466,11 @@ fn occasions<'f>(
     if all.is_empty() { vec![own] } else { all }
 }
 
-/// The function of the first parameter that may give an address, a path or a name. One that
+/// The first parameter that may give an address, a path or a name. One that
 /// follows a slash in a longer text is an id in a path, which is better left open.
-fn open_parameter(expr: &Expr) -> Option<&str> {
+fn open_parameter(expr: &Expr) -> Option<&Parameter> {
     match expr {
-        Expr::Parameter(parameter) => Some(&parameter.function),
+        Expr::Parameter(parameter) => Some(parameter),
         Expr::Join(parts) => {
             let is_after_a_path = |position: usize| {
                 parts[..position].iter().any(|part| {

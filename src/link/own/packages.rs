@@ -151,6 +151,8 @@ pub struct Packages<'f> {
     by_folder: BTreeMap<&'f str, PackageFolder<'f>>,
     /// The first sentence of each README that lies in no package's own folder.
     purposes: HashMap<&'f str, &'f str>,
+    /// What each Dockerfile copies.
+    copied: HashMap<&'f str, &'f [Text]>,
 }
 
 impl<'f> Packages<'f> {
@@ -169,9 +171,12 @@ impl<'f> Packages<'f> {
         let purposes = described
             .filter_map(|(folder, package)| Some((folder, package.stated(|own| &own.purpose)?)))
             .collect();
+        let images = facts.packages.iter().filter(|own| !own.copied.is_empty());
+        let copied = images.map(|own| (&*own.place.file, own.fact.copied.as_slice()));
         let mut packages = Self {
             by_folder,
             purposes,
+            copied: copied.collect(),
         };
         packages.add_entries(facts);
         packages.note_acts(facts);
@@ -202,6 +207,20 @@ impl<'f> Packages<'f> {
         })
     }
 
+    /// The one program that a Dockerfile copies, or copies files of, from the folder of a build.
+    pub fn copied_by(&self, dockerfile: &str, build: &str) -> Option<&PackageFolder<'f>> {
+        let copied = self.copied.get(dockerfile)?.iter();
+        let packages = copied.filter_map(|own| {
+            let own = path::join(build, own);
+            self.at(&own).or_else(|| self.at(path::folder(&own)))
+        });
+        let mut programs = packages.filter(|own| own.has_project_file() && own.can_run());
+        let first = programs.next()?;
+        programs
+            .all(|other| other.folder == first.folder)
+            .then_some(first)
+    }
+
     pub fn purpose_of(&self, folder: &str) -> Option<&'f str> {
         let stated = self
             .at(folder)
@@ -225,6 +244,8 @@ impl<'f> Packages<'f> {
                 entries.entry(home.folder).or_default().push(module.place);
             }
         }
+        let mut images = facts.declarations.iter().map(|own| own.image.as_deref());
+        let deploys_programs = images.any(|image| !image.is_some_and(Product::is_off_the_shelf));
         for (home, places) in entries {
             let has_entry_of_its_own = places.iter().any(|place| path::folder(&place.file) == home);
             if let Some(module) = self
@@ -234,12 +255,8 @@ impl<'f> Packages<'f> {
             {
                 module.nature = Nature::NoService;
             }
-            for place in &places {
-                let folder = if places.len() == 1 {
-                    home
-                } else {
-                    path::folder(&place.file)
-                };
+            let folders = program_folders(home, &places);
+            for (place, folder) in places.iter().zip(folders) {
                 let package = self
                     .by_folder
                     .entry(folder)
@@ -247,7 +264,7 @@ impl<'f> Packages<'f> {
                 package.nature = package.nature.max(Nature::Program);
                 package.module = Some(home).filter(|_| places.len() > 1);
                 // Its routes are most likely in the module's other folders.
-                package.serves |= places.len() > 1 && facts.declarations.is_empty();
+                package.serves |= places.len() > 1 && !deploys_programs;
             }
         }
     }
@@ -337,6 +354,38 @@ impl<'f> Packages<'f> {
             .find(|above| self.by_folder.contains_key(above))?;
         self.by_folder.get_mut(folder)
     }
+}
+
+/// The folder of the program that starts at each of a module's entries. In `shop/cmd/server`, it is
+/// `shop`, if that has no other program.
+fn program_folders<'f>(module: &'f str, entries: &[&'f Place]) -> Vec<&'f str> {
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for folder in entries
+        .iter()
+        .flat_map(|entry| path::ancestors(&entry.file))
+    {
+        *counts.entry(folder).or_default() += 1;
+    }
+    let folder_of = |entry: &&'f Place| {
+        let own = path::folder(&entry.file);
+        let around = around_commands(own).filter(|above| counts.get(above) == Some(&1));
+        match entries.len() {
+            1 => module,
+            _ => around.unwrap_or(own),
+        }
+    };
+    entries.iter().map(folder_of).collect()
+}
+
+/// The folder above `cmd`, unless what lies in that has a name of its own.
+fn around_commands(folder: &str) -> Option<&str> {
+    let commands = path::ancestors(folder)
+        .take(2)
+        .find(|own| path::name(own) == "cmd")?;
+    let around = path::folder(commands);
+    let name = path::name(folder);
+    let is_nameless = INNER_FOLDERS.contains(&name) || name == "server";
+    (is_nameless || stem(name) == stem(path::name(around))).then_some(around)
 }
 
 /// A name as it is written out, or as its default is.

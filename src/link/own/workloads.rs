@@ -95,8 +95,21 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
         let named = self.named_as(component, if has_code { folder } else { "." });
         named
             .filter(|named| named.has_project_file())
+            .or_else(|| self.copied_for(component, folder))
             .or(own)
             .map(|package| self.program_in(package))
+    }
+
+    fn copied_for(&self, component: &Component<'f>, build: &str) -> Option<&'p PackageFolder<'f>> {
+        let mut declarations = component.declarations.iter();
+        let dockerfile = declarations.find_map(|own| own.fact.dockerfile.as_ref())?;
+        let is_a_project = self
+            .packages
+            .at(build)
+            .is_some_and(|own| own.nature == Nature::Library);
+        self.packages
+            .copied_by(dockerfile, build)
+            .filter(|_| !is_a_project)
     }
 
     /// For a folder that has only a Dockerfile, the one program below it.

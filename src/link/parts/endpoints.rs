@@ -75,7 +75,11 @@ impl Endpoints {
                 .count()
                 * 2
                 > all.len();
-            if all.iter().any(is_in_code) || is_copy {
+            // Unless the routes are generated from it, and the code has only their functions.
+            let code_count = all.iter().filter(|own| is_in_code(own)).count();
+            let is_generated =
+                survey.conduct(service).implements_its_contract && code_count * 2 < all.len();
+            if code_count > 0 && !is_generated || is_copy {
                 all.retain(|own| own.deed.act.basis != Basis::Contract);
             }
             // A gateway's routes are a function's true paths.

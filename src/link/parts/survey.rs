@@ -61,6 +61,10 @@ impl<'a, 'f> Survey<'a, 'f> {
         self.system.ids().zip(self.conducts)
     }
 
+    pub fn conduct(&self, id: ComponentId) -> &'a Conduct<'f> {
+        &self.conducts[id.0]
+    }
+
     pub fn connections_of(&self, source: ComponentId) -> &[&'a Connection] {
         self.outgoing.get(&source).map_or(&[], Vec::as_slice)
     }

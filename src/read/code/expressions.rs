@@ -310,7 +310,7 @@ impl Walker<'_> {
             if let Some(name) = name
                 .as_ref()
                 .or(fields.get(position))
-                .filter(|_| sift::is_telling(value))
+                .filter(|_| sift::is_telling(value) || sift::is_a_given_client(value))
             {
                 self.bind(&class, name, value.clone(), literal.line);
             }

@@ -189,6 +189,7 @@ impl Walker<'_> {
                 None if function.is_empty() => fallback.unwrap_or_else(Expr::unknown),
                 None => Expr::Parameter(Box::new(Parameter {
                     function: function.clone(),
+                    class: self.class_name(),
                     position: position as u8,
                     name: name.clone(),
                     fallback,

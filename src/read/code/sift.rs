@@ -13,7 +13,7 @@ const MAX_PARTS: usize = 80;
 /// Words of functions whose first argument is a name, even if it looks like any other word.
 const NAMING_WORDS: &str = "publish publisher send emit produce producer dispatch enqueue \
     subscribe subscriber consume consumer listen listener topic queue collection table env \
-    getenv config request call";
+    getenv config request call fetch post";
 const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
 
 /// The text of a literal, or an unknown part if it is no name, path or address.
@@ -78,6 +78,17 @@ pub fn is_telling(value: &Expr) -> bool {
     found.is_some()
 }
 
+/// Whether it is a parameter that hands over a client, whose class only its callers may know.
+pub fn is_a_given_client(value: &Expr) -> bool {
+    let Expr::Parameter(parameter) = value else {
+        return false;
+    };
+    let words = text::words(&parameter.name);
+    words
+        .last()
+        .is_some_and(|last| text::has_word("client producer publisher consumer bus", last))
+}
+
 /// A path, a URL, or lower-case words with signs between them, as in `order.created`.
 fn looks_like_a_name(text: &str) -> bool {
     let is_dotted = text.contains(['.', ':', '-', '_'])
@@ -98,26 +109,13 @@ pub fn is_an_address_key(name: &str) -> bool {
 }
 
 fn names_an_address(name: &str) -> bool {
-    const WORDS: [&str; 16] = [
-        "url",
-        "uri",
-        "host",
-        "addr",
-        "endpoint",
-        "path",
-        "topic",
-        "queue",
-        "subject",
-        "exchange",
-        "route",
-        "channel",
-        "dsn",
-        "prefix",
-        "routingkey",
-        "bindingkey",
-    ];
+    const WORDS: &str = "url uri host addr endpoint path topic queue subject exchange route \
+        channel dsn prefix routingkey bindingkey broker dbsource datasource connstr \
+        connectionstring";
     let lower = name.to_ascii_lowercase();
-    WORDS.iter().any(|word| lower.contains(word))
+    WORDS
+        .split_ascii_whitespace()
+        .any(|word| lower.contains(word))
 }
 
 /// The arguments of a function that no rule knows, with the others made unknown.

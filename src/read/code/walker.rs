@@ -131,6 +131,9 @@ impl<'a> Walker<'a> {
         match self.syntax(node) {
             Construct::Assignment | Construct::Declarator => self.assignment(node, None),
             Construct::Declaration => self.declaration(node),
+            // Nothing says which types have one of Go's interfaces, so it is as good as unknown.
+            Construct::Class
+                if field(node, &["type"]).is_some_and(|own| own.kind() == "interface_type") => {}
             Construct::Class => self.class(node),
             Construct::Annotation => {
                 let annotation = self.annotation(node);

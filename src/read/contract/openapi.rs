@@ -7,7 +7,7 @@ use crate::problem::Problem;
 use crate::problem::Result;
 use crate::read::syntax::yaml::{Pair, Yaml};
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::path;
+use crate::text::{self, path};
 
 pub const READER: Reader = Reader {
     name: "OpenAPI",
@@ -71,6 +71,11 @@ fn state_route(route: &Pair, item: &Yaml, document: &Yaml, facts: &mut Facts) {
         let full_path = format!("{}{}", base.trim_end_matches('/'), route.key);
         let mut act = Act::new(Unit::Owner, Verb::Serves, Expr::text(&full_path));
         act.detail = Some(Expr::text(&operation.key.to_uppercase()));
+        act.anchor = operation
+            .value
+            .get("operationId")
+            .text()
+            .and_then(text::clean_some);
         facts.add(act, &operation.place());
     }
 }

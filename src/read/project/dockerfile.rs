@@ -13,7 +13,7 @@ use crate::problem::Place;
 use crate::problem::Result;
 use crate::read::syntax::env::Variables;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::{self, path};
+use crate::text::{self, Text, path};
 
 pub const READER: Reader = Reader {
     name: "Dockerfile",
@@ -57,7 +57,8 @@ struct BuildStage {
 }
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
-    let Some(stage) = last_stage(&instructions(file)) else {
+    let instructions = instructions(file);
+    let Some(stage) = last_stage(&instructions) else {
         return Ok(None);
     };
     let mut facts = Facts::new(Basis::Settings);
@@ -66,6 +67,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
         folder: file.folder().into(),
         nature: Nature::Image,
         base_image: base_image.and_then(text::clean_some),
+        copied: instructions.iter().flat_map(copied_by).collect(),
         ..Package::default()
     };
     facts.add(package, &file.place);
@@ -106,6 +108,23 @@ fn instructions(file: &SourceFile) -> Vec<Instruction> {
         }
     }
     instructions
+}
+
+/// The paths that an instruction takes from the folder of the build.
+fn copied_by(instruction: &Instruction) -> Vec<Text> {
+    let arguments = text::redact(&instruction.arguments);
+    if !matches!(instruction.keyword.as_str(), "COPY" | "ADD") || arguments.contains("--from") {
+        return Vec::new();
+    }
+    let words = arguments
+        .split_whitespace()
+        .filter(|word| !word.starts_with("--"));
+    let mut paths: Vec<&str> = words
+        .map(|word| word.trim_matches(['[', ']', '"', ',']))
+        .collect();
+    // The last is where they go.
+    paths.pop();
+    paths.into_iter().map(Text::from).collect()
 }
 
 fn last_stage(instructions: &[Instruction]) -> Option<BuildStage> {

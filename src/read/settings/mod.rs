@@ -15,6 +15,7 @@ pub mod logstash;
 pub mod nginx;
 pub mod plain;
 mod profile;
+pub mod rabbitmq;
 pub mod route;
 mod speaker;
 pub mod spring;

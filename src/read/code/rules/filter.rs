@@ -304,6 +304,7 @@ fn last_word(value: &Expr) -> Option<&str> {
 /// The class of a value, as far as one file shows it.
 pub fn type_name(value: &Expr) -> Option<&str> {
     let name = match value {
+        Expr::Member(object, _) if is_of_a_parameter(object) => return None,
         Expr::Name(name) | Expr::Imported { name, .. } | Expr::Member(_, name) => name,
         Expr::Call(callee, _) => return made_by(callee),
         Expr::Parameter(parameter) => return type_name(parameter.fallback.as_ref()?),
@@ -311,6 +312,14 @@ pub fn type_name(value: &Expr) -> Option<&str> {
         _ => return None,
     };
     name.starts_with(char::is_uppercase).then_some(name)
+}
+
+/// The members of a parameter are its properties, and no classes inside it.
+fn is_of_a_parameter(value: &Expr) -> bool {
+    match value {
+        Expr::Member(object, _) => is_of_a_parameter(object),
+        _ => matches!(value, Expr::Parameter(_)),
+    }
 }
 
 /// The class of what a constructor makes, or a method such as `Order.Create`.

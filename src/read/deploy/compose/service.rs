@@ -60,6 +60,10 @@ pub struct Build {
 }
 
 impl Build {
+    fn dockerfile_path(&self) -> Option<Text> {
+        Some(path::join(&self.context, self.dockerfile.as_ref()?).into())
+    }
+
     /// The folder of the service's code. Where many share one context, the Dockerfile says more.
     fn folder(&self, service: &str) -> String {
         let inner = self.dockerfile.as_deref().map_or(".", path::folder);
@@ -136,6 +140,7 @@ impl ComposeService {
             .build
             .as_ref()
             .map(|build| build.folder(&declaration.unit.name).into());
+        declaration.dockerfile = self.build.as_ref().and_then(Build::dockerfile_path);
         declaration.published_ports.clone_from(&self.ports);
         declaration.mounts = self.mounts.iter().map(Text::from).collect();
         self.add_hosts(&mut declaration, project, shared);
