@@ -2,7 +2,7 @@
 
 use super::asker::{Asker, Trust};
 use super::finding::Finding;
-use crate::facts::{Channel, How, Product, UNKNOWN_PART, Verb};
+use crate::facts::{Channel, Expr, How, Product, UNKNOWN_PART, Verb};
 use crate::graph::GapReason;
 use crate::link::address::{self, AddressForm, KeySense};
 use crate::link::connection::{Carried, Grounds, HttpRequest};
@@ -89,9 +89,7 @@ fn unknown_topic<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Option<Finding<'
         .iter()
         .all(|topic| topic.text.contains(UNKNOWN_PART))
         && deed.whole_details().next().is_none();
-    // A library may have helpers that this program never calls.
-    let owners = asker.system.homes.owners_of(&deed.place.file);
-    (is_of_a_broker && is_unknown && owners.contains(&asker.component)).then(|| {
+    (is_of_a_broker && is_unknown && !is_a_librarys_helper(asker, deed)).then(|| {
         let key = deed
             .targets
             .iter()
@@ -99,6 +97,16 @@ fn unknown_topic<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Option<Finding<'
         Finding::nowhere(asker.component, deed.cite(), deed.place)
             .with_gap(key.unwrap_or(what), GapReason::UnknownValue)
     })
+}
+
+/// A library may have helpers that this program never calls.
+fn is_a_librarys_helper(asker: &Asker<'_, '_>, deed: &Deed<'_>) -> bool {
+    let owners = asker.system.homes.owners_of(&deed.place.file);
+    let parameter = deed
+        .act
+        .target
+        .find(&|part| matches!(part, Expr::Parameter(_)).then_some(()));
+    parameter.is_some() && !owners.contains(&asker.component)
 }
 
 fn trust_in(value: &Known<'_>) -> Trust {

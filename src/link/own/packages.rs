@@ -1,6 +1,6 @@
 //! The folders in which something is built, with all that their files say of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
@@ -9,13 +9,15 @@ use crate::link::collect::{Collected, Said};
 use crate::link::evaluate::best_by;
 use crate::link::unify::stem;
 use crate::problem::Place;
-use crate::text::{Text, path};
+use crate::text::{self, Text, path};
 
 /// Folders whose programs show, test or build the system, and are no part of it.
 const SIDE_FOLDERS: &str = "example examples sample samples docs doc tools tool scripts hack \
     test tests e2e benchmark benchmarks fixtures testdata templates template .devcontainer .github";
 /// Folder names that say where in a package something is, and not which package it is.
 const INNER_FOLDERS: [&str; 5] = ["src", "app", "cmd", "main", "docker"];
+
+const SCRIPT_LANGUAGES: &str = "javascript typescript python";
 
 /// One folder that has a project file or a Dockerfile, or in which a Go program starts.
 pub struct PackageFolder<'f> {
@@ -25,7 +27,9 @@ pub struct PackageFolder<'f> {
     /// Its project file, or else whatever makes it a package.
     pub place: &'f Place,
     accounts: Vec<&'f Package>,
-    /// The Go module in which it is one program of several.
+    /// The names of the other Go modules of the project that its code imports.
+    imported: BTreeSet<&'f Text>,
+    /// The Go module or the project in which it is one program of several.
     pub module: Option<&'f str>,
     /// It answers requests or consumes messages.
     serves: bool,
@@ -44,6 +48,7 @@ impl<'f> PackageFolder<'f> {
             has_image: false,
             place,
             accounts: Vec::new(),
+            imported: BTreeSet::new(),
             module: None,
             serves: false,
             calls: false,
@@ -74,6 +79,7 @@ impl<'f> PackageFolder<'f> {
         self.accounts
             .iter()
             .flat_map(|account| &account.dependencies)
+            .chain(self.imported.iter().copied())
     }
 
     pub fn images(&self) -> impl Iterator<Item = &'f Text> {
@@ -178,7 +184,9 @@ impl<'f> Packages<'f> {
             purposes,
             copied: copied.collect(),
         };
+        packages.note_imports(facts);
         packages.add_entries(facts);
+        packages.note_apps(facts);
         packages.note_acts(facts);
         packages.note_needs();
         packages.note_inner_images();
@@ -228,6 +236,31 @@ impl<'f> Packages<'f> {
         stated.or(self.purposes.get(folder).copied())
     }
 
+    /// In a Go workspace, a module can import another without requiring it.
+    fn note_imports(&mut self, facts: &Collected<'f>) {
+        let modules = facts
+            .packages
+            .iter()
+            .filter(|own| own.language.as_deref() == Some("go"));
+        let names = modules.filter_map(|own| own.fact.name.as_ref());
+        let names: HashMap<&str, &'f Text> = names.map(|name| (name.as_str(), name)).collect();
+        if names.len() < 2 {
+            return;
+        }
+        for file in facts.modules.iter().filter(|own| own.language == "go") {
+            let Some(package) = self.holding(file.place) else {
+                continue;
+            };
+            let own = package.stated(|own| &own.name);
+            for import in &file.imports {
+                let module = path::ancestors(import).find_map(|start| names.get(start));
+                package
+                    .imported
+                    .extend(module.filter(|name| Some(name.as_str()) != own));
+            }
+        }
+    }
+
     /// A module with one entry is that program. With several, it is their library.
     fn add_entries(&mut self, facts: &Collected<'f>) {
         let mut entries: BTreeMap<&'f str, Vec<&'f Place>> = BTreeMap::new();
@@ -265,6 +298,39 @@ impl<'f> Packages<'f> {
                 package.module = Some(home).filter(|_| places.len() > 1);
                 // Its routes are most likely in the module's other folders.
                 package.serves |= places.len() > 1 && !deploys_programs;
+            }
+        }
+    }
+
+    /// Scripts with a Dockerfile and no project file are an app of the project around them, and
+    /// import its other code.
+    fn note_apps(&mut self, facts: &Collected<'f>) {
+        let scripts = facts
+            .modules
+            .iter()
+            .filter(|own| text::has_word(SCRIPT_LANGUAGES, &own.language));
+        let holders = scripts.filter_map(|script| {
+            path::ancestors(path::folder(&script.place.file)).find_map(|above| self.at(above))
+        });
+        let apps = holders
+            .filter(|own| own.nature == Nature::Image)
+            .map(|own| own.folder);
+        let mut by_project: BTreeMap<&'f str, BTreeSet<&'f str>> = BTreeMap::new();
+        for app in apps.collect::<BTreeSet<_>>() {
+            let mut around = path::ancestors(app).filter_map(|above| self.at(above));
+            let project = around.find(|own| own.has_project_file());
+            let language = project.and_then(|own| own.stated(|own| &own.language));
+            if let Some(project) = project
+                && language.is_some_and(|own| text::has_word(SCRIPT_LANGUAGES, own))
+            {
+                by_project.entry(project.folder).or_default().insert(app);
+            }
+        }
+        for (project, apps) in by_project.into_iter().filter(|(_, apps)| apps.len() > 1) {
+            for app in apps {
+                self.by_folder
+                    .entry(app)
+                    .and_modify(|own| own.module = Some(project));
             }
         }
     }

@@ -90,7 +90,7 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
             return own;
         }
         // A Dockerfile may also lie apart from the code, as in `docker/api/`.
-        let has_code = own.is_some_and(PackageFolder::has_project_file)
+        let has_code = own.is_some_and(|own| own.has_project_file() || own.module.is_some())
             || self.packages.below(folder).next().is_some();
         let named = self.named_as(component, if has_code { folder } else { "." });
         named

@@ -10,7 +10,7 @@ use super::transcoding::RpcRoutes;
 use crate::facts::Verb;
 use crate::graph::EdgeKind;
 use crate::link::collect::Collected;
-use crate::link::connection::Connection;
+use crate::link::connection::{Connection, Grounds};
 use crate::link::evaluate::{Deed, Known, best_by};
 use crate::link::system::ComponentId;
 use crate::text::{self, Text};
@@ -23,6 +23,10 @@ type Methods = BTreeMap<Text, Text>;
 /// One implementation of a gRPC service.
 struct RpcServer {
     component: ComponentId,
+    /// As the server's code spells it.
+    service: Text,
+    /// Where that code registers it.
+    grounds: Grounds,
     endpoints: HashMap<Text, PartId>,
 }
 
@@ -45,6 +49,8 @@ pub fn join(
                 if all.last().is_none_or(|last| last.component != component) {
                     all.push(RpcServer {
                         component,
+                        service: service.into(),
+                        grounds: grounds_of(deed, &EdgeKind::Owns),
                         endpoints: HashMap::default(),
                     });
                 }
@@ -201,6 +207,26 @@ fn call(
     parts: &mut Parts,
 ) -> Option<Connection> {
     let grounds = grounds_of(deed, &EdgeKind::Calls);
+    // Without a contract, only the calls show a server's methods. A generated stub's own start with
+    // a capital.
+    let mut methods = deed
+        .whole_details()
+        .filter(|own| own.starts_with(char::is_uppercase));
+    if let Some(method) = methods.next().filter(|_| server.endpoints.is_empty()) {
+        let endpoint = parts.add(Part::Endpoint {
+            service: server.component,
+            method: RPC.into(),
+            path: format!("{}/{method}", server.service).into(),
+        });
+        parts.add_use(
+            server.component,
+            EdgeKind::Owns,
+            endpoint,
+            server.grounds.clone(),
+        );
+        parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
+        return None;
+    }
     if deed.whole_details().next().is_none() || server.endpoints.is_empty() {
         return Some(Connection {
             source: caller,

@@ -34,6 +34,11 @@ pub fn unify<'f>(
     warnings: &mut Vec<Problem>,
 ) -> System<'f> {
     let mut unifier = Unifier::new(members(&facts.declarations, warnings), own_programs);
+    let folders = facts
+        .packages
+        .iter()
+        .flat_map(|own| path::ancestors(&own.fact.folder));
+    unifier.known_folders.extend(folders);
     let (shelf, programs): (Vec<_>, Vec<_>) = unifier.namesakes().into_iter().partition(|group| {
         group
             .iter()
@@ -67,6 +72,8 @@ struct Unifier<'f> {
     members: Vec<Member<'f>>,
     components: DisjointSets,
     own_programs: HashMap<Text, &'f str>,
+    /// The folders that are, or hold, a package.
+    known_folders: HashSet<&'f str>,
     /// The names of the programs in each realm.
     programs: HashMap<&'f Realm, HashSet<Text>>,
     variant_groups: HashMap<&'f Realm, VariantGroup>,
@@ -78,6 +85,7 @@ impl<'f> Unifier<'f> {
             components: DisjointSets::new(members.len()),
             members,
             own_programs,
+            known_folders: HashSet::default(),
             programs: HashMap::default(),
             variant_groups: HashMap::default(),
         }
@@ -181,7 +189,9 @@ impl<'f> Unifier<'f> {
         if self.run_one_own_program(one, other) {
             return false;
         }
+        // A file that is run from elsewhere names folders that are not there.
         if let (Some(own), Some(other)) = (one.folder(), other.folder())
+            && self.known_folders.contains(own) == self.known_folders.contains(other)
             && one.realm.platform != Platform::Catalog
         {
             return own != other;

@@ -154,7 +154,7 @@ pub fn is_worth_following(function: &str, arguments: &[Argument]) -> bool {
     let has_constant = arguments.iter().any(|argument| {
         matches!(
             argument.value,
-            Expr::Text(_) | Expr::Member(..) | Expr::Name(_)
+            Expr::Text(_) | Expr::Member(..) | Expr::Name(_) | Expr::Imported { .. }
         )
     });
     let is_naming = has_constant
