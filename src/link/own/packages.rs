@@ -327,6 +327,9 @@ impl<'f> Packages<'f> {
             }
         }
         for (project, apps) in by_project.into_iter().filter(|(_, apps)| apps.len() > 1) {
+            self.by_folder
+                .entry(project)
+                .and_modify(|own| own.is_needed = true);
             for app in apps {
                 self.by_folder
                     .entry(app)
@@ -359,7 +362,7 @@ impl<'f> Packages<'f> {
             .map(Text::as_str)
             .collect();
         for package in self.by_folder.values_mut() {
-            package.is_needed = package
+            package.is_needed |= package
                 .stated(|own| &own.name)
                 .is_some_and(|name| needed.contains(name));
         }
