@@ -39,6 +39,8 @@ mod explain;
 #[expect(clippy::disallowed_methods)]
 mod output;
 
+mod watch;
+
 #[expect(clippy::disallowed_methods)]
 mod daemon;
 

@@ -16,8 +16,7 @@ const PLAIN_GUESSES: usize = 4;
 const NOTICE_TOKENS: usize = 150;
 /// A rest that weighs more than this surely costs more than a notice.
 const NEAR_THE_WHOLE: usize = 2000;
-/// Room for a document of the default budget, so that its text is seldom moved as it grows.
-const BUFFER_BYTES: usize = 20_000;
+
 /// Values are never shortened to fewer bytes than this.
 const SHORTEST_CLIP: usize = 12;
 /// A notice names the budget, so a larger one can cost this many more tokens.
@@ -67,8 +66,6 @@ pub struct CutSearch<'a> {
     clip: usize,
     /// The length of the longest value seen so far.
     longest: usize,
-    /// The buffer of a rendering that is no longer needed.
-    spare: Option<String>,
 }
 
 impl<'a> CutSearch<'a> {
@@ -81,7 +78,6 @@ impl<'a> CutSearch<'a> {
             first_try: None,
             clip: usize::MAX,
             longest: 0,
-            spare: None,
         }
     }
 
@@ -130,11 +126,10 @@ impl<'a> CutSearch<'a> {
         for step in 0.. {
             let tried = self.measure(end);
             if tried.tokens <= self.budget {
-                self.spare = best.replace(tried).map(|worse| worse.text);
+                best = Some(tried);
             } else {
                 whole_may_fit &= tried.end < most && tried.tokens - self.budget <= NOTICE_TOKENS;
                 over = Some(tried.cost());
-                self.spare = Some(tried.text);
             }
             let under = best.as_ref().map(Fitted::cost);
             let low = under.map_or(least, |run| run.end + 1);
@@ -182,11 +177,7 @@ impl<'a> CutSearch<'a> {
     }
 
     fn measure(&mut self, end: usize) -> Fitted {
-        let buffer = self
-            .spare
-            .take()
-            .unwrap_or_else(|| String::with_capacity(BUFFER_BYTES));
-        let mut out = Out::new(buffer, self.clip);
+        let mut out = Out::new(self.clip);
         (self.write)(end, &mut out);
         self.longest = self.longest.max(out.longest_value());
         let text = out.into_text();

@@ -83,7 +83,9 @@ pub fn diff(project: &Project, args: &DiffArgs) -> Result<Status> {
         format: args.format,
         budget: args.budget,
     };
-    let report = compare(project, &request, || Inputs::once(project, Counting::Soon))?;
+    let report = compare(project, &request, |loader| {
+        Inputs::from_disk(project, loader, Counting::Soon)
+    })?;
     print(&report.text)?;
     Ok(Status::stale_if(
         args.breaking && report.surely_breaks || args.exit_code && report.has_changes,

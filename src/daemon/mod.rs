@@ -3,12 +3,11 @@
 //! An event is only a wake-up. The bytes decide whether anything has changed.
 
 mod courtesy;
-mod interest;
+
 mod manager;
 mod record;
 mod signals;
 mod timers;
-mod watcher;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -18,17 +17,17 @@ use record::{DaemonRecord, Lease};
 pub use record::{DaemonSighting, find as find_record};
 use signals::{Signal, Signals};
 use timers::{Task, Timers};
-use watcher::Watcher;
 
 use crate::config::Config;
 use crate::os::activity::Footprint;
 use crate::os::git::Git;
-use crate::os::stamp::Stamp;
+
 use crate::output::pass::{Modes, Outputs, Report};
 use crate::output::tracking;
 use crate::problem::{Problem, Result};
-use crate::project::{Counting, Disk, Inputs, Loader, Project, STDIN};
+use crate::project::{Counting, Disk, InputChange, Inputs, Loader, Project, STDIN};
 use crate::text;
+use crate::watch::Watcher;
 
 /// Editors and generators leave a file empty or missing for a moment; that is not worth an error.
 const HOLD_ERRORS: Duration = Duration::from_millis(500);
@@ -53,8 +52,7 @@ struct Daemon {
     prepared: Option<Preparation>,
     trouble: Option<Trouble>,
     vanished_at: Option<Instant>,
-    /// The project's folder, as it was when it was last watched.
-    root_stamp: Option<Stamp>,
+
     /// True during the pass that a start or a reload asks for.
     is_starting: bool,
 }
@@ -142,7 +140,7 @@ impl Daemon {
             prepared: None,
             trouble: None,
             vanished_at: None,
-            root_stamp: None,
+
             is_starting: false,
         })
     }
@@ -202,7 +200,7 @@ impl Daemon {
         self.prepared = None;
         self.pass();
         self.timers
-            .check_later(Task::Survey, started.elapsed(), self.watcher.is_polling());
+            .check_later(Task::Survey, started.elapsed(), self.watcher.hearing());
     }
 
     /// Has a pass mend what others have done to the folders.
@@ -210,7 +208,7 @@ impl Daemon {
         let started = Instant::now();
         self.outputs.audit();
         self.timers
-            .check_later(Task::Repair, started.elapsed(), self.watcher.is_polling());
+            .check_later(Task::Repair, started.elapsed(), self.watcher.hearing());
         if self.outputs.need_mending() {
             self.timers.set(Task::Pass, Duration::ZERO);
         }
@@ -227,7 +225,7 @@ impl Daemon {
         let footprint = courtesy::footprint(&self.project);
         // Events lag behind git. One that came late would pass for a save by the user.
         if self.courtesy.has_git_moved(footprint) {
-            self.watcher.distrust();
+            self.watcher.catch_up();
         }
         self.disk.vouch_for_all_but(self.watcher.take_touched());
         let read = Inputs::read(&self.project, &mut self.loader, &self.disk, Counting::Soon);
@@ -306,11 +304,13 @@ impl Daemon {
             }
             NextStep::Complain(problem) => self.complain(problem),
         }
-        self.follow_root();
+        if !self.watcher.follow_root(&self.project.root) {
+            self.timers.set(Task::Pass, RETRY);
+        }
         self.follow_files(prepared.polls);
-        let is_polling = self.watcher.is_polling();
-        self.timers.check_unless_set(Task::Survey, is_polling);
-        self.timers.check_unless_set(Task::Repair, is_polling);
+        let hearing = self.watcher.hearing();
+        self.timers.check_unless_set(Task::Survey, hearing);
+        self.timers.check_unless_set(Task::Repair, hearing);
     }
 
     fn wait_for_git(&mut self, operation: &str) {
@@ -333,19 +333,6 @@ impl Daemon {
         if self.watcher.follow(root, seen, outputs, polls) {
             self.timers.set(Task::Pass, Duration::ZERO);
             self.timers.await_quiet();
-        }
-    }
-
-    /// While the project's folder is this process's current one, no event tells of its deletion,
-    /// and the watches stay on the old folder when it is made again.
-    fn follow_root(&mut self) {
-        let Ok(metadata) = self.project.root.metadata() else {
-            return self.timers.set(Task::Pass, RETRY);
-        };
-        let new = Stamp::of(&metadata);
-        let old = self.root_stamp.replace(new);
-        if old.is_some_and(|old| !old.is_of_same_file(&new)) {
-            self.watcher = Watcher::new();
         }
     }
 
@@ -415,8 +402,8 @@ impl Daemon {
             let services = text::counted(report.subjects, "service");
             return Some(format!("watching {services}"));
         };
-        let config = (old.config != new.config).then_some(&self.project.config_file);
-        let files: Vec<&String> = config.into_iter().chain(changed_files(old, new)).collect();
+        let config = (old.config != new.config).then_some(self.project.config_file.as_str());
+        let files: Vec<&str> = config.into_iter().chain(changed_files(old, new)).collect();
         if files.is_empty() {
             return None;
         }
@@ -454,20 +441,16 @@ impl Daemon {
 
 /// Whether the config has vanished, or a source has while the config is the same.
 fn has_lost(old: &Inputs, new: &Inputs) -> bool {
+    let changes = new.loaded.inputs.changes_since(&old.loaded.inputs);
     old.has_config_file && !new.has_config_file
-        || old.config == new.config && vanished_files(old, new).next().is_some()
+        || old.config == new.config && changes.iter().any(|(_, how)| *how == InputChange::Vanished)
 }
 
-fn vanished_files<'a>(old: &'a Inputs, new: &'a Inputs) -> impl Iterator<Item = &'a String> {
-    let files = old.loaded.inputs.keys();
-    files.filter(|file| !new.loaded.inputs.contains_key(*file))
-}
-
-fn changed_files<'a>(old: &'a Inputs, new: &'a Inputs) -> impl Iterator<Item = &'a String> {
-    let files = new.loaded.inputs.keys();
-    files
-        .filter(|file| old.loaded.inputs.get(*file) != new.loaded.inputs.get(*file))
-        .chain(vanished_files(old, new))
+/// Those that have vanished come last.
+fn changed_files<'a>(old: &'a Inputs, new: &'a Inputs) -> impl Iterator<Item = &'a str> {
+    let mut changes = new.loaded.inputs.changes_since(&old.loaded.inputs);
+    changes.sort_by_key(|(_, how)| *how == InputChange::Vanished);
+    changes.into_iter().map(|(file, _)| file)
 }
 
 fn folders(project: &Project, config: &Config) -> Vec<PathBuf> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::manager;
+use crate::watch::Hearing;
 
 /// A steady stream of saves puts a pass off by no more than this, on top of the debounce.
 const LONGEST_DELAY: Duration = Duration::from_millis(500);
@@ -13,20 +14,28 @@ const EVENTS_OF_A_SAVE: Duration = Duration::from_millis(1);
 const QUIET: Duration = Duration::from_secs(2);
 const POLLING: Pace = Pace {
     least: Duration::from_millis(250),
+    most: LONGEST_WAIT,
     times_cost: 20,
 };
 /// With watches there is still a safety check: some network disks accept one and then stay silent.
 const WATCHING: Pace = Pace {
     least: Duration::from_secs(30),
+    most: LONGEST_WAIT,
     times_cost: 2000,
 };
-/// However costly a look is, one comes this often.
+/// On a local disk, only a write through a hard link elsewhere sends no event.
+const WATCHING_LOCALLY: Pace = Pace {
+    most: Duration::from_secs(3600),
+    ..WATCHING
+};
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 /// How often the daemon looks unprompted.
 struct Pace {
     /// The least time between looks.
     least: Duration,
+    /// However costly a look is, one comes this often.
+    most: Duration,
     /// How many times its own cost a look waits.
     times_cost: u32,
 }
@@ -93,19 +102,23 @@ impl Timers {
     }
 
     /// Schedules the next unprompted look, so that looking takes a fixed small share of a core.
-    pub fn check_later(&mut self, task: Task, cost: Duration, is_polling: bool) {
-        let pace = if is_polling { POLLING } else { WATCHING };
+    pub fn check_later(&mut self, task: Task, cost: Duration, hearing: Hearing) {
+        let pace = match hearing {
+            Hearing::Deaf => POLLING,
+            Hearing::Doubtful => WATCHING,
+            Hearing::Sure => WATCHING_LOCALLY,
+        };
         let least = match task {
             Task::Repair => pace.least.max(QUIET),
             _ => pace.least,
         };
         let wait = cost.saturating_mul(pace.times_cost);
-        self.set(task, wait.clamp(least, LONGEST_WAIT));
+        self.set(task, wait.clamp(least, pace.most));
     }
 
-    pub fn check_unless_set(&mut self, task: Task, is_polling: bool) {
+    pub fn check_unless_set(&mut self, task: Task, hearing: Hearing) {
         if !self.due.contains_key(&task) {
-            self.check_later(task, Duration::ZERO, is_polling);
+            self.check_later(task, Duration::ZERO, hearing);
         }
     }
 

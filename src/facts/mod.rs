@@ -26,20 +26,28 @@ use crate::problem::{Place, Problem};
 use crate::text::Text;
 
 /// One thing that a file says.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fact {
-    Declares(Box<Declaration>),
-    Fronts(Box<Front>),
-    Sets(Box<Setting>),
-    Imports(Box<Import>),
-    Uses(Box<Use>),
-    Forwards(Box<Forward>),
     Builds(Box<Package>),
     Assigns(Box<OwnerRule>),
     Does(Box<Act>),
     Binds(Box<Binding>),
     Invokes(Box<Invocation>),
     Holds(Box<Module>),
+    // Those below have values from deployments and settings. Any of them may be a secret that
+    // nothing gives away, so they cannot be serialized. Variants that are skipped must come last.
+    #[serde(skip)]
+    Declares(Box<Declaration>),
+    #[serde(skip)]
+    Fronts(Box<Front>),
+    #[serde(skip)]
+    Sets(Box<Setting>),
+    #[serde(skip)]
+    Imports(Box<Import>),
+    #[serde(skip)]
+    Uses(Box<Use>),
+    #[serde(skip)]
+    Forwards(Box<Forward>),
 }
 
 /// Lets `Facts::add` take each sort of fact as it is.
@@ -85,7 +93,7 @@ pub struct Facts {
 }
 
 /// Something that may hold part of the system, and that forge cannot read.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Unread {
     /// A noun for one of its sort, such as `Helm template`.
     pub what: Text,

@@ -1,9 +1,12 @@
 //! Well-known databases, brokers and tools, by image, URL scheme or name.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{Node, NodeKind, Role};
-use crate::text::has_word;
+use crate::text::{Text, has_word};
 
 /// Each product's name, then the other words for it.
 const DATABASES: &[&str] = &[
@@ -140,16 +143,27 @@ impl Product {
 
     /// The product that one word stands for.
     pub fn named(word: &str) -> Option<Self> {
-        let groups = [
-            (NodeKind::Database, DATABASES),
-            (NodeKind::Queue, QUEUES),
-            (NodeKind::CloudResource, STORES),
-        ];
-        groups.into_iter().find_map(|(kind, products)| {
-            let words = products.iter().find(|words| has_word(words, word))?;
-            let name = words.split(' ').next();
-            Some(Self { kind, name })
-        })
+        static BY_WORD: LazyLock<HashMap<&str, Product>> = LazyLock::new(|| {
+            let groups = [
+                (NodeKind::Database, DATABASES),
+                (NodeKind::Queue, QUEUES),
+                (NodeKind::CloudResource, STORES),
+            ];
+            let mut by_word = HashMap::default();
+            for (kind, products) in groups {
+                for words in products {
+                    let product = Product {
+                        kind: kind.clone(),
+                        name: words.split(' ').next(),
+                    };
+                    by_word.extend(words.split(' ').map(|word| (word, product.clone())));
+                }
+            }
+            by_word
+        });
+        let mut word = Text::new(word);
+        word.make_ascii_lowercase();
+        BY_WORD.get(word.as_str()).cloned()
     }
 
     /// The product that a phrase such as `jdbc:mysql` or `postgresql+asyncpg` speaks of.

@@ -1,13 +1,11 @@
 //! The values that a program is given.
 
-use serde::{Deserialize, Serialize};
-
 use super::expr::Expr;
 use super::unit::{Unit, UnitName};
 use crate::text::{self, Text};
 
 /// A key and its value.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
     pub holder: Holder,
     pub key: Text,
@@ -29,7 +27,7 @@ impl Setting {
 }
 
 /// Who has a setting.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Holder {
     Unit(Unit),
     /// A named set that units import, such as a ConfigMap. `entry` is the key in the bundle,
@@ -47,7 +45,7 @@ impl Holder {
 }
 
 /// How a setting reaches a program. Of several with one key, the first of these wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Channel {
     /// A word of the command line; the key is its flag.
     Argument,

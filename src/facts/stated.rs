@@ -1,13 +1,16 @@
 //! A graph whose source names its own nodes and edges, before it is merged with the others.
 
-use foldhash::HashSet;
+use std::sync::Arc;
 
-use crate::graph::{EdgeKind, Link, Node, NodeKind, Shared};
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::graph::{EdgeKind, Link, Node, NodeKind};
 use crate::problem::{Place, Problem};
 use crate::text::Text;
 
 /// How a graph refers to nodes, which decides when two graphs mean the same one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Naming {
     /// The source states its ids, so different ids are different nodes.
     Stated,
@@ -20,21 +23,21 @@ pub enum Naming {
 }
 
 /// The nodes and edges of one source, each with the place that states it.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct StatedGraph {
     pub naming: Naming,
-    pub nodes: Vec<(Shared<Node>, Place)>,
+    pub nodes: Vec<(Arc<Node>, Place)>,
     pub edges: Vec<StatedEdge>,
     /// Edges of earlier sources to remove; only their ends count.
     pub unlinks: Vec<StatedEdge>,
 }
 
 /// An edge whose ends are still ids or names.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct StatedEdge {
     pub source: Text,
     pub target: Text,
-    pub link: Shared<Link>,
+    pub link: Arc<Link>,
     pub place: Place,
 }
 
@@ -49,14 +52,14 @@ impl StatedGraph {
     }
 
     pub fn add_node(&mut self, node: Node, place: Place) {
-        self.nodes.push((Shared::new(node), place));
+        self.nodes.push((Arc::new(node), place));
     }
 
     pub fn add_edge(&mut self, source: Text, target: Text, link: Link, place: Place) {
         self.edges.push(StatedEdge {
             source,
             target,
-            link: Shared::new(link),
+            link: Arc::new(link),
             place,
         });
     }

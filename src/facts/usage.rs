@@ -1,7 +1,5 @@
 //! What a unit depends on, and where it passes requests on to.
 
-use serde::{Deserialize, Serialize};
-
 use super::expr::Expr;
 use super::unit::{Unit, UnitName};
 use crate::graph::{EdgeKind, NodeKind};
@@ -60,7 +58,7 @@ pub enum How {
 }
 
 /// A route of a proxy, a gateway or an Ingress.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Forward {
     pub by: Unit,
     /// The paths that it takes, as written; `None` is all.

@@ -25,7 +25,7 @@ pub enum Basis {
 }
 
 /// One piece of evidence. As text it is `file:line`, or whatever a graph's author wrote.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Citation {
     text: Text,
     /// The length of the file's path, with which the text starts.

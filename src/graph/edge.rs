@@ -1,7 +1,8 @@
 //! Edges, and the positions of the nodes that they join.
 
+use std::sync::Arc;
+
 use super::link::Link;
-use super::shared::Shared;
 
 /// A node's position in one graph. Positions are in the order of ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,7 +23,7 @@ impl Ix {
 pub struct Edge {
     pub source: Ix,
     pub target: Ix,
-    pub link: Shared<Link>,
+    pub link: Arc<Link>,
     /// A declared coupling that a shared resource already accounts for.
     pub explained: bool,
     /// The source is known to use only certain parts of the target: tables, topics or logical
@@ -31,7 +32,7 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn new(source: Ix, target: Ix, link: Shared<Link>) -> Self {
+    pub fn new(source: Ix, target: Ix, link: Arc<Link>) -> Self {
         Self {
             source,
             target,

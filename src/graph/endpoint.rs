@@ -1,13 +1,13 @@
 //! Endpoints, compared whatever their parameters are called and however those are written.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Graph;
 use super::edge::{Edge, Ix, Side};
 use super::kind::{EdgeKind, NodeKind};
 use super::link::Link;
 use super::node::{Node, Standing};
-use super::shared::Shared;
 use crate::text::Text;
 
 /// What stands for any parameter in a segment.
@@ -144,7 +144,7 @@ impl Graph {
     fn lead_calls_to_endpoints(
         &self,
         service: Ix,
-        nodes: &mut Vec<Shared<Node>>,
+        nodes: &mut Vec<Arc<Node>>,
         edges: &mut Vec<Edge>,
     ) {
         let declared: Vec<(Ix, EndpointShape)> = self.endpoints_of(service).collect();
@@ -159,8 +159,8 @@ impl Graph {
                 Some((endpoint, _)) => *endpoint,
                 None => *undeclared.entry(call).or_insert_with(|| {
                     let endpoint = Ix::new(nodes.len());
-                    let ownership = Shared::new(Link::new(EdgeKind::Owns, Vec::new()));
-                    nodes.push(Shared::new(called_endpoint(self.node(service), link)));
+                    let ownership = Arc::new(Link::new(EdgeKind::Owns, Vec::new()));
+                    nodes.push(Arc::new(called_endpoint(self.node(service), link)));
                     edges.push(Edge::new(service, endpoint, ownership));
                     endpoint
                 }),
@@ -169,8 +169,8 @@ impl Graph {
         }
     }
 
-    fn in_canonical_order(&self, nodes: Vec<Shared<Node>>, mut edges: Vec<Edge>) -> Self {
-        let mut nodes: Vec<(usize, Shared<Node>)> = nodes.into_iter().enumerate().collect();
+    fn in_canonical_order(&self, nodes: Vec<Arc<Node>>, mut edges: Vec<Edge>) -> Self {
+        let mut nodes: Vec<(usize, Arc<Node>)> = nodes.into_iter().enumerate().collect();
         nodes.sort_by(|(_, one), (_, other)| one.id.cmp(&other.id));
         let mut moved = vec![Ix::new(0); nodes.len()];
         for (now, (before, _)) in nodes.iter().enumerate() {

@@ -1,12 +1,14 @@
 //! The kinds of nodes and edges, and what each means.
 
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::problem::near_miss;
 use crate::text::{self, Text};
 
 /// What a node is.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum NodeKind {
     #[default]
     Service,
@@ -61,7 +63,7 @@ impl NodeKind {
 }
 
 /// What an edge's source does with its target.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum EdgeKind {
     Owns,
     #[default]

@@ -1,5 +1,7 @@
 //! What is known about one edge, and how two accounts of it merge.
 
+use serde::{Deserialize, Serialize};
+
 use super::citation::Citation;
 use super::kind::EdgeKind;
 use super::node::replace;
@@ -8,7 +10,7 @@ use crate::text::Text;
 const EVEN_ODDS: f64 = 0.5;
 
 /// Everything about an edge but its ends.
-#[derive(Clone, Debug, Default, PartialEq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Link {
     pub kind: EdgeKind,
     pub method: Option<Text>,
@@ -16,6 +18,7 @@ pub struct Link {
     /// Sorted, without repeats.
     evidence: Vec<Citation>,
     pub reason: Option<Text>,
+    #[serde(with = "super::as_json")]
     pub confidence: Option<serde_json::Number>,
     pub confirmed: bool,
     pub call_count: Option<u64>,

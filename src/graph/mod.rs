@@ -1,6 +1,7 @@
 //! The canonical, immutable graph. The same facts give the same graph, in whatever order they came.
 
 mod adjacency;
+mod as_json;
 mod citation;
 mod edge;
 mod endpoint;
@@ -12,10 +13,11 @@ mod node;
 mod ownership;
 mod provenance;
 mod role;
-mod shared;
+
 mod small_map;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use adjacency::Adjacency;
 pub use citation::{Basis, Citation};
@@ -29,7 +31,6 @@ pub use node::{Location, Node, Standing, clean_id, is_known, is_stack, join, spl
 pub use provenance::{Coverage, Gap, GapReason, Provenance};
 use rayon::prelude::*;
 pub use role::Role;
-pub use shared::Shared;
 
 use crate::text::Text;
 
@@ -48,7 +49,7 @@ pub struct Rules {
 /// Nodes in the order of their ids, with their edges indexed by each end.
 #[derive(Debug)]
 pub struct Graph {
-    nodes: Vec<Shared<Node>>,
+    nodes: Vec<Arc<Node>>,
     /// In the order of source, target and `Link::identity`.
     edges: Vec<Edge>,
     sides: [Adjacency; 5],
@@ -59,7 +60,7 @@ pub struct Graph {
 
 impl Graph {
     /// The nodes and the edges must be in their order already.
-    pub fn new(nodes: Vec<Shared<Node>>, edges: Vec<Edge>, rules: Rules) -> Self {
+    pub fn new(nodes: Vec<Arc<Node>>, edges: Vec<Edge>, rules: Rules) -> Self {
         let is_part: Vec<bool> = nodes.par_iter().map(|node| node.is_part()).collect();
         let sides = Adjacency::of_each_side(&is_part, &edges, rules.hub_limit);
         let unresolved = nodes.iter().filter(|node| {
@@ -86,11 +87,6 @@ impl Graph {
     }
 
     pub fn node(&self, ix: Ix) -> &Node {
-        &self.nodes[ix.at()]
-    }
-
-    /// The same node, for those who hash it.
-    pub fn shared_node(&self, ix: Ix) -> &Shared<Node> {
         &self.nodes[ix.at()]
     }
 
@@ -160,12 +156,12 @@ impl Graph {
     }
 }
 
-fn node_without_lines(node: &Shared<Node>) -> Shared<Node> {
+fn node_without_lines(node: &Arc<Node>) -> Arc<Node> {
     let mut node = node.clone();
     if node.location.is_none() && node.provenance.is_none() {
         return node;
     }
-    let fields = node.to_mut();
+    let fields = Arc::make_mut(&mut node);
     if let Some(location) = &mut fields.location {
         location.file = Citation::written(location.file.clone()).file().into();
         location.line = None;
@@ -189,7 +185,7 @@ fn edge_without_lines(edge: &Edge) -> Edge {
             .iter()
             .map(Citation::without_line)
             .collect();
-        edge.link.to_mut().set_evidence(evidence);
+        Arc::make_mut(&mut edge.link).set_evidence(evidence);
     }
     edge
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::kind::NodeKind;
@@ -22,7 +23,9 @@ const STACK: [&str; 5] = [
 const POINTER_DIGITS: usize = 10;
 
 /// How well a node is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub enum Standing {
     #[default]
     Declared,
@@ -33,12 +36,13 @@ pub enum Standing {
 }
 
 /// A service, an API, a store or anything else that a graph holds.
-#[derive(Clone, Debug, Default, PartialEq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Node {
     pub id: Text,
     pub kind: NodeKind,
     pub name: Text,
     pub standing: Standing,
+    #[serde(with = "super::as_json")]
     pub attributes: SmallMap<Value>,
     pub purpose: Option<Text>,
     pub owner: Option<Text>,
@@ -50,7 +54,7 @@ pub struct Node {
 }
 
 /// Where a node is defined.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: Text,
     pub line: Option<u32>,

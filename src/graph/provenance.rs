@@ -6,7 +6,7 @@ use super::citation::Citation;
 use crate::text::Text;
 
 /// What the linker knows of a node beyond its fields. Graphs that state their nodes have none.
-#[derive(Clone, Debug, Default, PartialEq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Provenance {
     /// The other names and ids that lead to the node: of its folder, its image, its variants.
     pub other_names: Vec<Text>,
@@ -61,7 +61,7 @@ impl Coverage {
 }
 
 /// A reference that did not resolve, so a link may be missing.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Gap {
     /// The key, host or route that refers to something.
     pub reference: Text,
@@ -70,7 +70,7 @@ pub struct Gap {
 }
 
 /// Why a reference did not resolve.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum GapReason {
     /// Its value comes from a secret, the shell or the running program.
     UnknownValue,

@@ -1,9 +1,11 @@
 //! The named values of a node.
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::Text;
 
 /// A small map in key order. A `BTreeMap` would take ten times the memory for two entries.
-#[derive(Clone, Debug, Default, PartialEq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SmallMap<V>(Vec<(Text, V)>);
 
 impl<V> SmallMap<V> {

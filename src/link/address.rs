@@ -9,9 +9,32 @@ use crate::graph::NodeKind;
 use crate::text::{self, Text};
 
 /// What the keys of addresses end with.
-const ADDRESS_WORDS: &str = "host hosts hostname addr addrs address addresses url urls uri uris \
-    endpoint endpoints server servers broker brokers nodes connect connection connectionstring \
-    dsn upstream backend";
+const ADDRESS_WORDS: [&str; 24] = [
+    "host",
+    "hosts",
+    "hostname",
+    "addr",
+    "addrs",
+    "address",
+    "addresses",
+    "url",
+    "urls",
+    "uri",
+    "uris",
+    "endpoint",
+    "endpoints",
+    "server",
+    "servers",
+    "broker",
+    "brokers",
+    "nodes",
+    "connect",
+    "connection",
+    "connectionstring",
+    "dsn",
+    "upstream",
+    "backend",
+];
 /// Words of keys that say who may call, or what the program itself is called.
 const INWARD_WORDS: &str = "allowed cors origin origins advertised listen listeners bind redirect \
     callback virtual";
@@ -60,11 +83,7 @@ pub enum KeySense {
 impl KeySense {
     pub fn of(key: &str) -> Self {
         let words = text::words(key);
-        let has = |list: &str| {
-            words
-                .iter()
-                .any(|word| list.split_whitespace().any(|known| known == word))
-        };
+        let has = |list: &str| words.iter().any(|word| text::has_word(list, word));
         let last = words.last().map_or("", Text::as_str);
         // `redis:7` as an image and `app:1000` as a user only look like a host with a port.
         let is_lookalike = matches!(last, "image" | "user");
@@ -76,10 +95,7 @@ impl KeySense {
             Self::Inward
         } else if words.concat().starts_with("connectionstring") {
             Self::Address
-        } else if !ADDRESS_WORDS
-            .split_whitespace()
-            .any(|known| last.ends_with(known))
-        {
+        } else if !ADDRESS_WORDS.iter().any(|known| last.ends_with(known)) {
             Self::Other
         } else if has("host hostname addr") {
             Self::Host
@@ -145,6 +161,9 @@ fn in_text(text: &str, sense: KeySense) -> Vec<Address> {
         Regex::new(&format!("(?i){url}|{keyed}|{pair}")).expect("the pattern is fixed")
     });
     let mut found = Vec::new();
+    if !text.contains([':', '=']) {
+        return found;
+    }
     for form in FORMS.captures_iter(text) {
         if form.name("scheme").is_some() {
             found.extend(in_url(&form, sense));

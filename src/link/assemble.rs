@@ -1,12 +1,14 @@
 //! From the merged nodes and edges to the canonical graph: in order, without repeats, and without
 //! what the settings leave out.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::LinkSettings;
 use super::merge::{Merged, MergedEdge};
-use crate::graph::{Edge, EdgeKind, Graph, Ix, Link, Node, Role, Shared, Standing};
+use crate::graph::{Edge, EdgeKind, Graph, Ix, Link, Node, Role, Standing};
 
 pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
     let SortedNodes {
@@ -31,14 +33,14 @@ pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
 
 /// Nodes by id, with the ignored ones last.
 struct SortedNodes {
-    nodes: Vec<Shared<Node>>,
+    nodes: Vec<Arc<Node>>,
     /// How many are not ignored.
     kept: usize,
     /// Where each slot of the merge has gone.
     positions: Vec<Ix>,
 }
 
-fn sorted_nodes(slots: Vec<Option<Shared<Node>>>, settings: &LinkSettings) -> SortedNodes {
+fn sorted_nodes(slots: Vec<Option<Arc<Node>>>, settings: &LinkSettings) -> SortedNodes {
     let mut positions = vec![Ix::new(0); slots.len()];
     let marked = slots
         .into_par_iter()
@@ -46,7 +48,7 @@ fn sorted_nodes(slots: Vec<Option<Shared<Node>>>, settings: &LinkSettings) -> So
         .filter_map(|(slot, node)| {
             let mut node = node?;
             if settings.unresolved.matches(&node.name) {
-                node.to_mut().standing = Standing::Unresolved;
+                Arc::make_mut(&mut node).standing = Standing::Unresolved;
             }
             Some((settings.ignore.matches(&node.name), node, slot))
         });
@@ -89,7 +91,7 @@ fn merge_repeats(edges: &mut Vec<Edge>) {
         let is_same = (later.source, later.target) == (first.source, first.target)
             && later.link.identity() == first.link.identity();
         if is_same {
-            first.link.to_mut().absorb(&later.link);
+            Arc::make_mut(&mut first.link).absorb(&later.link);
         }
         is_same
     });
@@ -101,7 +103,7 @@ fn edges_from(edges: &[Edge], source: Ix) -> &[Edge] {
 }
 
 /// The users of a proxy use the stores behind it.
-fn see_through_proxies(edges: &mut Vec<Edge>, nodes: &[Shared<Node>]) {
+fn see_through_proxies(edges: &mut Vec<Edge>, nodes: &[Arc<Node>]) {
     let proxies = (0..nodes.len()).filter(|&position| nodes[position].role() == Some(Role::Proxy));
     let proxies: HashSet<Ix> = proxies.map(Ix::new).collect();
     let mut through = Vec::new();
@@ -118,7 +120,7 @@ fn see_through_proxies(edges: &mut Vec<Edge>, nodes: &[Shared<Node>]) {
             }
             link.reason
                 .get_or_insert(format!("through {}", nodes[edge.target.at()].name).into());
-            through.push(Edge::new(edge.source, store, Shared::new(link)));
+            through.push(Edge::new(edge.source, store, Arc::new(link)));
         }
     }
     if !through.is_empty() {
@@ -140,7 +142,7 @@ enum InCommon {
 }
 
 /// A declared coupling adds nothing to a shared resource, and is false if that is a placeholder.
-fn explain_couplings(edges: &mut Vec<Edge>, nodes: &[Shared<Node>], kept: usize) {
+fn explain_couplings(edges: &mut Vec<Edge>, nodes: &[Arc<Node>], kept: usize) {
     let verdicts: Vec<InCommon> = edges
         .iter()
         .map(|edge| in_common(edge, edges, nodes, kept))
@@ -150,13 +152,13 @@ fn explain_couplings(edges: &mut Vec<Edge>, nodes: &[Shared<Node>], kept: usize)
         let verdict = verdicts.next();
         if verdict == Some(InCommon::Resource) {
             edge.explained = true;
-            edge.link = Shared::new(Link::new(EdgeKind::Coupled, Vec::new()));
+            edge.link = Arc::new(Link::new(EdgeKind::Coupled, Vec::new()));
         }
         verdict != Some(InCommon::Placeholder)
     });
 }
 
-fn in_common(edge: &Edge, edges: &[Edge], nodes: &[Shared<Node>], kept: usize) -> InCommon {
+fn in_common(edge: &Edge, edges: &[Edge], nodes: &[Arc<Node>], kept: usize) -> InCommon {
     if edge.link.kind != EdgeKind::Coupled {
         return InCommon::Nothing;
     }
@@ -184,7 +186,7 @@ fn in_common(edge: &Edge, edges: &[Edge], nodes: &[Shared<Node>], kept: usize) -
 }
 
 /// Marks each edge to a store whose source also has an edge to a part of that store.
-fn narrow(edges: &mut [Edge], nodes: &[Shared<Node>]) {
+fn narrow(edges: &mut [Edge], nodes: &[Arc<Node>]) {
     let whole_of = |part: usize| {
         let id = nodes[part].attribute("part_of")?;
         let whole = nodes

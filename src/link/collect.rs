@@ -4,8 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::facts::{
-    Act, Binding, Declaration, Fact, Facts, Forward, Front, Import, Invocation, Module, OwnerRule,
-    Package, Setting, Use,
+    Act, Declaration, Fact, Facts, Forward, Front, Import, Module, OwnerRule, Package, Setting, Use,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
@@ -51,9 +50,10 @@ pub struct Collected<'f> {
     pub packages: Vec<Said<'f, Package>>,
     pub owner_rules: Vec<Said<'f, OwnerRule>>,
     pub acts: Vec<Said<'f, Act>>,
-    pub bindings: Vec<Said<'f, Binding>>,
-    pub invocations: Vec<Said<'f, Invocation>>,
+
     pub modules: Vec<Said<'f, Module>>,
+    /// The sources that have names of code, which are looked up file by file.
+    pub code: Vec<&'f Facts>,
     /// The names of the nodes that graphs state, which an address may mean too.
     pub stated_names: foldhash::HashSet<&'f str>,
 }
@@ -64,6 +64,10 @@ impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
         for facts in sources {
             for (fact, place) in facts.iter() {
                 all.add(fact, place, facts.basis);
+            }
+            let has_binding = || facts.iter().any(|(fact, _)| matches!(fact, Fact::Binds(_)));
+            if facts.basis == Basis::Code || has_binding() {
+                all.code.push(facts);
             }
             let nodes = facts.graph.iter().flat_map(|graph| &graph.nodes);
             all.stated_names
@@ -84,8 +88,7 @@ impl<'f> Collected<'f> {
             Fact::Builds(fact) => self.packages.push(Said { fact, place, basis }),
             Fact::Assigns(fact) => self.owner_rules.push(Said { fact, place, basis }),
             Fact::Does(fact) => self.acts.push(Said { fact, place, basis }),
-            Fact::Binds(fact) => self.bindings.push(Said { fact, place, basis }),
-            Fact::Invokes(fact) => self.invocations.push(Said { fact, place, basis }),
+            Fact::Binds(_) | Fact::Invokes(_) => {}
             Fact::Holds(fact) => self.modules.push(Said { fact, place, basis }),
             Fact::Forwards(fact) => self.forwards.push(Said { fact, place, basis }),
         }

@@ -62,8 +62,30 @@ pub struct Linked {
     pub warnings: Vec<Problem>,
 }
 
-/// Later sources win. All that is inferred counts as one source, at the place of its first.
+/// The nodes and edges that follow from the statements of all sources.
+pub struct Inference {
+    pub graph: StatedGraph,
+    pub warnings: Vec<Problem>,
+}
+
 pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
+    link_with(sources, settings, || infer(sources))
+}
+
+/// All passes up to [`emit`], which take nearly all the time.
+pub fn infer(sources: &[Arc<Facts>]) -> Inference {
+    let mut warnings = Vec::new();
+    let graph = run_passes(&Collected::from(sources), &mut warnings, emit::emit);
+    Inference { graph, warnings }
+}
+
+/// Later sources win. All that is inferred counts as one source, at the place of its first.
+/// `inference` gives what [`infer`] would, and is called only if some source has a statement.
+pub fn link_with(
+    sources: &[Arc<Facts>],
+    settings: &LinkSettings,
+    inference: impl FnOnce() -> Inference,
+) -> Result<Linked> {
     let mut warnings: Vec<Problem> = sources
         .iter()
         .flat_map(|facts| facts.warnings.clone())
@@ -75,13 +97,13 @@ pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
     let first_inferred = sources
         .iter()
         .position(|facts| facts.iter().next().is_some());
-    let inferred =
-        first_inferred.map(|_| infer(&Collected::from(sources), &mut warnings, emit::emit));
+    let inferred = first_inferred.map(|_| inference());
     if let Some((inferred, position)) = inferred.as_ref().zip(first_inferred) {
         let before = sources[..position]
             .iter()
             .filter(|facts| facts.graph.is_some());
-        graphs.insert(before.count(), inferred);
+        graphs.insert(before.count(), &inferred.graph);
+        warnings.extend_from_slice(&inferred.warnings);
     }
     let merged = merge::merge(&graphs, &settings.aliases, &mut warnings)?;
     Ok(Linked {
@@ -92,13 +114,17 @@ pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
 
 /// Runs the passes again, for their reasons. A graph is not burdened with those.
 pub fn derive(sources: &[Arc<Facts>]) -> Derivation {
-    infer(&Collected::from(sources), &mut Vec::new(), Derivation::new)
+    run_passes(&Collected::from(sources), &mut Vec::new(), Derivation::new)
 }
 
 /// The last pass, which is given all that the others have found.
 type Conclusion<T> = fn(&System<'_>, &[KindClaim], &[Connection], &Parts) -> T;
 
-fn infer<T>(facts: &Collected<'_>, warnings: &mut Vec<Problem>, conclude: Conclusion<T>) -> T {
+fn run_passes<T: Send>(
+    facts: &Collected<'_>,
+    warnings: &mut Vec<Problem>,
+    conclude: Conclusion<T>,
+) -> T {
     let packages = own::Packages::new(facts);
     let mut system = unify::unify(facts, packages.sole_programs(), warnings);
     let undeployed = own::declarations(&packages);
@@ -112,7 +138,9 @@ fn infer<T>(facts: &Collected<'_>, warnings: &mut Vec<Problem>, conclude: Conclu
     let (parts, mut remaining) = parts::find(facts, &survey, &connections);
     cloud::drop_permissions_meant_for_others(&mut remaining, &system);
     judge::judge(&mut remaining, &parts, &kinds, &system);
-    conclude(&system, &kinds, &remaining, &parts)
+    // Freeing all that was evaluated takes about as long as the last pass.
+    let finish = || conclude(&system, &kinds, &remaining, &parts);
+    rayon::join(finish, move || drop((conducts, connections, environments))).0
 }
 
 #[cfg(test)]

@@ -1,5 +1,4 @@
-//! Answers calls from the sources as they are now. Each call looks at them; nothing runs in
-//! between.
+//! Answers calls from the sources as they are now. Nothing is read between calls.
 
 use foldhash::HashMap;
 
@@ -10,15 +9,15 @@ use crate::budget::Budget;
 use crate::explain::explain;
 use crate::graph::Node;
 use crate::problem::Result;
-use crate::project::{Counting, Disk, Inputs, Loader, Project, compare};
+use crate::project::{Inputs, Project, compare};
 use crate::query::{self, AnswerOptions, Map, Question, Request, Start, Want};
 use crate::render::{self, Format};
+use crate::watch::Lookout;
 
 /// What the server keeps from one call to the next.
 pub struct Session {
     project: Project,
-    disk: Disk,
-    loader: Loader,
+    lookout: Lookout,
     /// What the cache's answers came from.
     inputs: Option<Inputs>,
     cache: ReplyCache,
@@ -35,9 +34,8 @@ pub struct PageResource {
 impl Session {
     pub fn new(project: Project) -> Self {
         Self {
-            disk: Disk::new(&project.root),
+            lookout: Lookout::new(&project),
             project,
-            loader: Loader::default(),
             inputs: None,
             cache: ReplyCache::new(),
         }
@@ -51,7 +49,7 @@ impl Session {
                 Ok(reply(&inputs, explain(&inputs, &nodes, Some(budget))?))
             }
             ToolCall::Diff(request) => {
-                let report = compare(&self.project, &request, || Ok(inputs.clone()))?;
+                let report = compare(&self.project, &request, |_| Ok(inputs.clone()))?;
                 Ok(reply(&inputs, report.text))
             }
             ToolCall::Export { request, name } if request.want == Want::Content => {
@@ -108,7 +106,7 @@ impl Session {
 
     /// Reads what has changed, and forgets the answers if anything has.
     fn refresh(&mut self) -> Result<Inputs> {
-        let inputs = Inputs::read(&self.project, &mut self.loader, &self.disk, Counting::Soon)?;
+        let inputs = self.lookout.read(&self.project)?;
         if self.inputs.as_ref().is_none_or(|old| !old.is_same(&inputs)) {
             inputs.announce(self.inputs.as_ref());
             self.cache.clear();

@@ -2,9 +2,11 @@
 //! rename, locks.
 
 pub mod activity;
+pub mod blob;
 pub mod git;
 pub mod mutex;
 pub mod paths;
+pub mod progress;
 pub mod replace;
 pub mod stamp;
 pub mod state;

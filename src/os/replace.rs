@@ -4,15 +4,16 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// What the name of a file starts with until it is whole.
 pub const TEMPORARY: &str = ".forge-tmp-";
 
 /// Returns the new file, still open. Without `permissions`, it gets those of any new file.
 pub fn replace(path: &Path, text: &str, permissions: Option<Permissions>) -> io::Result<File> {
-    // One name for each thread: a name that the system has seen is quicker to make again.
-    let thread = rayon::current_thread_index().map_or(0, |index| index + 1);
-    let temporary = path.with_file_name(format!("{TEMPORARY}{}-{thread}", std::process::id()));
+    static WRITES: AtomicUsize = AtomicUsize::new(0);
+    let number = WRITES.fetch_add(1, Ordering::Relaxed);
+    let temporary = path.with_file_name(format!("{TEMPORARY}{}-{number}", std::process::id()));
     let mut file = create(&temporary)?;
     fill(&mut file, text, permissions)
         .and_then(|()| fs::rename(&temporary, path))

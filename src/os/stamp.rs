@@ -3,13 +3,15 @@
 use std::fs::Metadata;
 use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 /// The coarsest clock among common file systems: FAT's.
 const COARSEST_TICK: Duration = Duration::from_secs(2);
 /// Several ticks of the kernel clock that stamps files elsewhere.
 const FINE_TICK: Duration = Duration::from_millis(50);
 
 /// A file's size, times and identity at one moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
     modified: Option<SystemTime>,

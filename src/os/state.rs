@@ -1,4 +1,4 @@
-//! Where forge keeps what it knows about output folders: outside the project, so git never sees it.
+//! Where forge keeps what it knows between runs: outside the project, so git never sees it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,8 +24,22 @@ pub fn folder() -> PathBuf {
     fallback
 }
 
+/// Where what can be worked out again is kept. It may not exist yet.
+pub fn cache_folder() -> Option<PathBuf> {
+    let usual = if cfg!(target_os = "macos") {
+        "Library/Caches"
+    } else if cfg!(windows) {
+        "AppData/Local"
+    } else {
+        ".cache"
+    };
+    let all = paths::from_environment("XDG_CACHE_HOME")
+        .or_else(|| Some(std::env::home_dir()?.join(usual)));
+    Some(all?.join("forge-context"))
+}
+
 /// False if the folder cannot be made. It ignores itself, since a home folder may be a repository.
-fn prepare(folder: &Path) -> bool {
+pub fn prepare(folder: &Path) -> bool {
     let ignore = folder.join(".gitignore");
     ignore.exists() || fs::create_dir_all(folder).is_ok() && fs::write(ignore, "*\n").is_ok()
 }

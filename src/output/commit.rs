@@ -48,7 +48,8 @@ struct Rendering<'a> {
 
 /// Runs before a commit.
 pub fn prepare(project: &Project) -> Result<CommitVerdict> {
-    let staged = Staged::read(project)?;
+    let mut loader = Loader::default();
+    let staged = Staged::read(project, &mut loader)?;
     if staged.inputs.loaded.sources.is_empty() {
         return Ok(CommitVerdict::Proceed);
     }
@@ -72,7 +73,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
         tracing::info!("forge: staged {}", counted(updates.len(), "generated file"));
     }
     // The work tree follows its own graph, which may be half edited. That must not stop a commit.
-    if let Err(problem) = staged.refresh_work_tree(&renderings) {
+    if let Err(problem) = staged.refresh_work_tree(&renderings, &mut loader) {
         tracing::debug!("the work tree's pages stay as they are: {problem}");
     }
     Ok(CommitVerdict::Proceed)
@@ -80,7 +81,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
 
 /// How many generated files in the index do not match its graph.
 pub fn count_stale(project: &Project) -> Result<usize> {
-    let staged = Staged::read(project)?;
+    let staged = Staged::read(project, &mut Loader::default())?;
     if staged.inputs.loaded.sources.is_empty() {
         return Ok(0);
     }
@@ -104,10 +105,10 @@ pub fn position(git: &Git) -> String {
 }
 
 impl<'a> Staged<'a> {
-    fn read(project: &'a Project) -> Result<Self> {
+    fn read(project: &'a Project, loader: &mut Loader) -> Result<Self> {
         let git = Git::required(&project.root)?;
         let snapshot = Snapshot::new(&git, &project.root, None)?;
-        let inputs = Inputs::read_snapshot(project, &snapshot)?;
+        let inputs = Inputs::read_snapshot(project, loader, &snapshot)?;
         Ok(Self {
             project,
             git,
@@ -220,10 +221,10 @@ impl<'a> Staged<'a> {
         Ok(files.into_iter().zip(objects).collect())
     }
 
-    fn refresh_work_tree(&self, renderings: &[Rendering<'_>]) -> Result<()> {
+    fn refresh_work_tree(&self, renderings: &[Rendering<'_>], loader: &mut Loader) -> Result<()> {
         let project = self.project;
         let disk = Disk::new(&project.root);
-        let on_disk = Inputs::read(project, &mut Loader::default(), &disk, Counting::Soon)?;
+        let on_disk = Inputs::read(project, loader, &disk, Counting::Soon)?;
         let on_disk = on_disk.with_sources(project)?;
         if !renderings.is_empty() {
             self.warn_of_untracked_sources(&on_disk);
@@ -244,9 +245,9 @@ impl<'a> Staged<'a> {
     }
 
     fn warn_of_untracked_sources(&self, on_disk: &Inputs) {
-        let sources = on_disk.loaded.sources.iter().map(|(file, _)| file);
-        let untracked: BTreeSet<&String> = sources
-            .filter(|file| !self.inputs.loaded.inputs.contains_key(*file))
+        let sources = on_disk.loaded.sources.iter().map(|(file, _)| &**file);
+        let untracked: BTreeSet<&str> = sources
+            .filter(|file| !self.inputs.loaded.inputs.has(file))
             .collect();
         if !untracked.is_empty() {
             let files = first_few(&Vec::from_iter(untracked), NAMED_FILES);

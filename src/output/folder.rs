@@ -8,9 +8,9 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use indicatif::{ProgressBar, ProgressDrawTarget};
 
 use crate::os::mutex::locked;
+use crate::os::progress::Progress;
 use crate::os::replace::{TEMPORARY, replace};
 use crate::os::stamp::Stamp;
 use crate::output::engine::Sink;
@@ -22,8 +22,6 @@ pub const EXTENSIONS: [&str; 4] = [".md", ".json", ".mmd", ".txt"];
 /// How many replaced files stay open until the pass is over. macOS allows 256 open files, and
 /// Windows may refuse to replace an open one.
 const MAX_HELD: usize = if cfg!(unix) { 128 } else { 0 };
-/// A pass that is over sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(400);
 /// How long a pass waits for another process before it says so, and before it gives up.
 const SILENT_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -63,8 +61,7 @@ pub struct Visit<'a> {
     mode: &'a Mode,
     changed: Mutex<Changed>,
     replaced: Mutex<Vec<File>>,
-    started: Instant,
-    progress: ProgressBar,
+    progress: Progress,
     _lock: Option<File>,
 }
 
@@ -95,8 +92,7 @@ impl Folder {
             mode,
             changed: Mutex::default(),
             replaced: Mutex::default(),
-            started: Instant::now(),
-            progress: ProgressBar::hidden(),
+            progress: Progress::new("writing"),
         })
     }
 
@@ -230,7 +226,6 @@ impl Visit<'_> {
     }
 
     pub fn finish(self) -> Changed {
-        self.progress.finish_and_clear();
         rayon::spawn(move || drop(self.replaced));
         let mut changed = std::mem::take(&mut *locked(&self.changed));
         changed.written.sort_unstable();
@@ -309,12 +304,6 @@ impl Sink for Visit<'_> {
     }
 
     fn advance(&self, subjects: usize) {
-        self.progress.inc(1);
-        if self.progress.length().is_none() && self.started.elapsed() > PATIENCE {
-            self.progress.set_length(subjects as u64);
-            if tracing::enabled!(tracing::Level::INFO) {
-                self.progress.set_draw_target(ProgressDrawTarget::stderr());
-            }
-        }
+        self.progress.advance(1, subjects);
     }
 }

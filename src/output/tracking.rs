@@ -115,7 +115,11 @@ pub fn has_edits(git: &Git, project: &Project, inputs: &Inputs) -> Result<bool> 
     let entries = git.entries(None)?.into_iter();
     let tracked: BTreeSet<String> = entries.map(|entry| entry.path).collect();
     let config = inputs.has_config_file.then_some(&project.config_file);
-    let mut files = inputs.loaded.inputs.keys().chain(config);
+    let mut files = inputs
+        .loaded
+        .inputs
+        .paths()
+        .chain(config.map(String::as_str));
     let has_edited_file = files.any(|file| {
         let file = paths::relative(&git.top, &behind_link(&project.absolute(file)));
         modified.contains(&file) || !tracked.contains(&file)

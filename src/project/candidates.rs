@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::listing::{Listing, ListingRules, PathGlob, matching};
-use super::tree::{Occupant, Touched, Tree};
+use super::tree::{Occupant, PlaceInGit, Touched, Tree};
 use crate::config::Config;
 use crate::problem::{Place, Problem, Result};
 use crate::read::Origin;
@@ -96,13 +96,13 @@ impl Candidates {
     }
 
     /// Every candidate, and perhaps some files more.
-    pub fn paths(&self) -> Vec<&String> {
-        let mut paths: Vec<&String> = self.listings().flat_map(|listing| &listing.files).collect();
-        paths.extend(self.chosen.iter().filter_map(|chosen| match chosen {
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let named = self.chosen.iter().filter_map(|chosen| match chosen {
             Chosen::File(path) => Some(path),
             Chosen::Listed { .. } => None,
-        }));
-        paths
+        });
+        let listed = self.listings().flat_map(|listing| &listing.files);
+        listed.chain(named).map(String::as_str)
     }
 
     pub fn listings(&self) -> impl Iterator<Item = &Listing> {
@@ -225,13 +225,13 @@ fn helm_values(tree: &dyn Tree, config: &Config) -> Result<HashMap<String, Vec<S
 fn unnamed(tree: &dyn Tree, rules: &ListingRules) -> Result<Vec<Choice>> {
     // A survey has already seen what the search would find.
     let mut choices = vec![if_present(tree, GRAPH_JSON)?.unwrap_or_else(|| search(".", rules))];
-    if matches!(choices[0], Choice::Folder(..)) && !tree.is_in_git(".") {
+    if matches!(choices[0], Choice::Folder(..)) && tree.place_in_git(".") == PlaceInGit::Outside {
         // The folders here may be repositories, each with its own notes.
         let notes = matching(tree, &format!("*/{GRAPH_TOML}"))?.into_iter();
         let notes = notes.filter(|path| {
             path::parts(path)
                 .next()
-                .is_some_and(|top| tree.is_in_git(top))
+                .is_some_and(|top| tree.place_in_git(top) != PlaceInGit::Outside)
         });
         choices.extend(notes.map(Choice::File));
     }

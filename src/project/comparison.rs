@@ -5,6 +5,7 @@ use foldhash::HashSet;
 
 use super::Project;
 use super::inputs::Inputs;
+use super::load::Loader;
 use super::snapshot::Snapshot;
 use crate::budget::{Budget, fit};
 use crate::os::git::Git;
@@ -30,21 +31,24 @@ pub struct DiffReport {
     pub surely_breaks: bool,
 }
 
-/// `work_tree` is called only if the range has no end of its own.
+/// `work_tree` is called only if the range has no end of its own. One loader reads both ends, so
+/// that what they share is read once.
 pub fn compare(
     project: &Project,
     request: &DiffRequest,
-    work_tree: impl FnOnce() -> Result<Inputs>,
+    work_tree: impl FnOnce(&mut Loader) -> Result<Inputs>,
 ) -> Result<DiffReport> {
     let git = Git::required(&project.root)?;
     let revision = request.revision.as_str();
     let range = git.range(revision)?;
+    let mut loader = Loader::default();
+    let old = inputs_at(project, &mut loader, &git, &range.base, revision);
     let new = match &range.end {
-        Some(end) => inputs_at(project, &git, end, revision)?,
-        None => work_tree()?,
+        Some(end) => inputs_at(project, &mut loader, &git, end, revision)?,
+        None => work_tree(&mut loader)?,
     };
     let new = new.with_sources(project)?;
-    let old = inputs_at(project, &git, &range.base, revision)?;
+    let old = old?;
     let unchanged = unchanged_files(&old, &new);
     let mut delta = query::diff(
         &old.loaded.graph,
@@ -68,16 +72,21 @@ pub fn compare(
 }
 
 /// `revision` is what the user called it.
-fn inputs_at(project: &Project, git: &Git, commit: &str, revision: &str) -> Result<Inputs> {
+fn inputs_at(
+    project: &Project,
+    loader: &mut Loader,
+    git: &Git,
+    commit: &str,
+    revision: &str,
+) -> Result<Inputs> {
     let snapshot = Snapshot::new(git, &project.root, Some(commit))?;
-    Inputs::read_snapshot(project, &snapshot)
+    Inputs::read_snapshot(project, loader, &snapshot)
         .map_err(|problem| problem.within(format_args!("at {revision}")))
 }
 
 fn unchanged_files<'a>(old: &'a Inputs, new: &Inputs) -> HashSet<&'a str> {
-    let files = old.loaded.inputs.iter();
-    files
-        .filter(|(file, hash)| new.loaded.inputs.get(*file) == Some(hash))
-        .map(|(file, _)| file.as_str())
-        .collect()
+    let changes = new.loaded.inputs.changes_since(&old.loaded.inputs);
+    let changed: HashSet<&str> = changes.into_iter().map(|(file, _)| file).collect();
+    let files = old.loaded.inputs.paths();
+    files.filter(|file| !changed.contains(file)).collect()
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::ignores::{GITIGNORE, GitEntries, IgnoreRules, KnownIgnores};
-use super::tree::{Child, Occupant, Touched, Tree, Version};
+use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
 use crate::os::git::Git;
 use crate::os::mutex::locked;
 use crate::os::stamp::Stamp;
@@ -133,24 +133,6 @@ impl Disk {
         self.ignores.of(folder, &self.root, entries)
     }
 
-    /// `None` for a submodule, whose files are in no commit of this repository.
-    fn describe(
-        &self,
-        path: String,
-        whole: &Path,
-        is_folder: bool,
-        rules: &IgnoreRules,
-    ) -> Option<Child> {
-        if is_folder && rules.repository.is_some() && whole.join(".git").exists() {
-            return None;
-        }
-        Some(Child {
-            path,
-            is_folder,
-            is_ignored: rules.ignore(whole, is_folder),
-        })
-    }
-
     /// The rules above a listed folder decide what it holds too.
     fn note_rules_above(&self, folder: &Path, rules: &IgnoreRules) {
         let Some(top) = &rules.repository else { return };
@@ -253,13 +235,10 @@ impl Tree for Disk {
             }),
         );
         self.note_rules_above(&whole, &rules);
-        let children = named.iter().filter_map(|(name, is_folder)| {
-            self.describe(
-                path::child(folder, name),
-                &whole.join(name),
-                *is_folder,
-                &rules,
-            )
+        let children = named.iter().map(|(name, is_folder)| Child {
+            path: path::child(folder, name),
+            is_folder: *is_folder,
+            is_ignored: rules.ignore(&whole.join(name), *is_folder),
         });
         let children = children.collect();
         locked(&self.seen).folders.insert(whole);
@@ -269,18 +248,24 @@ impl Tree for Disk {
     fn child(&self, path: &str) -> Option<Child> {
         let whole = self.absolute(path);
         let is_folder = fs::symlink_metadata(&whole).ok()?.is_dir();
-        self.describe(
-            path.to_owned(),
-            &whole,
+        let rules = self.rules_in(whole.parent()?, None);
+        Some(Child {
+            path: path.to_owned(),
             is_folder,
-            &self.rules_in(whole.parent()?, None),
-        )
+            is_ignored: rules.ignore(&whole, is_folder),
+        })
     }
 
-    fn is_in_git(&self, folder: &str) -> bool {
-        self.rules_in(&self.absolute(folder), None)
-            .repository
-            .is_some()
+    fn place_in_git(&self, folder: &str) -> PlaceInGit {
+        let whole = self.absolute(folder);
+        let is_in_one = |folder: &Path| self.rules_in(folder, None).repository.is_some();
+        match &self.rules_in(&whole, None).repository {
+            None => PlaceInGit::Outside,
+            Some(top) if **top == *whole && whole.parent().is_some_and(is_in_one) => {
+                PlaceInGit::Submodule
+            }
+            Some(_) => PlaceInGit::Inside,
+        }
     }
 
     fn is_tracked(&self, path: &str) -> Option<bool> {

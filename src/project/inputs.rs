@@ -52,20 +52,24 @@ impl Inputs {
 
     /// From the disk, for a command that reads only once.
     pub fn once(project: &Project, counting: Counting) -> Result<Self> {
-        let inputs = Self::read(
-            project,
-            &mut Loader::default(),
-            &Disk::new(&project.root),
-            counting,
-        )?;
+        Self::from_disk(project, &mut Loader::default(), counting)
+    }
+
+    /// As `once`, with a loader that has seen the project in git.
+    pub fn from_disk(project: &Project, loader: &mut Loader, counting: Counting) -> Result<Self> {
+        let inputs = Self::read(project, loader, &Disk::new(&project.root), counting)?;
         inputs.announce(None);
         Ok(inputs)
     }
 
     /// From git. If git lacks the config, the one on disk stands in, with those of its sources that git has.
-    pub fn read_snapshot(project: &Project, snapshot: &Snapshot) -> Result<Self> {
+    pub fn read_snapshot(
+        project: &Project,
+        loader: &mut Loader,
+        snapshot: &Snapshot,
+    ) -> Result<Self> {
         if snapshot.has(&project.config_file) && project.flags.inputs.is_empty() {
-            return Self::read(project, &mut Loader::default(), snapshot, Counting::Soon);
+            return Self::read(project, loader, snapshot, Counting::Soon);
         }
         let (mut config, has_config_file) = project.config(&Disk::new(&project.root))?;
         if let Some(sources) = &config.graph.sources {
@@ -83,7 +87,7 @@ impl Inputs {
             config.graph.sources = Some(there);
         }
         Ok(Self {
-            loaded: Loader::default().load(project, &config, snapshot)?,
+            loaded: loader.load(project, &config, snapshot)?,
             config,
             has_config_file,
         })

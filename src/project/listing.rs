@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use globset::{GlobBuilder, GlobMatcher};
 use rayon::prelude::*;
 
-use super::tree::{Child, Occupant, Tree};
+use super::tree::{Child, Occupant, PlaceInGit, Tree, below};
 use crate::config::PathPatterns;
 use crate::problem::{Place, Problem, Result};
 use crate::text::{self, path};
@@ -155,11 +155,6 @@ impl Listing {
     }
 }
 
-/// The range of the paths below a folder. `0` is the character after `/`.
-fn below(folder: &str) -> std::ops::Range<String> {
-    format!("{folder}/")..format!("{folder}0")
-}
-
 fn remove_tree<V>(map: &mut BTreeMap<String, V>, top: &str) {
     map.remove(top);
     map.extract_if(below(top), |_, _| true).for_each(drop);
@@ -210,9 +205,13 @@ impl<'a> TreeWalk<'a> {
             }
         };
         self.entries.fetch_add(children.len(), Ordering::Relaxed);
-        if !self.tree.is_in_git(&folder) {
-            self.entries_outside_git
-                .fetch_add(children.len(), Ordering::Relaxed);
+        match self.tree.place_in_git(&folder) {
+            PlaceInGit::Outside => {
+                self.entries_outside_git
+                    .fetch_add(children.len(), Ordering::Relaxed);
+            }
+            PlaceInGit::Submodule if folder != self.rules.folder => return Vec::new(),
+            PlaceInGit::Submodule | PlaceInGit::Inside => {}
         }
         let (folders, files): (Vec<Child>, Vec<Child>) =
             children.into_iter().partition(|child| child.is_folder);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::input_files::InputFiles;
 use super::listing::Omission;
 use crate::config::Config;
 use crate::facts::{Facts, Naming, Unread};
@@ -22,9 +23,8 @@ pub struct Loaded {
     pub graph: Arc<Graph>,
     pub warnings: Vec<Problem>,
     /// The files that were named or found, in order. With none, the graph is empty.
-    pub sources: Vec<(String, Option<&'static Reader>)>,
-    /// Every file that had a say, with a hash of its bytes.
-    pub inputs: BTreeMap<String, u64>,
+    pub sources: Vec<(Arc<str>, Option<&'static Reader>)>,
+    pub inputs: InputFiles,
     pub unread: Vec<Unread>,
     pub omitted: Vec<(String, Omission)>,
     /// What the graph was linked from.
@@ -39,7 +39,7 @@ impl Loaded {
             graph: link::link(&[], &settings)?.graph.into(),
             warnings: Vec::new(),
             sources: Vec::new(),
-            inputs: BTreeMap::new(),
+            inputs: InputFiles::default(),
             unread: Vec::new(),
             omitted: Vec::new(),
             facts: Vec::new(),
@@ -61,7 +61,7 @@ impl Loaded {
 
     /// Whether both have the same sources, apart from files of code, which come and go all day.
     pub fn has_the_formats_of(&self, other: &Self) -> bool {
-        let is_lasting = |(_, reader): &&(String, Option<&Reader>)| {
+        let is_lasting = |(_, reader): &&(Arc<str>, Option<&Reader>)| {
             reader.is_none_or(|reader| reader.family != Family::Code)
         };
         self.sources

@@ -1,10 +1,13 @@
 //! Where a project is, what its settings are, and how its sources become a graph.
 
+mod cache;
 mod candidates;
 mod comparison;
 mod damage;
 mod disk;
+mod gather;
 mod ignores;
+mod input_files;
 mod inputs;
 mod listing;
 mod load;
@@ -13,6 +16,7 @@ mod loaded;
 mod mutation_tests;
 mod neighbours;
 mod reading;
+mod readings;
 mod rule_files;
 mod snapshot;
 mod tree;
@@ -22,6 +26,7 @@ use std::path::{Path, PathBuf};
 pub use candidates::{GRAPH_JSON, GRAPH_TOML, STDIN};
 pub use comparison::{DiffRequest, compare};
 pub use disk::{Disk, Seen};
+pub use input_files::InputChange;
 pub use inputs::{Counting, Inputs, no_sources};
 pub use load::Loader;
 pub use loaded::Loaded;

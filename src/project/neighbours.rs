@@ -1,10 +1,12 @@
 //! Answers a reader's questions about other files, and remembers what it asked.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use serde::{Deserialize, Serialize};
 
 use super::candidates::Candidates;
 use super::listing::matching;
@@ -15,7 +17,7 @@ use crate::read::{Neighbours, Origin, RuleBook, SourceFile, fingerprint};
 use crate::text::path;
 
 /// Something that a reader has asked about.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Inquiry {
     File(String),
     SharedFile(String),
@@ -43,7 +45,7 @@ impl Inquiry {
 }
 
 /// What each inquiry gave, as a hash; `None` if there was no such file.
-pub type Answers = HashMap<Inquiry, Option<u64>>;
+pub type Answers = BTreeMap<Inquiry, Option<u64>>;
 
 /// The hash of each file that has been asked for, while it has this version.
 #[derive(Default)]

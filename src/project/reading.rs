@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::candidates::{STDIN, missing};
 use super::neighbours::{Answers, Inquirer, Neighbourhood};
-use super::tree::{Occupant, Touched, Version, limited};
+use super::tree::{Occupant, Proofs, Touched, Version, limited};
 use crate::facts::Facts;
+use crate::os::blob::BlobId;
 use crate::os::mutex::locked;
 use crate::problem::{Problem, Result};
 use crate::read::{self, Family, Origin, Outcome, ParsedParts, Reader, SourceFile};
@@ -30,16 +31,16 @@ pub enum Verdict {
 /// One file, as it was last read.
 #[derive(Clone)]
 pub struct Reading {
-    origin: Origin,
-    /// Only one that proves the bytes unchanged.
-    version: Option<Version>,
+    pub origin: Origin,
+    pub proofs: Proofs,
     /// Of the bytes.
     pub hash: u64,
     pub verdict: Verdict,
     /// It has been a source while this process ran.
     pub was_a_source: bool,
     pub answers: Answers,
-    parts: ParsedParts,
+    /// Only a large graph has any.
+    parts: Option<Box<ParsedParts>>,
 }
 
 impl Reading {
@@ -56,17 +57,24 @@ impl Reading {
         at_risk.all(|(inquiry, answer)| neighbourhood.answer(inquiry) == *answer)
     }
 
-    fn new(origin: Origin, verdict: Verdict) -> Self {
+    pub fn new(origin: Origin, verdict: Verdict) -> Self {
         Self {
             origin,
-            version: None,
+            proofs: Proofs::default(),
             hash: 0,
             verdict,
             was_a_source: false,
             answers: Answers::default(),
-            parts: ParsedParts::default(),
+            parts: None,
         }
     }
+}
+
+/// What was read of a file.
+enum FileBytes {
+    Wanted(Vec<u8>),
+    /// Its start, which shows that no reader wants it.
+    Unwanted(Vec<u8>),
 }
 
 /// How a file's reading has changed.
@@ -76,11 +84,19 @@ pub enum Reread {
     New(Box<Reading>),
 }
 
+/// The readings of earlier runs.
+pub trait Recall: Sync {
+    fn recall(&self, path: &str, origin: Origin, version: &Version) -> Option<Reading>;
+
+    fn keep(&self, path: &str, reading: &Reading);
+}
+
 /// Reads the files of one load.
 pub struct FileReader<'a> {
     pub neighbourhood: &'a Neighbourhood<'a>,
     pub disabled: &'a [Family],
     pub touched: &'a Touched,
+    pub cache: Option<&'a dyn Recall>,
     /// Whether facts that have only moved to other lines count as new.
     pub lines_matter: bool,
 }
@@ -93,9 +109,8 @@ impl FileReader<'_> {
             .candidates
             .candidacy(path)
             .map(|candidacy| candidacy.origin);
-        let is_wanted = |origin: &Origin| {
-            *origin == Origin::Named || read::readers_for(path, self.disabled).next().is_some()
-        };
+        let is_wanted =
+            |origin: &Origin| *origin == Origin::Named || read::is_wanted(path, self.disabled);
         let Some(origin) = origin.filter(is_wanted) else {
             return Reread::Gone;
         };
@@ -118,30 +133,86 @@ impl FileReader<'_> {
         if path == STDIN {
             return Ok(match old {
                 Some(_) => Reread::Same,
-                None => Reread::New(self.parse("stdin", read_stdin()?, origin, None).into()),
+                None => Reread::New(
+                    self.understand("stdin", read_stdin()?, origin, None, None)
+                        .into(),
+                ),
             });
         }
         let Some(version) = self.version(path, origin)? else {
             return Ok(Reread::Gone);
         };
         let current = old.filter(|old| old.has_current_answers(self.neighbourhood, self.touched));
-        if current.is_some_and(|old| old.version.as_ref() == Some(&version)) {
+        if current.is_some_and(|old| old.proofs.fit(&version)) {
             return Ok(Reread::Same);
         }
+        if let Some(known) = self.recall(path, origin, &version, old) {
+            return Ok(Reread::New(known.into()));
+        }
+        // From before the read, since the file may change again within one tick of the clock.
         let lasting = version.if_lasting();
         let mut new = match self.bytes(path, origin, &version)? {
-            None => Reading::new(origin, Verdict::Nothing),
-            Some(bytes) => {
-                let hash = read::fingerprint(&bytes);
-                let same = current.filter(|old| old.hash == hash).cloned();
-                same.unwrap_or_else(|| Reading {
-                    hash,
-                    ..self.parse(path, bytes, origin, old)
-                })
+            FileBytes::Wanted(bytes) => self.understand(path, bytes, origin, current, old),
+            FileBytes::Unwanted(head) => {
+                let mut nothing = Reading::new(origin, Verdict::Nothing);
+                if (head.len() as u64) < HEAD_BYTES {
+                    nothing.proofs.add(&Version::Blob(BlobId::of(&head)));
+                }
+                nothing
             }
         };
-        new.version = lasting;
+        if let Some(version) = lasting {
+            new.proofs.add(&version);
+        }
+        // Where lines do not matter, facts that were kept from the old reading have its lines.
+        let has_true_lines = self.lines_matter || old.is_none();
+        if let Some(cache) = self.cache_for(origin).filter(|_| has_true_lines) {
+            cache.keep(path, &new);
+        }
         Ok(Reread::New(new.into()))
+    }
+
+    /// Parses bytes, unless they have been parsed before. `current` is `old`, if its answers hold.
+    fn understand(
+        &self,
+        path: &str,
+        bytes: Vec<u8>,
+        origin: Origin,
+        current: Option<&Reading>,
+        old: Option<&Reading>,
+    ) -> Reading {
+        let hash = read::fingerprint(&bytes);
+        if let Some(same) = current.filter(|old| old.hash == hash) {
+            return same.clone();
+        }
+        let blob = (origin != Origin::Named).then(|| Version::Blob(BlobId::of(&bytes)));
+        let known = blob.and_then(|blob| self.recall(path, origin, &blob, old));
+        let mut new = known.unwrap_or_else(|| self.parse(path, bytes, origin, old));
+        new.hash = hash;
+        if let Some(blob) = &blob {
+            new.proofs.add(blob);
+        }
+        new
+    }
+
+    /// What is named is mostly one large graph, which no cache would make quicker.
+    fn cache_for(&self, origin: Origin) -> Option<&dyn Recall> {
+        self.cache.filter(|_| origin != Origin::Named)
+    }
+
+    fn recall(
+        &self,
+        path: &str,
+        origin: Origin,
+        version: &Version,
+        old: Option<&Reading>,
+    ) -> Option<Reading> {
+        let mut known = self.cache_for(origin)?.recall(path, origin, version)?;
+        if let Verdict::Source(_, facts) = &mut known.verdict {
+            *facts = self.old_if_equal(facts.clone(), old);
+        }
+        let is_current = known.has_current_answers(self.neighbourhood, &Touched::Anything);
+        is_current.then_some(known)
     }
 
     fn version(&self, path: &str, origin: Origin) -> Result<Option<Version>> {
@@ -159,11 +230,10 @@ impl FileReader<'_> {
         }
     }
 
-    /// `None` if the start of the file shows that no reader wants it.
-    fn bytes(&self, path: &str, origin: Origin, version: &Version) -> Result<Option<Vec<u8>>> {
+    fn bytes(&self, path: &str, origin: Origin, version: &Version) -> Result<FileBytes> {
         let tree = self.neighbourhood.tree;
         if origin == Origin::Named {
-            return tree.read(path, Some(version)).map(Some);
+            return tree.read(path, Some(version)).map(FileBytes::Wanted);
         }
         let head = tree
             .read_start(path, HEAD_BYTES)
@@ -176,12 +246,12 @@ impl FileReader<'_> {
                     text::clean(path)
                 );
             }
-            return Ok(None);
+            return Ok(FileBytes::Unwanted(head));
         }
         if (head.len() as u64) < HEAD_BYTES {
-            return Ok(Some(head));
+            return Ok(FileBytes::Wanted(head));
         }
-        tree.read(path, Some(version)).map(Some)
+        tree.read(path, Some(version)).map(FileBytes::Wanted)
     }
 
     fn parse(&self, path: &str, bytes: Vec<u8>, origin: Origin, old: Option<&Reading>) -> Reading {
@@ -190,11 +260,13 @@ impl FileReader<'_> {
             Ok(file) => file,
             Err(problem) => return Reading::new(origin, Verdict::Broken(problem.into())),
         };
-        *locked(&file.parsed_parts) = old.map(|old| old.parts.clone()).unwrap_or_default();
+        if let Some(parts) = old.and_then(|old| old.parts.as_deref()) {
+            locked(&file.parsed_parts).clone_from(parts);
+        }
         let inquirer = Inquirer::new(self.neighbourhood);
         let verdict = match read::read(&file, self.disabled, &inquirer) {
             Outcome::Source(reader, facts) => {
-                Verdict::Source(reader, self.old_if_equal(facts, old))
+                Verdict::Source(reader, self.old_if_equal(facts.into(), old))
             }
             Outcome::Variables => Verdict::Variables,
             Outcome::Foreign(why) if origin != Origin::Named => {
@@ -210,13 +282,13 @@ impl FileReader<'_> {
         let parts = std::mem::take(&mut *locked(&file.parsed_parts));
         Reading {
             answers: inquirer.into_answers(),
-            parts,
+            parts: (!parts.is_empty()).then(|| parts.into()),
             ..Reading::new(origin, verdict)
         }
     }
 
     /// The very facts of last time if they are equal, which shows that nothing needs linking.
-    fn old_if_equal(&self, facts: Facts, old: Option<&Reading>) -> Arc<Facts> {
+    fn old_if_equal(&self, facts: Arc<Facts>, old: Option<&Reading>) -> Arc<Facts> {
         match old.map(|old| &old.verdict) {
             Some(Verdict::Source(_, old))
                 if old.says_the_same_as(&facts)
@@ -224,7 +296,7 @@ impl FileReader<'_> {
             {
                 old.clone()
             }
-            _ => Arc::new(facts),
+            _ => facts,
         }
     }
 }

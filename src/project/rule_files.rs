@@ -28,6 +28,10 @@ impl RuleFiles {
         Ok(true)
     }
 
+    pub fn files(&self) -> &[(String, String)] {
+        &self.files
+    }
+
     pub fn book(&self) -> &RuleBook {
         self.book.as_ref().unwrap_or(RuleBook::built_in())
     }

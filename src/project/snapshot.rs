@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::disk::Disk;
-use super::tree::{Child, Occupant, Touched, Tree, Version};
+use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
+use crate::os::blob::BlobId;
 use crate::os::git::{Entry, Git, Objects};
 use crate::os::mutex::locked;
 use crate::problem::Result;
@@ -99,11 +100,15 @@ impl Snapshot {
     }
 }
 
+fn version_of(entry: &Entry) -> Option<Version> {
+    BlobId::parse(&entry.object).map(Version::Blob)
+}
+
 impl Tree for Snapshot {
     fn occupant(&self, path: &str) -> Result<Occupant> {
         let path = self.resolve(path);
         match self.entries.get(&path) {
-            Some(entry) => Ok(Occupant::File(Version::Blob(entry.object.as_str().into()))),
+            Some(entry) => Ok(version_of(entry).map_or(Occupant::Missing, Occupant::File)),
             None if self.has_folder(&path) => Ok(Occupant::Folder),
             None if self.is_only_on_disk(&path) => self.disk.occupant(&path),
             None => Ok(Occupant::Missing),
@@ -112,7 +117,7 @@ impl Tree for Snapshot {
 
     fn version(&self, path: &str) -> Option<Version> {
         match self.entries.get(&self.resolve(path)) {
-            Some(entry) => Some(Version::Blob(entry.object.as_str().into())),
+            Some(entry) => version_of(entry),
             None => self.disk.version(path),
         }
     }
@@ -157,8 +162,11 @@ impl Tree for Snapshot {
         })
     }
 
-    fn is_in_git(&self, _: &str) -> bool {
-        true
+    fn place_in_git(&self, folder: &str) -> PlaceInGit {
+        if self.is_in_another_repository(folder) {
+            return self.disk.place_in_git(folder);
+        }
+        PlaceInGit::Inside
     }
 
     fn is_tracked(&self, path: &str) -> Option<bool> {

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use serde::{Deserialize, Serialize};
+
+use crate::os::blob::BlobId;
 use crate::os::stamp::Stamp;
 use crate::problem::{Place, Problem, Result};
-use crate::text::{Text, path};
+use crate::text::path;
 
 const MAX_MEBIBYTES: u64 = 512;
 const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
@@ -19,11 +22,10 @@ pub enum Occupant {
 }
 
 /// What tells one content of a file from another without reading it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
     Stamp(Stamp),
-    /// Git's id of the content.
-    Blob(Text),
+    Blob(BlobId),
 }
 
 impl Version {
@@ -31,7 +33,36 @@ impl Version {
     pub fn if_lasting(&self) -> Option<Self> {
         match self {
             Self::Stamp(stamp) if !stamp.is_settled() => None,
-            lasting => Some(lasting.clone()),
+            lasting => Some(*lasting),
+        }
+    }
+}
+
+/// The versions under which one content of a file is known.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Proofs {
+    stamp: Option<Stamp>,
+    blob: Option<BlobId>,
+}
+
+impl Proofs {
+    pub fn fit(&self, version: &Version) -> bool {
+        match version {
+            Version::Stamp(stamp) => self.stamp == Some(*stamp),
+            Version::Blob(blob) => self.blob == Some(*blob),
+        }
+    }
+
+    /// Whether both are known to be of one content.
+    pub fn overlap(&self, other: &Self) -> bool {
+        self.stamp.is_some_and(|stamp| other.stamp == Some(stamp))
+            || self.blob.is_some_and(|blob| other.blob == Some(blob))
+    }
+
+    pub fn add(&mut self, version: &Version) {
+        match version {
+            Version::Stamp(stamp) => self.stamp = Some(*stamp),
+            Version::Blob(blob) => self.blob = Some(*blob),
         }
     }
 }
@@ -42,6 +73,15 @@ pub struct Child {
     pub is_folder: bool,
     /// A `.gitignore` says to leave it out.
     pub is_ignored: bool,
+}
+
+/// Whether a folder lies in a git repository.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PlaceInGit {
+    Outside,
+    Inside,
+    /// It is the top of a repository inside another, none of whose commits has its files.
+    Submodule,
 }
 
 /// What may have changed since a tree was last read.
@@ -65,11 +105,18 @@ impl Touched {
     pub fn reaches(&self, path: &str) -> bool {
         match self {
             Self::Anything => true,
-            Self::Only(paths) => paths
-                .iter()
-                .any(|own| path::is_within(path, own) || path::is_within(own, path)),
+            Self::Only(paths) if path == "." => paths.iter().any(|own| !path::is_outside(own)),
+            Self::Only(paths) => {
+                path::ancestors(path).any(|above| paths.contains(above))
+                    || paths.range(below(path)).next().is_some()
+            }
         }
     }
+}
+
+/// The range of the paths below a folder. `0` is the character after `/`.
+pub fn below(folder: &str) -> std::ops::Range<String> {
+    format!("{folder}/")..format!("{folder}0")
 }
 
 /// A place that holds a project's files. Paths are relative to the project, with `/`.
@@ -88,8 +135,7 @@ pub trait Tree: Sync {
     /// The one child with this path, if its folder has it.
     fn child(&self, path: &str) -> Option<Child>;
 
-    /// Whether a folder lies in a git repository.
-    fn is_in_git(&self, folder: &str) -> bool;
+    fn place_in_git(&self, folder: &str) -> PlaceInGit;
 
     /// Whether git has the file, or anything below the folder. `None` outside any repository.
     fn is_tracked(&self, path: &str) -> Option<bool>;

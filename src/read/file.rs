@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use serde::{Deserialize, Serialize};
+
 use super::code::RuleBook;
 use super::syntax::json_parts::ParsedParts;
 use super::syntax::yaml::Yaml;
@@ -12,7 +14,7 @@ use crate::problem::{Place, Problem, Result};
 use crate::text::path;
 
 /// Why a file is read, which decides how sure its format must be, and what happens if it has none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Origin {
     /// By its own path: anything but a source is an error.
     Named,

@@ -155,10 +155,16 @@ pub enum Outcome {
 pub fn readers_for<'a>(
     path: &'a str,
     off: &'a [Family],
-) -> impl Iterator<Item = &'static Reader> + 'a {
+) -> impl DoubleEndedIterator<Item = &'static Reader> + 'a {
     READERS
         .iter()
         .filter(move |reader| !off.contains(&reader.family) && (reader.wants)(path))
+}
+
+/// Whether any reader may want a file, by its path.
+pub fn is_wanted(path: &str, off: &[Family]) -> bool {
+    // Most files are code, whose reader comes last.
+    readers_for(path, off).next_back().is_some()
 }
 
 /// Whether a file that nobody named deserves to be read whole, by its first bytes.
@@ -174,7 +180,9 @@ pub fn is_worth_parsing(path: &str, start: &[u8], off: &[Family]) -> bool {
     }
     let may_have_been_emptied = is_data(path) && text.trim().is_empty();
     may_have_been_emptied
-        || readers_for(path, off).any(|reader| (reader.is_marked)(path, &text))
+        || readers_for(path, off)
+            .rev()
+            .any(|reader| (reader.is_marked)(path, &text))
         || garbling(path, &text).is_some()
 }
 

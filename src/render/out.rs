@@ -29,11 +29,9 @@ struct OutStream<'a> {
 }
 
 impl<'a> Out<'a> {
-    /// Only the capacity of `buffer` is used.
-    pub fn new(mut buffer: String, clip: usize) -> Self {
-        buffer.clear();
+    pub fn new(clip: usize) -> Self {
         Self {
-            text: buffer,
+            text: String::new(),
             clip,
             longest: 0,
             stream: None,
@@ -42,7 +40,7 @@ impl<'a> Out<'a> {
 
     /// One that shortens nothing.
     pub fn unclipped() -> Self {
-        Self::new(String::new(), usize::MAX)
+        Self::new(usize::MAX)
     }
 
     /// The text that `write` writes, with nothing shortened.
@@ -134,7 +132,7 @@ impl<'a> Out<'a> {
 
     /// A JSON string that is never shortened.
     pub fn json_exact(&mut self, value: &str) -> &mut Self {
-        if text::all_bytes(value, is_plain_in_json) {
+        if value.bytes().all(is_plain_in_json) {
             self.raw("\"").raw(value).raw("\"")
         } else {
             self.show(Value::from(value))
@@ -204,5 +202,5 @@ impl<'a> Out<'a> {
 /// Without branches, so that many bytes are tested at once.
 #[inline]
 fn is_plain_in_json(byte: u8) -> bool {
-    (byte >= b' ') & (byte != b'"') & (byte != b'\\')
+    byte >= b' ' && byte != b'"' && byte != b'\\'
 }

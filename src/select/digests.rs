@@ -130,7 +130,7 @@ fn hash_side(graph: &Graph, ix: Ix, side: Side, edges: &[u64]) -> u64 {
 fn hash_fields(graph: &Graph, ix: Ix, page: Option<&PageName>) -> u64 {
     let crowded = Side::ALL.map(|side| graph.is_crowded(ix, side));
     hash((
-        graph.shared_node(ix),
+        graph.node(ix),
         page,
         crowded,
         graph.may_have_unseen_users(ix),

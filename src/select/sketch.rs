@@ -1,6 +1,8 @@
 //! Small graphs for tests, each written on one line.
 
-use crate::graph::{Edge, EdgeKind, Graph, Ix, Link, Node, NodeKind, Rules, Shared};
+use std::sync::Arc;
+
+use crate::graph::{Edge, EdgeKind, Graph, Ix, Link, Node, NodeKind, Rules};
 
 /// The graph of edges such as `a calls b, a reads database:t`. A bare name is a service's.
 pub fn sketch(text: &str, hub_limit: usize) -> Graph {
@@ -16,7 +18,7 @@ pub fn sketch(text: &str, hub_limit: usize) -> Graph {
     ends.dedup();
     let mut edges: Vec<Edge> = lines.iter().map(|words| edge(words, &ends)).collect();
     edges.sort_by_key(|edge| (edge.source, edge.target, edge.link.kind.clone()));
-    let nodes = ends.iter().map(|word| Shared::new(node(word))).collect();
+    let nodes = ends.iter().map(|word| Arc::new(node(word))).collect();
     let rules = Rules {
         edge_kinds: Vec::new(),
         couplings: true,
@@ -39,7 +41,7 @@ fn edge(words: &[&str], ends: &[&str]) -> Edge {
     Edge {
         source: position(words[0], ends),
         target: position(words[2], ends),
-        link: Shared::new(Link::new(EdgeKind::parse(words[1]), Vec::new())),
+        link: Arc::new(Link::new(EdgeKind::parse(words[1]), Vec::new())),
         explained: false,
         narrowed: false,
     }

@@ -22,7 +22,7 @@ const SEARCHED_BYTES: usize = 4 * MAX_BYTES;
 
 pub fn clean(raw: &str) -> Text {
     let raw = raw.trim();
-    let is_printable = all_bytes(raw, |byte| (b' '..=b'~').contains(&byte));
+    let is_printable = raw.bytes().all(|byte| (b' '..=b'~').contains(&byte));
     if raw.len() <= MAX_BYTES && is_printable {
         return redact(raw).as_ref().into();
     }
@@ -31,20 +31,6 @@ pub fn clean(raw: &str) -> Text {
     let composed = redacted.nfc().filter_map(visible);
     let visible: String = composed.take(MAX_BYTES + 1).collect();
     shorten(visible.trim(), MAX_BYTES).into()
-}
-
-/// Whether every byte passes a test, sixteen at a time. With `&` and `|` rather than `&&` and `||`,
-/// the test has no branch, and becomes a few vector instructions.
-pub fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
-    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & test(byte));
-    match (
-        text.as_bytes().as_chunks::<16>().0,
-        text.as_bytes().last_chunk::<16>(),
-    ) {
-        // The last may overlap the one before, which is cheaper than a tail of single bytes.
-        (chunks, Some(last)) => all(last) && chunks.iter().all(|chunk| all(chunk)),
-        (_, None) => all(text.as_bytes()),
-    }
 }
 
 /// As [`clean`], with blank text as `None`.

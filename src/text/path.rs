@@ -3,29 +3,39 @@
 use super::Text;
 
 pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    split_at_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 /// The name without its last extension.
 pub fn stem(path: &str) -> &str {
-    let name = name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    without_extension(name(path))
+}
+
+pub fn without_extension(path: &str) -> &str {
+    split_at_last(path, b'.').map_or(path, |(rest, _)| rest)
 }
 
 /// In lower case; empty if there is none.
 pub fn extension(path: &str) -> Text {
-    match name(path).rsplit_once('.') {
-        Some((_, extension)) => Text::from_str_to_lowercase(extension),
-        None => Text::default(),
-    }
+    let ending = split_at_last(name(path), b'.').map_or("", |(_, ending)| ending);
+    let mut extension = Text::new(ending);
+    extension.make_ascii_lowercase();
+    extension
 }
 
 pub fn folder(path: &str) -> &str {
-    match path.rsplit_once('/') {
+    match split_at_last(path, b'/') {
         Some(("", _)) => "/",
         Some((folder, _)) => folder,
         None => ".",
     }
+}
+
+/// As `rsplit_once`, which takes several times as long over a few bytes. Every reader asks this of
+/// every path.
+fn split_at_last(text: &str, sign: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().rposition(|byte| byte == sign)?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// The path of a name in a folder.

@@ -10,9 +10,27 @@ use super::words::words;
 pub const REDACTED: &str = "REDACTED";
 
 /// What the key of a credential ends with, once its separators are gone.
-const ENDINGS: &str = "password passwd passphrase secret token apikey secretkey accesskey \
-    privatekey secretkeybase accountkey signingkey encryptionkey masterkey licensekey authkey \
-    credential credentials authorization";
+const ENDINGS: [&str; 19] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "apikey",
+    "secretkey",
+    "accesskey",
+    "privatekey",
+    "secretkeybase",
+    "accountkey",
+    "signingkey",
+    "encryptionkey",
+    "masterkey",
+    "licensekey",
+    "authkey",
+    "credential",
+    "credentials",
+    "authorization",
+];
 /// Words that are too short to tell by an ending: `bypass` holds no password.
 const LAST_WORDS: [&str; 4] = ["pass", "pwd", "pw", "salt"];
 /// Words that may follow without making the value any less secret.
@@ -27,7 +45,7 @@ pub fn names_a_secret(key: &str) -> bool {
     {}
     let joined = words.concat();
     let singular = joined.strip_suffix('s').unwrap_or(&joined);
-    let mut endings = ENDINGS.split_ascii_whitespace();
+    let mut endings = ENDINGS.into_iter();
     // `max_tokens` counts, and `passwords` holds.
     endings.any(|end| joined.ends_with(end) || end != "token" && singular.ends_with(end))
         || words
@@ -39,10 +57,7 @@ pub fn names_a_secret(key: &str) -> bool {
 /// match can fail late, so that the time stays linear.
 static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let endings = ENDINGS
-        .split_ascii_whitespace()
-        .collect::<Vec<_>>()
-        .join("|");
-    let endings = endings
+        .join("|")
         .replace("key", "[-_]?key")
         .replace("base", "[-_]?base");
     let key = format!("(?:{endings}|pwd|signature)");
@@ -75,8 +90,12 @@ fn may_hold_a_credential(text: &str) -> bool {
         let pattern = r#"(?i-u)[@=]|--|bearer |(?:word|wd|phrase|secret|token|key|ture|tial|tion)\\?["']? ?:"#;
         Regex::new(pattern).expect("the pattern is fixed")
     });
-    let has_sign = memchr::memchr3(b'@', b'=', b' ', text.as_bytes()).is_some();
-    (has_sign || text.contains("\":") || text.contains("word:")) && SIGNS.is_match(text)
+    let bytes = text.as_bytes();
+    let is_after_a_key =
+        |colon: usize| bytes[..colon].ends_with(b"\"") || bytes[..colon].ends_with(b"word");
+    let has_sign = memchr::memchr3(b'@', b'=', b' ', bytes).is_some()
+        || memchr::memchr_iter(b':', bytes).any(is_after_a_key);
+    has_sign && SIGNS.is_match(text)
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {

@@ -9,7 +9,9 @@ pub fn words(name: &str) -> Vec<Text> {
         let mut start = 0;
         for end in 1..=run.len() {
             if starts_a_word(run.as_bytes(), end) {
-                words.push(Text::from_str_to_lowercase(&run[start..end]));
+                let mut word = Text::new(&run[start..end]);
+                word.make_ascii_lowercase();
+                words.push(word);
                 start = end;
             }
         }
@@ -35,13 +37,42 @@ pub fn squashed(name: &str) -> Text {
 
 /// Whether a word is among those of a list with spaces between them, in any case.
 pub fn has_word(list: &str, word: &str) -> bool {
-    let mut known = list.split_ascii_whitespace();
-    known.any(|known| known.eq_ignore_ascii_case(word))
+    let list = list.as_bytes();
+    let word = word.as_bytes();
+    let Some(first) = word.first().filter(|_| !word.contains(&b' ')) else {
+        return false;
+    };
+    let mut starts =
+        memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), list);
+    starts.any(|start| {
+        let end = start + word.len();
+        (start == 0 || list[start - 1] == b' ')
+            && list.get(end).is_none_or(|after| *after == b' ')
+            && list
+                .get(start..end)
+                .is_some_and(|own| own.eq_ignore_ascii_case(word))
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_whole_word_of_a_list_counts() {
+        for (word, expected) in [
+            ("host", true),
+            ("URL", true),
+            ("addr", true),
+            ("hos", false),
+            ("rl", false),
+            ("host url", false),
+            ("addrs", false),
+            ("", false),
+        ] {
+            assert_eq!(has_word("host url addr", word), expected, "{word}");
+        }
+    }
 
     #[test]
     fn every_style_gives_the_same_words() {

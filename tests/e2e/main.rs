@@ -31,6 +31,7 @@ mod plumbing;
 mod queries;
 mod random;
 mod readers;
+mod scale;
 mod secrets;
 mod settings;
 mod stacks;

@@ -357,3 +357,25 @@ fn it_tells_what_a_change_breaks_and_what_a_file_affects() {
     let unknown = client.call("diff", json!({ "revision": "--nonsense" }));
     assert_has(&unknown.unwrap_err(), &["no commit"]);
 }
+
+#[test]
+fn a_call_sees_the_edit_of_an_instant_before_without_a_walk() {
+    let pod = |name: &str| format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\n");
+    let project = Project::with(&[("k8s/first.yaml", &pod("first"))]);
+    let mut client = Client::start(&project, true);
+    let shows = |client: &mut Client, name: &str| client.call("show", json!({ "nodes": [name] }));
+    shows(&mut client, "first").unwrap();
+    client.server.wait_for_log("found k8s");
+    let walks = client.server.count("looking at every file");
+    for number in 0..40 {
+        let name = format!("pod{number}");
+        // Every fourth lies in a new folder.
+        project.write(&format!("k8s/{}/pod.yaml", number / 4), pod(&name));
+        assert_has(&shows(&mut client, &name).unwrap(), &[&name]);
+    }
+    project.remove("k8s/9");
+    shows(&mut client, "pod39").unwrap_err();
+    if cfg!(target_os = "linux") {
+        assert_eq!(client.server.count("looking at every file"), walks);
+    }
+}

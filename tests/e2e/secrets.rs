@@ -77,8 +77,7 @@ impl Planter<'_> {
             let phrase = self.pick(&PHRASES).replace('§', self.pick(&SECRETS));
             let old = found.as_str().trim_matches(['"', '\'']);
             let text = match self.random.u8(..3) {
-                // As in `KEY=value`, where quotes would be part of the value.
-                _ if self.text[..found.start()].ends_with('=') && old == found.as_str() => phrase,
+                _ if self.is_bare_value(found) => phrase,
                 0 => format!("\"{old} {phrase}\""),
                 _ => format!("\"{phrase}\""),
             };
@@ -88,6 +87,19 @@ impl Planter<'_> {
             });
         }
         plantings
+    }
+
+    /// As in `KEY=value`, where quotes would be part of the value. In code, what has no quotes is
+    /// a name.
+    fn is_bare_value(&self, word: regex::Match<'_>) -> bool {
+        let extension = self.path.rsplit('.').next().unwrap();
+        let is_code = [
+            "cs", "go", "java", "js", "kt", "php", "py", "rb", "rs", "ts",
+        ]
+        .contains(&extension);
+        self.text[..word.start()].ends_with('=')
+            && !word.as_str().starts_with(['"', '\''])
+            && !is_code
     }
 
     /// An entry under a secret's key before each line, and at the start of each pair of braces.

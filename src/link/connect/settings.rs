@@ -126,11 +126,7 @@ impl<'a, 'f> SettingFinder<'a, 'f> {
             let is_for_others =
                 *unit == Unit::ClientsOfOwner || is_shared(setting) && (is_a_store || is_unread);
             if !is_overruled && !is_for_others {
-                findings.extend(in_setting(
-                    &asker.as_unit(unit),
-                    setting,
-                    has_a_remote_value(environment, key),
-                ));
+                findings.extend(in_setting(&asker.as_unit(unit), setting, Some(environment)));
             }
         }
         findings
@@ -227,7 +223,7 @@ fn in_bundle<'f>(
     findings.extend(
         settings
             .into_iter()
-            .flat_map(|setting| in_setting(&asker, setting, false)),
+            .flat_map(|setting| in_setting(&asker, setting, None)),
     );
     if breadth > 1 && !code_decides {
         for finding in &mut findings {
@@ -250,7 +246,7 @@ fn bundle_gap<'f>(
 fn in_setting<'f>(
     asker: &Asker<'_, 'f>,
     setting: &Valued<'f, Setting>,
-    has_remote_value: bool,
+    environment: Option<&Environment<'_>>,
 ) -> Vec<Finding<'f>> {
     let Setting { key, channel, .. } = setting.said.fact;
     let sense = KeySense::of(key);
@@ -271,7 +267,7 @@ fn in_setting<'f>(
             continue;
         }
         for mut address in address::in_setting(sense, &value.text) {
-            let Some(trust) = trust_in(key, *channel, &address, has_remote_value) else {
+            let Some(trust) = trust_in(key, *channel, &address, environment) else {
                 continue;
             };
             // A command line holds all sorts of words, and only a scheme makes one an address.
@@ -291,26 +287,29 @@ fn in_setting<'f>(
     findings
 }
 
-/// `None` if the address is none that the program itself goes to.
+/// `None` if the address is none that the program itself goes to. The environment may have other
+/// variants of the setting.
 fn trust_in(
     key: &str,
     channel: Channel,
     address: &Address,
-    has_remote_value: bool,
+    environment: Option<&Environment<'_>>,
 ) -> Option<Trust> {
     let is_local = address.form == AddressForm::Local;
-    let is_for_people = address.product.is_none() && is_a_link(key);
+    let is_for_people = || address.product.is_none() && is_a_link(key);
     match channel {
         Channel::Argument | Channel::Variable
             if is_local
-                && !is_for_people
+                && !is_for_people()
                 && BROWSER_PREFIXES.iter().any(|start| key.starts_with(start)) =>
         {
             Some(Trust::Suggested)
         }
         Channel::Argument | Channel::Variable => Some(Trust::Deployed),
-        _ if is_for_people
-            || is_local && (has_remote_value || !KeySense::of(key).names_an_address()) =>
+        _ if is_for_people()
+            || is_local
+                && (environment.is_some_and(|own| has_a_remote_value(own, key))
+                    || !KeySense::of(key).names_an_address()) =>
         {
             None
         }
@@ -353,14 +352,7 @@ fn in_constants<'f>(
             };
             for address in address::in_setting(sense, text) {
                 let is_bare = !text.contains(':') && sense != KeySense::Host;
-                if is_bare
-                    || trust_in(
-                        key,
-                        Channel::Example,
-                        &address,
-                        has_a_remote_value(environment, key),
-                    )
-                    .is_none()
+                if is_bare || trust_in(key, Channel::Example, &address, Some(environment)).is_none()
                 {
                     continue;
                 }

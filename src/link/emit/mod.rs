@@ -5,6 +5,7 @@ mod inner;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::connection::{Carried, Connection, Grounds};
 use super::parts::{PartId, PartUse, Parts};
@@ -23,9 +24,9 @@ pub fn emit(
     connections: &[Connection],
     parts: &Parts,
 ) -> StatedGraph {
-    let mut nodes: Vec<Node> = system
-        .ids()
-        .map(|id| node(&system[id], &kinds[id.0].product))
+    let components = kinds.par_iter().enumerate();
+    let mut nodes: Vec<Node> = components
+        .map(|(position, kind)| node(&system[ComponentId(position)], &kind.product))
         .collect();
     keep_ids_distinct(&mut nodes, system);
     let mut graph = StatedGraph::new(Naming::Derived);
@@ -376,7 +377,7 @@ fn add_parts(graph: &mut StatedGraph, nodes: &[Node], system: &System<'_>, parts
         .collect();
     let inner: Vec<Node> = parts
         .all
-        .iter()
+        .par_iter()
         .map(|part| inner::node_of(part, nodes, |id| databases.contains(id)))
         .collect();
     let mut grouped: BTreeMap<(PartId, ComponentId, &EdgeKind), Vec<&Grounds>> = BTreeMap::new();

@@ -1,8 +1,9 @@
 //! The code that one component has, and the ways from a name to its values and its calls.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
-use crate::facts::{Act, Binding, Expr, Invocation, Module};
+use crate::facts::{Act, Binding, Expr, Fact, Facts, Invocation, Module};
 use crate::graph::Basis;
 use crate::link::collect::{Collected, Said};
 use crate::link::homes::{Holdings, Homes};
@@ -22,6 +23,24 @@ pub struct CodeFile<'f> {
 }
 
 impl<'f> CodeFile<'f> {
+    fn of(facts: &'f Facts) -> Self {
+        let basis = facts.basis;
+        let mut file = Self::default();
+        for (fact, place) in facts.iter() {
+            file.path = &place.file;
+            match fact {
+                Fact::Holds(module) => file.module = Some(module),
+                Fact::Binds(fact) => file.bindings.push(Said { fact, place, basis }),
+                Fact::Invokes(fact) => file.invocations.push(Said { fact, place, basis }),
+                Fact::Does(fact) if basis == Basis::Code => {
+                    file.acts.push(Said { fact, place, basis })
+                }
+                _ => {}
+            }
+        }
+        file
+    }
+
     /// In Go, a folder is one module.
     pub fn shares_its_folder(&self) -> bool {
         self.path.ends_with(".go")
@@ -37,9 +56,7 @@ impl<'f> CodeFile<'f> {
         if self.shares_its_folder() || FOLDER_FILES.contains(&path::stem(self.path)) {
             return path::folder(self.path);
         }
-        self.path
-            .rsplit_once('.')
-            .map_or(self.path, |(rest, _)| rest)
+        path::without_extension(self.path)
     }
 }
 
@@ -48,36 +65,17 @@ pub struct CodeFiles<'f>(HashMap<&'f str, Vec<CodeFile<'f>>>);
 
 impl<'f> CodeFiles<'f> {
     pub fn new(facts: &Collected<'f>, homes: &Homes) -> Self {
-        let mut files: std::collections::BTreeMap<&str, CodeFile<'f>> = Default::default();
-        for module in &facts.modules {
-            files.entry(&module.place.file).or_default().module = Some(module.fact);
-        }
-        for &binding in &facts.bindings {
-            files
-                .entry(&binding.place.file)
-                .or_default()
-                .bindings
-                .push(binding);
-        }
-        for &invocation in &facts.invocations {
-            files
-                .entry(&invocation.place.file)
-                .or_default()
-                .invocations
-                .push(invocation);
-        }
-        for &act in facts.acts.iter().filter(|act| act.basis == Basis::Code) {
-            files.entry(&act.place.file).or_default().acts.push(act);
-        }
+        let housed = facts.code.par_iter().filter_map(|facts| {
+            let file = CodeFile::of(facts);
+            Some((homes.folder_of(file.path)?, file))
+        });
         let mut by_home: HashMap<&str, Vec<CodeFile<'f>>> = HashMap::default();
-        for (path, file) in files {
-            if let Some(home) = homes.folder_of(path) {
-                by_home
-                    .entry(home)
-                    .or_default()
-                    .push(CodeFile { path, ..file });
-            }
+        for (home, file) in housed.collect::<Vec<_>>() {
+            by_home.entry(home).or_default().push(file);
         }
+        by_home
+            .par_iter_mut()
+            .for_each(|(_, files)| files.sort_by_key(|file| file.path));
         Self(by_home)
     }
 
@@ -123,11 +121,7 @@ impl<'f> CodeBase<'f> {
         own.extend(layers.flat_map(|layer| files.at(layer)));
         if let Some(entry) = &holdings.entry {
             own.extend(borrowed.iter().filter(|file| {
-                file.module_path() == entry
-                    || file
-                        .path
-                        .rsplit_once('.')
-                        .is_some_and(|(rest, _)| rest == entry)
+                file.module_path() == entry || path::without_extension(file.path) == entry
             }));
         }
         code.running = if borrowed.is_empty() {

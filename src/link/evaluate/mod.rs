@@ -315,6 +315,7 @@ fn addresses_in<'f>(name: &'f str, value: &'f Expr) -> Vec<(&'f str, &'f Expr)> 
             .iter()
             .flat_map(|(field, value)| addresses_in(field, value))
             .collect(),
+        _ if is_a_path(value) => Vec::new(),
         Expr::Text(_)
         | Expr::Join(_)
         | Expr::Setting { .. }
@@ -330,6 +331,16 @@ fn addresses_in<'f>(name: &'f str, value: &'f Expr) -> Vec<(&'f str, &'f Expr)> 
         }
         _ => Vec::new(),
     }
+}
+
+/// What starts with one slash has no host, whatever it is called.
+fn is_a_path(value: &Expr) -> bool {
+    let start = match value {
+        Expr::Join(parts) => parts.first().and_then(Expr::as_text),
+        _ => value.as_text(),
+    };
+    let rest = start.and_then(|start| start.strip_prefix('/'));
+    rest.is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }
 
 /// What a config server tells all its clients concerns only those that have a use for it.
@@ -390,7 +401,8 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
         place: act.place,
         anchor: anchor.as_deref(),
     };
-    if evaluator.texts(target, &own.from).is_empty() {
+    let mut own_targets = evaluator.texts(target, &own.from);
+    if own_targets.is_empty() {
         return Vec::new();
     }
     let expressions: Vec<&Expr> = std::iter::once(target).chain(detail).collect();
@@ -401,7 +413,12 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
         anchor,
     } in occasions(own, &expressions, evaluator, MAX_WRAPPERS)
     {
-        let mut targets = evaluator.texts(target, &from);
+        // Outside any wrapper's call there is just the one occasion.
+        let mut targets = if from.calls.is_empty() {
+            std::mem::take(&mut own_targets)
+        } else {
+            evaluator.texts(target, &from)
+        };
         if *verb == Verb::Serves {
             targets = product(&evaluator.prefixes_of_file(from.file), &targets);
         }

@@ -4,6 +4,7 @@ mod slips;
 mod slots;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -11,13 +12,13 @@ use slots::Slots;
 pub use slots::{GraphNumber, SlotId};
 
 use crate::facts::{Naming, StatedEdge, StatedGraph};
-use crate::graph::{EdgeKind, Link, Node, NodeKind, Shared};
+use crate::graph::{EdgeKind, Link, Node, NodeKind};
 use crate::problem::{Place, Problem, Result};
 
 /// The nodes and edges of all graphs as one.
 pub struct Merged {
     /// By slot; `None` where an alias joined the node to another.
-    pub nodes: Vec<Option<Shared<Node>>>,
+    pub nodes: Vec<Option<Arc<Node>>>,
     pub edges: Vec<MergedEdge>,
 }
 
@@ -25,7 +26,7 @@ pub struct Merged {
 pub struct MergedEdge {
     pub source: SlotId,
     pub target: SlotId,
-    pub link: Shared<Link>,
+    pub link: Arc<Link>,
     pub origin: GraphNumber,
 }
 
@@ -77,7 +78,7 @@ pub fn merge(
 /// One entry of a graph, and the slot that it turned out to mean.
 struct Account<'a> {
     slot: SlotId,
-    node: &'a Shared<Node>,
+    node: &'a Arc<Node>,
     place: &'a Place,
 }
 

@@ -1,12 +1,13 @@
 //! The nodes of the merged graph, and the ids and names that lead to each.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
 use crate::facts::{Naming, StatedGraph};
 use crate::graph::{
-    Coverage, DEFAULT_NAMESPACE, Node, NodeKind, Role, Shared, Standing, ambiguous, split_id,
+    Coverage, DEFAULT_NAMESPACE, Node, NodeKind, Role, Standing, ambiguous, split_id,
 };
 use crate::problem::{Place, Problem, Result};
 use crate::text::{self, Text};
@@ -21,7 +22,7 @@ pub struct GraphNumber(pub usize);
 
 /// One node of the merged graph.
 struct Slot {
-    node: Shared<Node>,
+    node: Arc<Node>,
     /// How the graph that introduced the node names things.
     naming: Naming,
     /// The last graph that declared it.
@@ -83,7 +84,7 @@ impl<'a> Slots<'a> {
         self.slots[slot.0].joined.unwrap_or(slot)
     }
 
-    pub fn add(&mut self, node: Shared<Node>, naming: Naming, origin: GraphNumber) -> SlotId {
+    pub fn add(&mut self, node: Arc<Node>, naming: Naming, origin: GraphNumber) -> SlotId {
         let slot = self.next();
         self.slots.push(Slot {
             node,
@@ -106,7 +107,7 @@ impl<'a> Slots<'a> {
         }
     }
 
-    pub fn start_from(&mut self, slot: SlotId, first: Option<&Shared<Node>>) {
+    pub fn start_from(&mut self, slot: SlotId, first: Option<&Arc<Node>>) {
         if let Some(first) = first {
             self.slots[slot.0].node = first.clone();
         }
@@ -115,7 +116,7 @@ impl<'a> Slots<'a> {
     /// Takes in a later account of a slot's node.
     pub fn absorb(&mut self, slot: SlotId, later: &Node, naming: Naming, origin: GraphNumber) {
         let slot = &mut self.slots[slot.0];
-        let node = slot.node.to_mut();
+        let node = Arc::make_mut(&mut slot.node);
         // Traces and Compose call everything a service, and so may people. Only an entry by id insists on it.
         let insists = naming == Naming::Written && later.id == node.id;
         let knows_better = later.kind != NodeKind::Service && later.standing == Standing::Declared;
@@ -221,7 +222,7 @@ impl<'a> Slots<'a> {
             _ => Node::from_id(word, NodeKind::Service),
         };
         node.standing = Standing::Undeclared;
-        let slot = self.add(Shared::new(node), naming, origin);
+        let slot = self.add(Arc::new(node), naming, origin);
         self.by_id.insert(word, slot);
         self.undeclared.push((slot, place));
         Ok(slot)
@@ -254,11 +255,11 @@ impl<'a> Slots<'a> {
                 self.absorb(group[0], &node.clone(), Naming::Derived, *origin);
                 self.slots[other.0].joined = Some(group[0]);
             }
-            self.slots[group[0].0].node.to_mut().name = text::clean(name);
+            Arc::make_mut(&mut self.slots[group[0].0].node).name = text::clean(name);
         }
     }
 
-    pub fn into_nodes(self) -> Vec<Option<Shared<Node>>> {
+    pub fn into_nodes(self) -> Vec<Option<Arc<Node>>> {
         self.slots
             .into_iter()
             .map(|slot| slot.joined.is_none().then_some(slot.node))

@@ -1,6 +1,5 @@
 //! Brings one output's files up to date, by making again those whose reads have changed.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -11,7 +10,7 @@ use super::manifest::{ManifestLine, publish_manifest};
 use super::names::{FileNames, INDEX, MANIFEST, stem_of};
 use super::publish::{Published, Sink};
 use crate::config::{Output, Select};
-use crate::graph::{Graph, Ix, Side};
+use crate::graph::{Graph, Ix};
 use crate::problem::Problem;
 use crate::select::{Digests, GraphChanges, Reads};
 use crate::text::Text;
@@ -271,16 +270,10 @@ fn make_overviews(maker: &Maker<'_>, sink: &dyn Sink) -> BTreeMap<Text, Publishe
 /// Writes the subjects' files on all cores. The result is by stem.
 fn make_subjects(
     maker: &Maker<'_>,
-    mut subjects: Vec<FiledNode<'_>>,
+    subjects: Vec<FiledNode<'_>>,
     digests: &Digests,
     sink: &dyn Sink,
 ) -> Vec<(Text, Remembered)> {
-    let graph = maker.graph;
-    // Hubs take longest, so they start first.
-    subjects.sort_by_key(|subject| {
-        let is_hub = graph.is_crowded(subject.ix, Side::In);
-        Reverse(is_hub.then(|| graph.degree(subject.ix)))
-    });
     let job_size = (subjects.len() / FEWEST_JOBS).clamp(1, SUBJECTS_PER_JOB);
     subjects
         .par_chunks(job_size)

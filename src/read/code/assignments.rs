@@ -6,7 +6,7 @@ use super::expressions::member_of;
 use super::language::Construct;
 use super::sift;
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{Walker, either, field, line_of};
+use super::walker::{Walker, either, line_of};
 use crate::facts::Expr;
 use crate::text::{self, Text};
 
@@ -24,7 +24,9 @@ impl Walker<'_> {
         let own = self
             .child_that_is(node, Construct::Declaration)
             .unwrap_or(node);
-        let declared = field(own, &["type"]).map(|declared| self.declared_type(declared, None));
+        let declared = self
+            .field(own, &["type"])
+            .map(|declared| self.declared_type(declared, None));
         let mut preamble = Preamble {
             declared,
             annotations,
@@ -37,14 +39,20 @@ impl Walker<'_> {
         for declarator in &declarators {
             self.assignment(*declarator, Some(preamble.clone()));
         }
-        if let Some(name) = field(own, &["name"]).filter(|_| declarators.is_empty()) {
+        if let Some(name) = self
+            .field(own, &["name"])
+            .filter(|_| declarators.is_empty())
+        {
             let word = self.word(name);
             self.fields.entry(self.class_name()).or_default().push(word);
             preamble
                 .annotations
-                .extend(field(own, &["tag"]).map(|tag| self.go_tag(tag)));
+                .extend(self.field(own, &["tag"]).map(|tag| self.go_tag(tag)));
             self.assign(name, None, preamble, true);
-        } else if let Some(embedded) = field(own, &["type"]).filter(|_| declarators.is_empty()) {
+        } else if let Some(embedded) = self
+            .field(own, &["type"])
+            .filter(|_| declarators.is_empty())
+        {
             self.extend(embedded);
         }
     }
@@ -58,11 +66,13 @@ impl Walker<'_> {
         }
         // Kotlin wraps a name with its type, and PHP a property with its value.
         let wrapper = self.child_that_is(node, Construct::Declaration);
-        let declared =
-            field(node, &["type"]).or(wrapper.and_then(|wrapper| wrapper.named_child(1)));
+        let declared = self
+            .field(node, &["type"])
+            .or(wrapper.and_then(|wrapper| wrapper.named_child(1)));
         if let Some(declared) = declared {
             let subject = Enclosure {
-                name: field(node, &["name"])
+                name: self
+                    .field(node, &["name"])
                     .map(|name| self.word(name))
                     .unwrap_or_default(),
                 ..Enclosure::default()
@@ -72,7 +82,8 @@ impl Walker<'_> {
         if let Some(inner) = self.child_that_is(node, Construct::Declarator) {
             return self.assignment(inner, Some(preamble));
         }
-        let named = field(node, &["left", "name", "pattern"])
+        let named = self
+            .field(node, &["left", "name", "pattern"])
             .or(wrapper.and_then(|wrapper| wrapper.named_child(0)));
         let Some(target) = named.or(children.first().copied()) else {
             return;
@@ -82,7 +93,8 @@ impl Walker<'_> {
                 && Some(*last) != declared
                 && Some(*last) != wrapper
         };
-        let source = field(node, &["right", "value", "default_value"])
+        let source = self
+            .field(node, &["right", "value", "default_value"])
             .or(children.last().copied().filter(is_value));
         for (target, source) in self.paired(target, source) {
             let value = source
@@ -100,12 +112,13 @@ impl Walker<'_> {
 
     /// A list has the value of any of its items, and so has the variable of a loop over it.
     pub fn each(&mut self, node: Node<'_>) {
-        let target = field(node, &["left", "name", "pattern"])
+        let target = self
+            .field(node, &["left", "name", "pattern"])
             .filter(|target| self.syntax(*target) == Construct::Name);
         let (Some(target), Some(list), Some(body)) = (
             target,
-            field(node, &["right", "value"]),
-            field(node, &["body"]),
+            self.field(node, &["right", "value"]),
+            self.field(node, &["body"]),
         ) else {
             self.values(node);
             return;
@@ -247,8 +260,8 @@ impl Walker<'_> {
     /// `const {a, b: c} = value`.
     pub fn destructure(&mut self, pattern: Node<'_>, value: &Expr) {
         for entry in self.children(pattern) {
-            let key = field(entry, &["key", "left"]).unwrap_or(entry);
-            let name = field(entry, &["value"]).unwrap_or(key);
+            let key = self.field(entry, &["key", "left"]).unwrap_or(entry);
+            let name = self.field(entry, &["value"]).unwrap_or(key);
             let mut member = match value {
                 Expr::Handle(handle)
                     if handle.kind == "settings" && handle.value.as_text() == Some("") =>
@@ -257,7 +270,7 @@ impl Walker<'_> {
                 }
                 _ => member_of(value.clone(), self.word(key)),
             };
-            if let Some(default) = field(entry, &["right"]) {
+            if let Some(default) = self.field(entry, &["right"]) {
                 member = Expr::FirstOf(vec![member, self.value(default)]);
             }
             self.assign_variable(self.word(name), member, true, line_of(entry));

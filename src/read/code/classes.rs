@@ -4,13 +4,13 @@ use tree_sitter::Node;
 
 use super::language::Construct;
 use super::site::{Enclosure, Trigger};
-use super::walker::{Walker, field, line_of};
+use super::walker::{Walker, line_of};
 use crate::facts::{Act, Binding, Expr, Unit, Verb};
 use crate::text::Text;
 
 impl Walker<'_> {
     pub fn class(&mut self, node: Node<'_>) {
-        let Some(name_node) = field(node, &["name", "type"]) else {
+        let Some(name_node) = self.field(node, &["name", "type"]) else {
             self.values(node);
             return;
         };
@@ -72,9 +72,9 @@ impl Walker<'_> {
             .into_iter()
             .filter(|child| self.syntax(*child) == Construct::Bases)
             .collect();
-        waiting.extend(field(class, &["superclass", "trait"]));
+        waiting.extend(self.field(class, &["superclass", "trait"]));
         waiting.extend(
-            field(class, &["superclasses"])
+            self.field(class, &["superclasses"])
                 .into_iter()
                 .flat_map(|list| self.children(list)),
         );

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::language::{Construct, Language};
 use super::sift;
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{Walker, either, field, line_of};
+use super::walker::{Walker, either, line_of};
 use crate::facts::{Argument, Expr, Invocation};
 use crate::text::{self, Text};
 
@@ -71,7 +71,10 @@ impl Walker<'_> {
 
     /// Gives the name under which Go imports a package its meaning.
     pub fn name_package(&mut self, import: Node<'_>) {
-        if let Some((alias, module)) = field(import, &["name"]).zip(field(import, &["path"])) {
+        if let Some((alias, module)) = self
+            .field(import, &["name"])
+            .zip(self.field(import, &["path"]))
+        {
             let package = Expr::Imported {
                 module: self.word(module),
                 name: Text::default(),
@@ -386,7 +389,7 @@ impl Walker<'_> {
                 child
             };
             // A function of one expression is a value too, as in `unwrap_or_else(|| "a")`.
-            let has_statements = field(inner, &["body"]).is_some_and(|body| {
+            let has_statements = self.field(inner, &["body"]).is_some_and(|body| {
                 matches!(self.syntax(body), Construct::Other | Construct::Assignment)
             });
             if self.syntax(inner) == Construct::Function && has_statements {
@@ -416,17 +419,21 @@ impl Walker<'_> {
         let mut current = Some(node);
         for step in 0..PATH_PARTS {
             let Some(inner) = current.take() else { break };
+            if self.syntax(inner) == Construct::Name {
+                callee.name = Some(inner);
+                break;
+            }
             let children = self.children(inner);
             callee.types.extend(self.type_arguments(&children));
             match self.syntax(inner) {
-                Construct::Name => callee.name = Some(inner),
                 Construct::Call | Construct::Annotation if step == 0 => {
-                    callee.object = field(inner, &["object", "receiver", "scope"]);
-                    current = field(
-                        inner,
-                        &["function", "constructor", "macro", "method", "name", "type"],
-                    )
-                    .or(children.first().copied());
+                    callee.object = self.field(inner, &["object", "receiver", "scope"]);
+                    current = self
+                        .field(
+                            inner,
+                            &["function", "constructor", "macro", "method", "name", "type"],
+                        )
+                        .or(children.first().copied());
                 }
                 Construct::Member
                     if inner.kind() != "qualified_name"

@@ -7,7 +7,7 @@ use super::language::Construct;
 use super::rules::type_name;
 use super::sift;
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{FunctionScope, Walker, field, line_of};
+use super::walker::{FunctionScope, Walker, line_of};
 use crate::facts::{Expr, Parameter};
 use crate::text::{self, Text};
 
@@ -22,7 +22,7 @@ const CONSTRUCTORS: [&str; 5] = [
 impl Walker<'_> {
     /// `given_name` is that of the variable or the key that a function without a name is put in.
     pub fn function(&mut self, node: Node<'_>, given_name: Option<&str>) -> Expr {
-        let own_name = field(node, &["name"]).map(|name| self.word(name));
+        let own_name = self.field(node, &["name"]).map(|name| self.word(name));
         let mut name = own_name.or(given_name.map(Text::from)).unwrap_or_default();
         if CONSTRUCTORS.contains(&name.as_str()) && !self.classes.is_empty() {
             name = self.class_name();
@@ -67,7 +67,7 @@ impl Walker<'_> {
     }
 
     fn body(&mut self, function: Node<'_>) -> Expr {
-        if let Some(body) = field(function, &["body"]) {
+        if let Some(body) = self.field(function, &["body"]) {
             return self.value(body);
         }
         let mut parts = self.children(function);
@@ -81,13 +81,16 @@ impl Walker<'_> {
 
     /// A method of Go's is in the class of its receiver, whose variable is its `this`.
     fn enter_receiver(&mut self, function: Node<'_>) -> Option<(Text, Expr)> {
-        let receiver = field(function, &["receiver"])?.named_child(0)?;
-        let name = self.type_site(field(receiver, &["type"])?).name().into();
+        let receiver = self.field(function, &["receiver"])?.named_child(0)?;
+        let name = self
+            .type_site(self.field(receiver, &["type"])?)
+            .name()
+            .into();
         self.classes.push(Enclosure {
             name,
             ..Enclosure::default()
         });
-        Some((self.word(field(receiver, &["name"])?), self.own()))
+        Some((self.word(self.field(receiver, &["name"])?), self.own()))
     }
 
     pub fn returns(&mut self, value: Expr, node: Node<'_>) {
@@ -116,11 +119,12 @@ impl Walker<'_> {
             .into_iter()
             .find(|child| child.kind() == "primary_constructor")
             .unwrap_or(node);
-        let list = field(holder, &["parameters"])
+        let list = self
+            .field(holder, &["parameters"])
             .or_else(|| self.child_that_is(holder, Construct::Parameters));
         let mut parameters = match list {
             Some(list) if self.syntax(list) != Construct::Name => self.children(list),
-            only => Vec::from_iter(only.or(field(node, &["parameter"]))),
+            only => Vec::from_iter(only.or(self.field(node, &["parameter"]))),
         };
         parameters.retain(|parameter| {
             !matches!(
@@ -146,10 +150,11 @@ impl Walker<'_> {
             .iter()
             .copied()
             .find(|child| self.syntax(*child) == Construct::Name);
-        let target = field(node, &["name", "pattern", "left"])
+        let target = self
+            .field(node, &["name", "pattern", "left"])
             .or(first_name)
             .unwrap_or(node);
-        let type_node = field(node, &["type"]).or(children
+        let type_node = self.field(node, &["type"]).or(children
             .iter()
             .copied()
             .find(|child| child.kind().ends_with("_type")));
@@ -160,8 +165,9 @@ impl Walker<'_> {
         let declared = type_node
             .map(|declared| self.declared_type(declared, Some(&owner)))
             .filter(|declared| !declared.is_unknown());
-        let default =
-            field(node, &["value", "default_value", "right"]).map(|default| self.value(default));
+        let default = self
+            .field(node, &["value", "default_value", "right"])
+            .map(|default| self.value(default));
         let mut cursor = node.walk();
         // Go gives several names one type.
         let mut targets: Vec<Node<'_>> = node.children_by_field_name("name", &mut cursor).collect();

@@ -4,13 +4,13 @@ use tree_sitter::Node;
 
 use super::language::{Construct, Language};
 use super::rules::camel_case;
-use super::walker::{Walker, field, line_of};
+use super::walker::{Walker, line_of};
 use crate::facts::{Binding, Expr};
 use crate::text::{Text, path};
 
 impl Walker<'_> {
     pub fn import(&mut self, node: Node<'_>) {
-        let module = field(node, &["source", "module_name"]);
+        let module = self.field(node, &["source", "module_name"]);
         let mut waiting = self.children(node);
         waiting.retain(|child| Some(*child) != module);
         let module = module.map(|module| Text::from(self.source(module).trim_matches(['"', '\''])));
@@ -20,12 +20,13 @@ impl Walker<'_> {
                 waiting.extend(self.children(item));
                 continue;
             }
-            let written = field(item, &["name"])
+            let written = self
+                .field(item, &["name"])
                 .or(item
                     .named_child(0)
                     .filter(|_| item.kind() == "namespace_import"))
                 .unwrap_or(item);
-            let local = self.word(field(item, &["alias"]).unwrap_or(written));
+            let local = self.word(self.field(item, &["alias"]).unwrap_or(written));
             let is_whole =
                 self.grammar.language == Language::JavaScript && item.kind() != "import_specifier";
             let value = match &module {
@@ -54,19 +55,19 @@ impl Walker<'_> {
     }
 
     pub fn import_package(&mut self, node: Node<'_>) {
-        if let Some(name) = field(node, &["name", "path"]) {
+        if let Some(name) = self.field(node, &["name", "path"]) {
             self.packages.insert(path::name(&self.word(name)).into());
         }
     }
 
     pub fn export(&mut self, node: Node<'_>) {
-        if let Some(module) = field(node, &["source"]) {
+        if let Some(module) = self.field(node, &["source"]) {
             return self
                 .module
                 .imports
                 .push(self.source(module).trim_matches(['"', '\'']).into());
         }
-        match field(node, &["value"]) {
+        match self.field(node, &["value"]) {
             // Its importers are likely to call a function without a name as its file is called.
             Some(whole) if self.syntax(whole) == Construct::Function => {
                 let name = camel_case(path::stem(&self.file.file));
@@ -79,8 +80,9 @@ impl Walker<'_> {
             }
             None => {
                 self.values(node);
-                let name =
-                    field(node, &["declaration"]).and_then(|declared| field(declared, &["name"]));
+                let name = self
+                    .field(node, &["declaration"])
+                    .and_then(|declared| self.field(declared, &["name"]));
                 if let Some(name) = name.filter(|_| self.source(node).starts_with("export default"))
                 {
                     self.export_whole(Expr::Name(self.word(name)), line_of(node));

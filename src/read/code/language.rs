@@ -4,6 +4,7 @@
 
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use crate::text::path;
@@ -52,6 +53,7 @@ pub struct Grammar {
     extensions: &'static [&'static str],
     load: fn() -> tree_sitter::Language,
     shapes: OnceLock<Vec<Construct>>,
+    field_ids: OnceLock<HashMap<String, u16>>,
 }
 
 static GRAMMARS: [Grammar; 11] = [
@@ -110,6 +112,7 @@ impl Grammar {
             extensions,
             load,
             shapes: OnceLock::new(),
+            field_ids: OnceLock::new(),
         }
     }
 
@@ -122,6 +125,17 @@ impl Grammar {
 
     pub fn load(&self) -> tree_sitter::Language {
         (self.load)()
+    }
+
+    /// The parser's own way to a field compares its name with that of every other.
+    pub fn field_id(&self, name: &str) -> Option<u16> {
+        let ids = self.field_ids.get_or_init(|| {
+            let language = self.load();
+            let ids = 1..=language.field_count() as u16;
+            ids.filter_map(|id| Some((language.field_name_for_id(id)?.to_owned(), id)))
+                .collect()
+        });
+        ids.get(name).copied()
     }
 
     pub fn syntax_of(&self, node: tree_sitter::Node<'_>) -> Construct {

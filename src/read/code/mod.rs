@@ -34,7 +34,7 @@ use super::{Family, Neighbours, Reader, SourceFile};
 use crate::facts::{Facts, Module};
 use crate::graph::Basis;
 use crate::problem::{Place, Problem, Result};
-use crate::text::{Text, path};
+use crate::text::{Text, has_word, path};
 
 pub const READER: Reader = Reader {
     name: "code",
@@ -54,20 +54,36 @@ const BYTES_PER_REPORT: usize = 8;
 /// Folders whose code is not the service's own, or does not run with it.
 const SIDE_FOLDERS: &str = "test tests __tests__ __mocks__ mocks spec e2e cypress dist obj \
     third_party thirdparty venv generated migrations";
-const SIDE_ENDINGS: &str = "_test _spec .test .spec .stories .min .d .pb .pb.gw _pb2 _pb2_grpc \
-    _pb _grpc_pb .g .Designer Test Tests IT vite.config webpack.config cypress.config \
-    playwright.config";
+const SIDE_ENDINGS: [&str; 22] = [
+    "_test",
+    "_spec",
+    ".test",
+    ".spec",
+    ".stories",
+    ".min",
+    ".d",
+    ".pb",
+    ".pb.gw",
+    "_pb2",
+    "_pb2_grpc",
+    "_pb",
+    "_grpc_pb",
+    ".g",
+    ".Designer",
+    "Test",
+    "Tests",
+    "IT",
+    "vite.config",
+    "webpack.config",
+    "cypress.config",
+    "playwright.config",
+];
 
 fn wants(path: &str) -> bool {
     let stem = path::stem(path);
     let is_aside = || {
-        path::parts(path::folder(path)).any(|folder| {
-            SIDE_FOLDERS
-                .split_whitespace()
-                .any(|side| side.eq_ignore_ascii_case(folder))
-        }) || SIDE_ENDINGS
-            .split_whitespace()
-            .any(|ending| stem.ends_with(ending))
+        path::parts(path::folder(path)).any(|folder| has_word(SIDE_FOLDERS, folder))
+            || SIDE_ENDINGS.iter().any(|ending| stem.ends_with(ending))
             || stem.starts_with("test_")
             || matches!(stem, "tests" | "conftest")
     };

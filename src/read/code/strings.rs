@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::language::{Construct, Language};
 use super::rules::formatted;
 use super::site::Site;
-use super::walker::{Walker, either, field, line_of};
+use super::walker::{Walker, either, line_of};
 use super::{sift, sql};
 use crate::facts::{Act, Expr, UNKNOWN_PART, Unit, Verb};
 
@@ -42,7 +42,7 @@ impl Walker<'_> {
     }
 
     fn operator(&self, node: Node<'_>) -> &str {
-        field(node, &["operator"])
+        self.field(node, &["operator"])
             .or(node.child(1))
             .map_or("", |operator| self.source(operator))
     }

@@ -179,6 +179,9 @@ impl<'a> Walker<'a> {
 
     /// The children that say something.
     pub fn children<'t>(&self, node: Node<'t>) -> Vec<Node<'t>> {
+        if node.named_child_count() == 0 {
+            return Vec::new();
+        }
         let mut cursor = node.walk();
         node.named_children(&mut cursor)
             .filter(|child| self.syntax(*child) != Construct::Ignored)
@@ -202,6 +205,12 @@ impl<'a> Walker<'a> {
             }
             syntax => syntax,
         }
+    }
+
+    /// The child under the first of these fields that the node has.
+    pub fn field<'t>(&self, node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
+        let mut ids = names.iter().filter_map(|name| self.grammar.field_id(name));
+        ids.find_map(|id| node.child_by_field_id(id))
     }
 
     pub fn source(&self, node: Node<'_>) -> &'a str {
@@ -437,9 +446,4 @@ pub fn either(mut values: Vec<Expr>) -> Expr {
 
 pub fn line_of(node: Node<'_>) -> usize {
     node.start_position().row + 1
-}
-
-/// The child under the first of these fields that the node has.
-pub fn field<'t>(node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
-    names.iter().find_map(|name| node.child_by_field_name(name))
 }

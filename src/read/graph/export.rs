@@ -1,6 +1,8 @@
 //! What `forge export` wrote in another repository: Forge JSON, whose ids and places are that
 //! repository's own. The file's name stands for the repository.
 
+use std::sync::Arc;
+
 use super::forge_json;
 use crate::facts::{Facts, Naming, StatedGraph};
 use crate::graph::{Citation, clean_id, split_id};
@@ -35,14 +37,14 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
 fn set_apart(graph: &mut StatedGraph, repository: &str) {
     graph.naming = Naming::Exported;
     for (node, _) in &mut graph.nodes {
-        node.to_mut().id = id_in(repository, &node.id);
+        Arc::make_mut(node).id = id_in(repository, &node.id);
     }
     for edge in &mut graph.edges {
         edge.source = id_in(repository, &edge.source);
         edge.target = id_in(repository, &edge.target);
         let places = edge.link.evidence().iter();
         let evidence = places.map(|place| place_in(repository, place)).collect();
-        edge.link.to_mut().set_evidence(evidence);
+        Arc::make_mut(&mut edge.link).set_evidence(evidence);
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -11,9 +12,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
 use crate::facts::{Facts, Naming, StatedEdge, StatedGraph};
-use crate::graph::{
-    Citation, EdgeKind, Link, Location, Node, NodeKind, Shared, Standing, clean_id, join,
-};
+use crate::graph::{Citation, EdgeKind, Link, Location, Node, NodeKind, Standing, clean_id, join};
 use crate::os::mutex::locked;
 use crate::problem::{Place, Result};
 use crate::read::syntax::json;
@@ -165,7 +164,7 @@ struct NodeMetadata {
 }
 
 impl WireNode {
-    fn finish(self, root: &str) -> Shared<Node> {
+    fn finish(self, root: &str) -> Arc<Node> {
         let mut node = match (self.kind, said(self.display_name).or(said(self.name))) {
             (Some(kind), Some(name)) => Node {
                 id: self.id.0,
@@ -209,7 +208,7 @@ impl WireNode {
                 line: metadata.source_line.filter(|&line| line > 0),
             })
         });
-        Shared::new(node)
+        Arc::new(node)
     }
 }
 
@@ -252,7 +251,7 @@ impl WireEdge {
         EdgeEnds {
             source: self.source.0,
             target: self.target.0,
-            link: Shared::new(link),
+            link: Arc::new(link),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! The TOML graph that people write, alone or on top of other sources.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::facts::{Facts, Naming, StatedEdge, StatedGraph};
 use crate::graph::{
-    Citation, DEFAULT_NAMESPACE, EdgeKind, Link, Location, Node, NodeKind, Shared, clean_id, join,
-    split_id,
+    Citation, DEFAULT_NAMESPACE, EdgeKind, Link, Location, Node, NodeKind, clean_id, join, split_id,
 };
 use crate::problem::{Problem, Result, near_miss, suggest};
 use crate::read::syntax::decode::{Lines, toml_problem};
@@ -216,7 +217,7 @@ impl TomlGraph<'_> {
         Ok(StatedEdge {
             source: source.clone(),
             target: clean_id(&target),
-            link: Shared::new(link),
+            link: Arc::new(link),
             place,
         })
     }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::decode::fingerprint;
-use crate::graph::{Link, Node, Shared};
+use crate::graph::{Link, Node};
 use crate::text::Text;
 
 /// Small enough to share out evenly, and large enough that sharing out costs nothing.
@@ -25,8 +25,14 @@ const SIGNATURE_BYTES: usize = 128;
 /// What a graph said when it was last read. Of a large one, an edit leaves most parts as they were.
 #[derive(Clone, Default)]
 pub struct ParsedParts {
-    pub nodes: Vec<ArrayPart<Shared<Node>>>,
+    pub nodes: Vec<ArrayPart<Arc<Node>>>,
     pub edges: Vec<ArrayPart<EdgeEnds>>,
+}
+
+impl ParsedParts {
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.edges.is_empty()
+    }
 }
 
 /// An edge without its place, which moves when the text before it changes.
@@ -34,7 +40,7 @@ pub struct ParsedParts {
 pub struct EdgeEnds {
     pub source: Text,
     pub target: Text,
-    pub link: Shared<Link>,
+    pub link: Arc<Link>,
 }
 
 /// A run of an array's items.

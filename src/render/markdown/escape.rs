@@ -1,7 +1,6 @@
 //! The escaping that keeps users' text plain in CommonMark, MDX and Python-Markdown.
 
 use crate::render::out::Out;
-use crate::text;
 
 /// Python-Markdown takes a backslash only before these.
 const BACKSLASH_ESCAPES: &str = "\\`*_[]{}#+-.!)>";
@@ -11,7 +10,7 @@ impl Out<'_> {
     pub(super) fn prose(&mut self, text: &str) -> &mut Self {
         let text = self.clipped(text);
         let opens_block = block_marker(&text).filter(|_| self.is_at_start_of_block());
-        if opens_block.is_none() && text::all_bytes(&text, is_plain) {
+        if opens_block.is_none() && text.bytes().all(is_plain) {
             return self.raw(&text);
         }
         for (at, c) in text.char_indices() {
@@ -81,7 +80,7 @@ impl Out<'_> {
 /// Without branches, so that many bytes are tested at once.
 #[inline]
 fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() | matches!(byte, b' ' | b',' | b'-' | b'.' | b'/' | b':' | b';')
+    byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b',' | b'-' | b'.' | b'/' | b':' | b';')
 }
 
 /// Where the character is by which text at the start of a line would open a list, a heading, a

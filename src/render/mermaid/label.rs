@@ -16,7 +16,7 @@ impl Out<'_> {
     pub(super) fn label(&mut self, text: &str) -> &mut Self {
         let text = self.clipped(text);
         let text = text::shorten(&text, MAX_LABEL);
-        if !text.starts_with('-') && text::all_bytes(&text, is_plain) {
+        if !text.starts_with('-') && text.bytes().all(is_plain) {
             return self.raw(&text);
         }
         for (at, c) in text.char_indices() {
@@ -54,7 +54,7 @@ pub fn most_characters(text: &str) -> usize {
 /// Without branches, so that many bytes are tested at once.
 #[inline]
 fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'/')
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'/')
 }
 
 /// Whether the character would mean something to Mermaid, or to its Markdown, in this place.

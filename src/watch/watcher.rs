@@ -8,8 +8,10 @@ use notify::event::{EventKind, ModifyKind};
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::Notify;
 
+use super::fence::{self, Fence, FencePost};
 use super::interest::Interest;
 use crate::os::mutex::locked;
+use crate::os::stamp::Stamp;
 use crate::problem::Problem;
 use crate::project::{Seen, Touched, relative};
 use crate::read;
@@ -17,9 +19,9 @@ use crate::read;
 /// These systems watch a whole tree for the price of one folder, and macOS allows few watches.
 const WATCHES_TREES: bool = cfg!(any(target_os = "macos", windows));
 /// With more changed paths than this, looking at everything is as quick.
-const MAX_TOUCHED: usize = 1_000;
+const MAX_TOUCHED: usize = 20_000;
 
-/// What has happened since the daemon last asked.
+/// What has happened since the last look.
 #[derive(Default)]
 pub struct Events {
     pub sources: bool,
@@ -28,12 +30,26 @@ pub struct Events {
     pub outputs: bool,
 }
 
-/// The daemon's watches.
+/// How far the events can be relied on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hearing {
+    /// There are none, so the files must be polled.
+    Deaf,
+    /// Some may be late or missing, as on a network disk.
+    Doubtful,
+    Sure,
+}
+
+/// The watches on one project.
 pub struct Watcher {
     backend: EventSource,
     watched: BTreeSet<PathBuf>,
     inbox: Arc<Mutex<Inbox>>,
     bell: Arc<Notify>,
+    /// `None` unless every watched folder is local.
+    fence: Option<Fence>,
+    /// The project's folder, as it was when it was last watched.
+    root_stamp: Option<Stamp>,
 }
 
 /// Where events come from.
@@ -45,7 +61,7 @@ enum EventSource {
     Failed,
 }
 
-/// What the daemon and notify's thread share.
+/// What the watcher and notify's thread share.
 #[derive(Default)]
 struct Inbox {
     interest: Interest,
@@ -53,6 +69,7 @@ struct Inbox {
     touched: Touched,
     /// What was removed or renamed; any watch at or below it is dead.
     lost: BTreeSet<PathBuf>,
+    fence_post: Option<FencePost>,
 }
 
 impl Watcher {
@@ -62,11 +79,17 @@ impl Watcher {
             watched: BTreeSet::new(),
             inbox: Arc::default(),
             bell: Arc::default(),
+            fence: None,
+            root_stamp: None,
         }
     }
 
-    pub fn is_polling(&self) -> bool {
-        !matches!(self.backend, EventSource::On(_))
+    pub fn hearing(&self) -> Hearing {
+        match (&self.backend, &self.fence) {
+            (EventSource::Off | EventSource::Failed, _) => Hearing::Deaf,
+            (EventSource::On(_), None) => Hearing::Doubtful,
+            (EventSource::On(_), Some(_)) => Hearing::Sure,
+        }
     }
 
     pub async fn woken(&self) {
@@ -81,7 +104,7 @@ impl Watcher {
     pub fn take_touched(&self) -> Touched {
         let none = Touched::Only(BTreeSet::new());
         let touched = std::mem::replace(&mut locked(&self.inbox).touched, none);
-        if self.is_polling() {
+        if self.hearing() == Hearing::Deaf {
             Touched::Anything
         } else {
             touched
@@ -93,11 +116,41 @@ impl Watcher {
         locked(&self.inbox).touched = Touched::Anything;
     }
 
+    /// Makes sure that the next load looks at whatever has changed until now.
+    pub fn catch_up(&mut self) {
+        match self.fence.as_mut().map(Fence::pass) {
+            Some(true) => {}
+            Some(false) => *self = Self::new(),
+            None => self.distrust(),
+        }
+    }
+
+    /// While the project's folder is this process's current one, no event tells of its deletion,
+    /// and the watches stay on the old folder when it is made again. False if it is missing.
+    pub fn follow_root(&mut self, root: &Path) -> bool {
+        let Ok(metadata) = root.metadata() else {
+            self.distrust();
+            return false;
+        };
+        let new = Stamp::of(&metadata);
+        if self
+            .root_stamp
+            .is_some_and(|old| !old.is_of_same_file(&new))
+        {
+            *self = Self::new();
+        }
+        self.root_stamp = Some(new);
+        true
+    }
+
     /// Watches what the last pass looked at, and the outputs. True if something is watched that
     /// was not before.
     pub fn follow(&mut self, root: &Path, seen: Seen, outputs: Vec<PathBuf>, polls: bool) -> bool {
         if polls {
-            *self = Self::new();
+            *self = Self {
+                root_stamp: self.root_stamp,
+                ..Self::new()
+            };
         }
         if polls || matches!(self.backend, EventSource::Failed) {
             return false;
@@ -133,6 +186,8 @@ impl Watcher {
             --poll silences this";
         tracing::warn!("{}", Problem::new(cause, hint));
         self.backend = EventSource::Failed;
+        self.fence = None;
+        self.watched.clear();
     }
 
     fn connect(&self) -> notify::Result<RecommendedWatcher> {
@@ -148,6 +203,13 @@ impl Watcher {
             },
             Config::default().with_event_kinds(kinds),
         )
+    }
+
+    fn put_up_fence(&self, native: &mut RecommendedWatcher) -> Option<Fence> {
+        let (fence, post) = Fence::new()?;
+        native.watch(&post.path, RecursiveMode::NonRecursive).ok()?;
+        locked(&self.inbox).fence_post = Some(post);
+        Some(fence)
     }
 
     /// Ends the watches at and below what was lost, and any that are no longer wanted.
@@ -177,7 +239,9 @@ impl Watcher {
     /// Returns the folders that were not watched before.
     fn watch(&mut self, root: &Path, wanted: BTreeSet<PathBuf>) -> notify::Result<Vec<PathBuf>> {
         if matches!(self.backend, EventSource::Off) {
-            self.backend = EventSource::On(self.connect()?);
+            let mut native = self.connect()?;
+            self.fence = self.put_up_fence(&mut native);
+            self.backend = EventSource::On(native);
         }
         let mut added = Vec::new();
         let EventSource::On(native) = &mut self.backend else {
@@ -199,6 +263,9 @@ impl Watcher {
                 Err(_) if locked(&self.inbox).interest.can_do_without(folder) => {}
                 Err(error) => return Err(error),
             }
+        }
+        if !added.iter().all(|folder| fence::is_local(folder)) {
+            self.fence = None;
         }
         self.watched.extend(added.iter().cloned());
         Ok(added)
@@ -228,6 +295,12 @@ impl Inbox {
             };
             return true;
         };
+        if let Some(post) = &self.fence_post
+            && event.paths.contains(&post.path)
+        {
+            post.note_arrival();
+            return false;
+        }
         let had_outputs = self.events.outputs;
         for path in &event.paths {
             self.note_path(path, event.kind);
@@ -268,5 +341,5 @@ fn is_readable(path: &Path) -> bool {
     let text = path
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/");
-    path.ends_with(".gitignore") || read::readers_for(&text, &[]).next().is_some() || path.is_dir()
+    path.ends_with(".gitignore") || read::is_wanted(&text, &[]) || path.is_dir()
 }

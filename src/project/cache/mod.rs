@@ -1,0 +1,116 @@
+//! What earlier runs have read, so that a command parses only the files that are new to it.
+//!
+//! The cache may be lost or damaged at any time. It changes no byte of output.
+
+mod inference;
+mod record;
+mod shelf;
+
+use std::hash::BuildHasher;
+
+use std::sync::{Mutex, OnceLock};
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+pub use inference::InferenceSlot;
+use rayon::prelude::*;
+use record::ReadingRecord;
+pub use shelf::Shelf;
+
+use super::reading::{Reading, Recall};
+use super::tree::Version;
+use crate::os::mutex::locked;
+use crate::read::Origin;
+
+/// The files are spread over this many shards, so that an edit rewrites a small part of the cache.
+const SHARDS: usize = 16;
+/// Of one file, as many contents are kept as the disk, the index and a commit can have.
+const CONTENTS: usize = 3;
+/// Files that are gone may be on another branch. A shard keeps this many.
+const MAX_ABSENT: usize = 256;
+
+/// The records of each path, the newest first.
+type RecordsByPath = HashMap<String, Vec<ReadingRecord>>;
+
+/// One project's cache, for the time of one load.
+pub struct ReadingCache<'a> {
+    shelf: &'a Shelf,
+    shards: [Shard; SHARDS],
+}
+
+/// One file of the cache. It is read when it is first needed.
+#[derive(Default)]
+struct Shard {
+    stored: OnceLock<RecordsByPath>,
+    added: Mutex<Vec<(String, ReadingRecord)>>,
+}
+
+impl<'a> ReadingCache<'a> {
+    pub fn open(shelf: &'a Shelf) -> Self {
+        Self {
+            shelf,
+            shards: Default::default(),
+        }
+    }
+
+    /// Writes the shards that have something new.
+    pub fn close(self, is_present: impl Fn(&str) -> bool + Sync) {
+        let Self { shelf, shards } = self;
+        if shards.iter().any(|shard| shard.stored.get().is_some()) {
+            shelf.note_use();
+        }
+        let shards = shards.into_par_iter().enumerate();
+        let changed = shards.filter(|(_, shard)| !locked(&shard.added).is_empty());
+        let written = changed.map(|(number, shard)| shard.save(number, shelf, &is_present));
+        if written.count() > 0 {
+            shelf.tidy();
+        }
+    }
+}
+
+impl Recall for ReadingCache<'_> {
+    fn recall(&self, path: &str, origin: Origin, version: &Version) -> Option<Reading> {
+        let number = shard_of(path);
+        let stored = &self.shards[number].stored;
+        let mut records = stored
+            .get_or_init(|| load(number, self.shelf))
+            .get(path)?
+            .iter();
+        let record = records.find(|own| own.origin == origin && own.proofs.fit(version))?;
+        record.to_reading(path)
+    }
+
+    fn keep(&self, path: &str, reading: &Reading) {
+        if let Some(record) = ReadingRecord::of(path, reading) {
+            locked(&self.shards[shard_of(path)].added).push((path.to_owned(), record));
+        }
+    }
+}
+
+impl Shard {
+    fn save(self, number: usize, shelf: &Shelf, is_present: &impl Fn(&str) -> bool) {
+        let mut records = self
+            .stored
+            .into_inner()
+            .unwrap_or_else(|| load(number, shelf));
+        for (path, new) in locked(&self.added).drain(..) {
+            let contents = records.entry(path).or_default();
+            contents.retain(|old| old.origin != new.origin || !old.proofs.overlap(&new.proofs));
+            contents.truncate(CONTENTS - 1);
+            contents.reserve_exact(1);
+            contents.insert(0, new);
+        }
+        if records.keys().filter(|path| !is_present(path)).count() > MAX_ABSENT {
+            records.retain(|path, _| is_present(path));
+        }
+        shelf.put(&number.to_string(), &records);
+    }
+}
+
+fn load(number: usize, shelf: &Shelf) -> RecordsByPath {
+    shelf.take(&number.to_string()).unwrap_or_default()
+}
+
+fn shard_of(path: &str) -> usize {
+    FixedState::default().hash_one(path) as usize % SHARDS
+}

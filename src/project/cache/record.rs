@@ -1,0 +1,124 @@
+//! A reading in the form in which it is kept between runs.
+
+use std::sync::Arc;
+
+use postcard::ser_flavors::Flavor;
+use serde::{Deserialize, Serialize};
+
+use crate::facts::{Fact, Facts};
+use crate::graph::Basis;
+use crate::problem::Place;
+use crate::project::neighbours::Answers;
+use crate::project::reading::{Reading, Verdict};
+use crate::project::tree::Proofs;
+use crate::read::{Origin, READERS};
+use crate::text;
+
+/// What came of reading one content of a file.
+#[derive(Serialize, Deserialize)]
+pub struct ReadingRecord {
+    pub origin: Origin,
+    pub proofs: Proofs,
+    hash: u64,
+    answers: Answers,
+    /// `None` if the file is no source.
+    source: Option<SourceRecord>,
+}
+
+/// What a reader found.
+#[derive(Serialize, Deserialize)]
+struct SourceRecord {
+    /// The position in the registry.
+    reader: usize,
+    basis: Basis,
+    absorbed: Vec<String>,
+    /// Each fact with its line and its column, encoded, since most records are never looked at twice.
+    statements: Vec<u8>,
+}
+
+impl ReadingRecord {
+    /// `None` if the reading must not be kept.
+    pub fn of(path: &str, reading: &Reading) -> Option<Self> {
+        let source = match &reading.verdict {
+            Verdict::Nothing => None,
+            Verdict::Source(reader, facts) => Some(SourceRecord {
+                reader: READERS.iter().position(|own| std::ptr::eq(own, *reader))?,
+                basis: facts.basis,
+                absorbed: facts.absorbed.clone(),
+                statements: encode(path, facts)?,
+            }),
+            Verdict::Variables | Verdict::Broken(_) => return None,
+        };
+        Some(Self {
+            origin: reading.origin,
+            proofs: reading.proofs,
+            hash: reading.hash,
+            answers: reading.answers.clone(),
+            source,
+        })
+    }
+
+    pub fn to_reading(&self, path: &str) -> Option<Reading> {
+        let verdict = match &self.source {
+            None => Verdict::Nothing,
+            Some(source) => Verdict::Source(READERS.get(source.reader)?, source.decode(path)?),
+        };
+        let mut reading = Reading::new(self.origin, verdict);
+        reading.proofs = self.proofs;
+        reading.hash = self.hash;
+        reading.answers.clone_from(&self.answers);
+        Some(reading)
+    }
+}
+
+/// Messages may quote a file, and a graph is read as quickly as its copy would be. Facts that hold
+/// the values of settings refuse to be encoded.
+fn encode(path: &str, facts: &Facts) -> Option<Vec<u8>> {
+    let is_plain = facts.graph.is_none() && facts.warnings.is_empty() && facts.unread.is_empty();
+    if !is_plain || facts.iter().any(|(_, place)| *place.file != *path) {
+        return None;
+    }
+    let statements = facts.iter();
+    let placed = statements.map(|(fact, place)| (fact, place.line, place.column));
+    postcard::serialize_with_flavor(&placed.collect::<Vec<_>>(), Screened::default()).ok()
+}
+
+/// Encoded bytes, among which no text has a credential. Names and descriptions are cleaned only
+/// on their way into the graph, so a fact may still hold one.
+#[derive(Default)]
+struct Screened(Vec<u8>);
+
+impl Flavor for Screened {
+    type Output = Vec<u8>;
+
+    /// Each text comes here whole.
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        if str::from_utf8(bytes).is_ok_and(|text| text::redact(text) != text) {
+            return Err(postcard::Error::SerdeSerCustom);
+        }
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
+    }
+}
+
+impl SourceRecord {
+    fn decode(&self, path: &str) -> Option<Arc<Facts>> {
+        let statements: Vec<(Fact, usize, usize)> = postcard::from_bytes(&self.statements).ok()?;
+        let file = Place::file(path);
+        let mut facts = Facts::new(self.basis);
+        facts.absorbed.clone_from(&self.absorbed);
+        for (fact, line, column) in statements {
+            facts.add(fact, &file.at(line, column));
+        }
+        Some(facts.into())
+    }
+}

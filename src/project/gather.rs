@@ -1,0 +1,211 @@
+//! From the readings of all files to a graph, with an account of where it came from.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use foldhash::quality::FixedState;
+
+use super::Project;
+use super::cache::{InferenceSlot, Shelf};
+use super::candidates::Candidates;
+use super::damage::{self, Damaged};
+use super::input_files::InputFiles;
+use super::loaded::Loaded;
+use super::neighbours::Inquiry;
+use super::reading::{Reading, Verdict};
+use super::readings::Readings;
+use crate::config::Config;
+use crate::facts::Facts;
+use crate::link::{self, Inference};
+use crate::problem::Result;
+use crate::read::{self, Origin};
+use crate::text;
+
+/// What a graph is gathered from.
+pub struct Gatherer<'g> {
+    pub candidates: &'g Candidates,
+    pub readings: &'g Readings,
+    pub last: Option<&'g Arc<Loaded>>,
+    pub cache: Option<&'g Shelf>,
+}
+
+impl Gatherer<'_> {
+    pub fn gather(&self, project: &Project, config: &Config) -> Result<Arc<Loaded>> {
+        let readings = self.readings.in_order();
+        let all_facts = readings.iter().filter_map(|(_, reading)| facts_of(reading));
+        let absorbed = all_facts.flat_map(|facts| &facts.absorbed);
+        let absorbed: HashSet<&str> = absorbed.map(String::as_str).collect();
+        let damaged = self.damaged(&readings, &absorbed);
+        damage::check(&damaged, project, config)?;
+        let standing = readings
+            .iter()
+            .filter(|(path, _)| !absorbed.contains(&***path));
+        let facts: Vec<Arc<Facts>> = standing
+            .filter_map(|(_, reading)| facts_of(reading).cloned())
+            .collect();
+        let mut unread: Vec<_> = damaged.iter().filter_map(Damaged::unread).collect();
+        if let Some(first) = unread.first().filter(|_| facts.is_empty()) {
+            return Err(first.problem.clone());
+        }
+        unread.extend(facts.iter().flat_map(|facts| facts.unread.clone()));
+        let omitted = self
+            .candidates
+            .listings()
+            .flat_map(|listing| listing.omitted.clone());
+        let loaded = Loaded {
+            sources: readings
+                .iter()
+                .filter_map(|(path, reading)| source(path, reading))
+                .collect(),
+            inputs: inputs(&readings),
+            unread,
+            omitted: omitted.collect(),
+            ..self.linked(facts, &readings, config)?
+        };
+        let same = self.last.filter(|last| {
+            Arc::ptr_eq(&last.graph, &loaded.graph)
+                && last.inputs == loaded.inputs
+                && last.unread == loaded.unread
+        });
+        Ok(same.cloned().unwrap_or_else(|| loaded.into()))
+    }
+
+    /// The graph of these facts, which is that of last time if they are the same.
+    fn linked(
+        &self,
+        facts: Vec<Arc<Facts>>,
+        readings: &[(&Arc<str>, &Reading)],
+        config: &Config,
+    ) -> Result<Loaded> {
+        let empty = Loaded::empty(config)?;
+        let is_same = |last: &&Arc<Loaded>| {
+            last.settings == empty.settings
+                && last
+                    .facts
+                    .iter()
+                    .map(Arc::as_ptr)
+                    .eq(facts.iter().map(Arc::as_ptr))
+        };
+        if let Some(last) = self.last.filter(is_same) {
+            return Ok(Loaded {
+                graph: last.graph.clone(),
+                warnings: last.warnings.clone(),
+                facts,
+                ..empty
+            });
+        }
+        tracing::debug!(
+            "linking the facts of {}",
+            text::counted(facts.len(), "source")
+        );
+        let linked = link::link_with(&facts, &empty.settings, || self.inference(&facts, readings))?;
+        Ok(Loaded {
+            graph: linked.graph.into(),
+            warnings: linked.warnings,
+            facts,
+            ..empty
+        })
+    }
+
+    fn inference(&self, facts: &[Arc<Facts>], readings: &[(&Arc<str>, &Reading)]) -> Inference {
+        let Some(shelf) = self.cache else {
+            return link::infer(facts);
+        };
+        let slot = InferenceSlot::new(shelf, digest(readings));
+        slot.recall().unwrap_or_else(|| {
+            let inference = link::infer(facts);
+            slot.keep(&inference);
+            inference
+        })
+    }
+
+    fn damaged<'a>(
+        &'a self,
+        readings: &[(&Arc<str>, &'a Reading)],
+        absorbed: &HashSet<&str>,
+    ) -> Vec<Damaged<'a>> {
+        let mut damaged = Vec::new();
+        for (path, reading) in readings {
+            // Whoever has taken a file in reports its faults, but cannot know that it was emptied.
+            if let Verdict::Broken(problem) = &reading.verdict
+                && (!absorbed.contains(&***path) || read::is_emptiness(problem))
+            {
+                let is_named = self
+                    .candidates
+                    .candidacy(path)
+                    .is_some_and(|candidacy| candidacy.origin == Origin::Named);
+                let is_optional = read::is_emptiness(problem) && read::is_known_by_name(path);
+                let is_surely_a_source = reading.was_a_source || is_named && !is_optional;
+                // After the first load, what was a source is known without a search of the pages.
+                if read::is_garbling(problem) && self.last.is_some() && !is_surely_a_source {
+                    continue;
+                }
+                damaged.push(Damaged {
+                    path: path.to_string(),
+                    problem,
+                    is_surely_a_source,
+                });
+            }
+        }
+        for (folder, problem) in self
+            .candidates
+            .listings()
+            .flat_map(|listing| &listing.unreadable)
+        {
+            let path = format!("{folder}/");
+            let mut inputs = self.last.iter().flat_map(|last| last.inputs.paths());
+            let is_surely_a_source = inputs.any(|file| file.starts_with(&path));
+            damaged.push(Damaged {
+                path,
+                problem,
+                is_surely_a_source,
+            });
+        }
+        damaged
+    }
+}
+
+/// Of all that the facts depend on.
+fn digest(readings: &[(&Arc<str>, &Reading)]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    for (path, reading) in readings
+        .iter()
+        .filter(|(_, reading)| facts_of(reading).is_some())
+    {
+        (path, reading.origin, reading.hash, &reading.answers).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+fn facts_of(reading: &Reading) -> Option<&Arc<Facts>> {
+    match &reading.verdict {
+        Verdict::Source(_, facts) => Some(facts),
+        _ => None,
+    }
+}
+
+fn source(path: &Arc<str>, reading: &Reading) -> Option<(Arc<str>, Option<&'static read::Reader>)> {
+    match &reading.verdict {
+        Verdict::Source(reader, _) => Some((path.clone(), Some(reader))),
+        Verdict::Variables => Some((path.clone(), None)),
+        Verdict::Broken(_) | Verdict::Nothing => None,
+    }
+}
+
+fn inputs(readings: &[(&Arc<str>, &Reading)]) -> InputFiles {
+    let mut inputs = Vec::new();
+    for (path, reading) in readings
+        .iter()
+        .filter(|(_, reading)| !matches!(reading.verdict, Verdict::Broken(_)))
+    {
+        inputs.push(((*path).clone(), reading.hash));
+        for (inquiry, answer) in &reading.answers {
+            if let (Inquiry::File(path) | Inquiry::SharedFile(path), Some(hash)) = (inquiry, answer)
+            {
+                inputs.push((path.as_str().into(), *hash));
+            }
+        }
+    }
+    InputFiles::new(inputs)
+}

@@ -1,0 +1,110 @@
+//! The readings of all files, kept from one load to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::candidates::Candidates;
+use super::reading::{Reading, Reread, Verdict};
+use super::tree::Touched;
+use crate::read::Family;
+
+/// Every file that was read. Most say nothing, and those lie apart, so that they cost a link nothing.
+#[derive(Default)]
+pub struct Readings {
+    significant: BTreeMap<Arc<str>, Significant>,
+    mute: HashMap<Box<str>, Reading>,
+    /// The files whose readers asked about other files.
+    inquiring: BTreeSet<String>,
+}
+
+/// A reading that bears on the result.
+struct Significant {
+    /// The position of the choice that made its file a candidate.
+    choice: Option<usize>,
+    reading: Reading,
+}
+
+impl Readings {
+    pub fn get(&self, path: &str) -> Option<&Reading> {
+        let significant = || self.significant.get(path).map(|own| &own.reading);
+        self.mute.get(path).or_else(significant)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let significant = self.significant.keys().map(|path| &**path);
+        significant.chain(self.mute.keys().map(|path| &**path))
+    }
+
+    /// The files whose readers asked about something that may have changed.
+    pub fn reached_by<'a>(&'a self, touched: &'a Touched) -> impl Iterator<Item = &'a str> {
+        let inquiring = self.inquiring.iter().map(String::as_str);
+        inquiring.filter(|path| {
+            let reading = self.get(path).into_iter();
+            let mut inquiries = reading.flat_map(|reading| reading.answers.keys());
+            inquiries.any(|inquiry| inquiry.is_reached_by(touched))
+        })
+    }
+
+    /// Those that bear on the result, in the order of their choices and then of their paths.
+    pub fn in_order(&self) -> Vec<(&Arc<str>, &Reading)> {
+        let mut all: Vec<_> = self.significant.iter().collect();
+        all.sort_by_key(|(_, own)| own.choice);
+        let all = all.into_iter();
+        all.map(|(path, own)| (path, &own.reading)).collect()
+    }
+
+    /// True if the change bears on the result.
+    pub fn remember(&mut self, path: &str, reread: Reread) -> bool {
+        let old = self.significant.remove(path).map(|own| own.reading);
+        self.mute.remove(path);
+        self.inquiring.remove(path);
+        let Reread::New(new) = reread else {
+            return old.is_some();
+        };
+        if !new.answers.is_empty() {
+            self.inquiring.insert(path.to_owned());
+        }
+        if matches!(new.verdict, Verdict::Nothing) {
+            self.mute.insert(path.into(), *new);
+            return old.is_some();
+        }
+        let is_same = old.is_some_and(|old| says_the_same(&old, &new));
+        let significant = Significant {
+            choice: None,
+            reading: *new,
+        };
+        self.significant.insert(path.into(), significant);
+        !is_same
+    }
+
+    /// Notes by which choice these files are candidates now; or else all files.
+    pub fn note_choices(&mut self, candidates: &Candidates, paths: Option<&[String]>) {
+        let choice_of = |path: &str| candidates.candidacy(path).map(|own| own.choice);
+        let Some(paths) = paths else {
+            for (path, own) in &mut self.significant {
+                own.choice = choice_of(path);
+            }
+            return;
+        };
+        for path in paths {
+            if let Some(own) = self.significant.get_mut(path.as_str()) {
+                own.choice = choice_of(path);
+            }
+        }
+    }
+}
+
+/// Code is saved all day, and a save of it that changes no fact is not worth a word.
+fn says_the_same(old: &Reading, new: &Reading) -> bool {
+    let has_same_bytes = old.hash == new.hash && old.answers == new.answers;
+    match (&old.verdict, &new.verdict) {
+        (Verdict::Source(reader, old), Verdict::Source(_, new)) => {
+            Arc::ptr_eq(old, new) && (has_same_bytes || reader.family == Family::Code)
+        }
+        (Verdict::Variables, Verdict::Variables) => has_same_bytes,
+        (Verdict::Broken(old), Verdict::Broken(new)) => old == new,
+        _ => false,
+    }
+}
