@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs;
 use std::hint::black_box;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::Deserialize;
+use tree_sitter::{Language, Parser};
 
 /// The fields that forge reads, borrowed where they can be. Attributes are skipped, which favours the floor.
 #[derive(Deserialize)]
@@ -82,4 +84,32 @@ pub fn write(folder: &Path, files: &HashMap<String, Vec<u8>>) {
         fs::write(&temporary, bytes).unwrap();
         fs::rename(&temporary, folder.join(name)).unwrap();
     }
+}
+
+/// The grammar for a file of code.
+pub fn grammar(file: &Path) -> Option<Language> {
+    let language = match file.extension()?.to_str()? {
+        "cs" => tree_sitter_c_sharp::LANGUAGE,
+        "go" => tree_sitter_go::LANGUAGE,
+        "java" => tree_sitter_java::LANGUAGE,
+        "kt" => tree_sitter_kotlin_ng::LANGUAGE,
+        "php" => tree_sitter_php::LANGUAGE_PHP,
+        "py" => tree_sitter_python::LANGUAGE,
+        "rb" => tree_sitter_ruby::LANGUAGE,
+        "rs" => tree_sitter_rust::LANGUAGE,
+        "ts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        "tsx" | "js" | "jsx" => tree_sitter_typescript::LANGUAGE_TSX,
+        _ => return None,
+    };
+    Some(language.into())
+}
+
+/// Parses files of code on all cores, and does nothing with their trees.
+pub fn parse_code(files: &[PathBuf]) {
+    files.par_iter().for_each_init(Parser::new, |parser, file| {
+        if let Some((grammar, text)) = grammar(file).zip(fs::read(file).ok()) {
+            parser.set_language(&grammar).unwrap();
+            black_box(parser.parse(text, None));
+        }
+    });
 }

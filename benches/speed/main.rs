@@ -4,40 +4,52 @@
 
 mod floor;
 mod graph;
+mod monorepo;
+mod repository;
+mod running;
 mod subject;
+mod timing;
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
+use running::{Running, WATCH};
 use serde_json::json;
-use subject::{Running, Subject};
+use subject::Subject;
+use timing::{median, percentile, time, time_command, usual};
 
 /// The floor gets the same allocator as forge.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const DEBOUNCE_MS: f64 = 20.0;
-const WATCH: [&str; 3] = ["watch", "--log-format", "json"];
 
 #[derive(Parser)]
 struct Options {
-    /// Graphs in Forge JSON to use instead of the generated ones
-    graphs: Vec<PathBuf>,
+    /// Graphs in Forge JSON, and git repositories, to use instead of the generated ones
+    inputs: Vec<PathBuf>,
+    /// Another build of forge, to measure instead of this one
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_forge"))]
+    program: String,
     /// Upstream Forge's binary, to measure its `map` too
     #[arg(long)]
     upstream: Option<String>,
     /// What to measure
-    #[arg(long, value_delimiter = ',', default_value = "cold,edit,churn,query")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "cold,edit,churn,query,repository"
+    )]
     parts: Vec<Part>,
     /// Passed by cargo
     #[arg(long, hide = true)]
     bench: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Cold,
     Edit,
@@ -45,22 +57,43 @@ enum Part {
     Query,
     /// Memory over 2,000 edits, then three idle minutes
     Soak,
+    /// Whole repositories, beside ripgrep and `git status`
+    Repository,
+    /// A first build of a repository with ten times the services
+    Growth,
 }
 
 fn main() {
     let options = Options::parse();
+    let inputs = options.inputs.iter();
+    let (folders, graphs): (Vec<&PathBuf>, Vec<&PathBuf>) = inputs.partition(|path| path.is_dir());
+    let is_on_graphs = |part: &Part| !matches!(part, Part::Repository | Part::Growth);
+    if options.parts.iter().any(is_on_graphs) {
+        measure_graphs(&options, &graphs);
+    }
+    if options.parts.contains(&Part::Repository) {
+        if options.inputs.is_empty() {
+            repository::measure_generated(&options.program);
+        }
+        for folder in folders {
+            repository::measure_given(&options.program, folder);
+        }
+    }
+    if options.parts.contains(&Part::Growth) {
+        repository::measure_growth(&options.program);
+    }
+}
+
+fn measure_graphs(options: &Options, files: &[&PathBuf]) {
     let generated = [(1000, false), (10_000, false), (20_000, true)]
         .into_iter()
-        .filter(|_| options.graphs.is_empty());
-    let given = options
-        .graphs
-        .iter()
-        .map(|file| fs::read_to_string(file).unwrap());
+        .filter(|_| options.inputs.is_empty());
+    let given = files.iter().map(|file| fs::read_to_string(file).unwrap());
     for text in generated
         .map(|(services, hub)| graph::generate(services, hub))
         .chain(given)
     {
-        let subject = Subject::new(text);
+        let subject = Subject::new(text, &options.program);
         println!(
             "\n{} services, {:.1} MB",
             subject.services,
@@ -73,31 +106,11 @@ fn main() {
                 Part::Churn => churn(&subject),
                 Part::Query => query(&subject),
                 Part::Soak => soak(&subject),
+                Part::Repository | Part::Growth => {}
             }
             fs::write(&subject.graph, &subject.text).unwrap();
         }
     }
-}
-
-/// In milliseconds.
-fn time<T>(work: impl FnOnce() -> T) -> f64 {
-    let start = Instant::now();
-    let _kept = work();
-    start.elapsed().as_secs_f64() * 1e3
-}
-
-fn time_command(mut command: Command) -> f64 {
-    time(|| assert!(command.status().unwrap().success(), "{command:?}"))
-}
-
-fn percentile(values: &[f64], share: f64) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted[(share * sorted.len() as f64).ceil() as usize - 1]
-}
-
-fn median(values: &[f64]) -> f64 {
-    percentile(values, 0.5)
 }
 
 /// Each run gets a new folder and a settled disk, since earlier writes and deletions slow later ones.
@@ -134,16 +147,16 @@ fn edit(subject: &Subject, upstream: Option<&str>) {
     daemon.pass();
     let after_build = daemon.memory("VmHWM").unwrap_or(f64::NAN);
     edits("edit", subject, upstream, &mut |text, _| {
-        daemon.save(subject, text).0
+        daemon.save(&subject.graph, text).0
     });
     edits("  in place", subject, None, &mut |text, _| {
-        daemon.save_in_place(subject, text).0
+        daemon.save_in_place(&subject.graph, text).0
     });
     // As after a survey, which gives every node and edge a new timestamp.
     edits("  all new", subject, None, &mut |text, is_edit| {
         daemon
             .save(
-                subject,
+                &subject.graph,
                 &text.replace("{\n", if is_edit { "{ \n" } else { "{\t\n" }),
             )
             .0
@@ -181,10 +194,10 @@ fn edits(
         let upstream = upstream.filter(|_| maps.iter().sum::<f64>() < 30_000.0);
         maps.extend(upstream.map(|program| time_command(subject.command(program, &arguments))));
     }
-    let (usual, slow, parse) = (median(&edits), percentile(&edits, 0.95), median(&parses));
-    let [usual_ratio, slow_ratio] = [usual, slow].map(|took| (took - DEBOUNCE_MS) / parse);
+    let (middle, slow, parse) = (median(&edits), percentile(&edits, 0.95), median(&parses));
+    let [usual_ratio, slow_ratio] = [middle, slow].map(|took| (took - DEBOUNCE_MS) / parse);
     println!(
-        "  {label:12} median {usual:.0} ms, p95 {slow:.0} ms; parse {parse:.1} ms: \
+        "  {label:12} median {middle:.0} ms, p95 {slow:.0} ms; parse {parse:.1} ms: \
          debounce + {usual_ratio:.2}x, {slow_ratio:.2}x"
     );
     if upstream.is_some() {
@@ -207,9 +220,12 @@ fn churn(subject: &Subject) {
         .count() as f64;
     let share = |caller: &String| {
         let written = daemon
-            .save(subject, &subject.with_call(caller, &subject.busiest.0))
+            .save(
+                &subject.graph,
+                &subject.with_call(caller, &subject.busiest.0),
+            )
             .1;
-        daemon.save(subject, &subject.text);
+        daemon.save(&subject.graph, &subject.text);
         written as f64 * 100.0 / files
     };
     let shares: Vec<f64> = random
@@ -227,21 +243,16 @@ fn churn(subject: &Subject) {
 fn query(subject: &Subject) {
     let name = subject.busiest.1.as_str();
     let pipeline = format!("filter name={name} | dependents 9 | rank coupling");
-    let five = |work: &dyn Fn() -> f64| median(&[(); 5].map(|()| work()));
-    let floor = five(&|| time(|| (floor::load_tokenizer(), floor::parse(&subject.graph))));
+    let floor = usual(|| time(|| (floor::load_tokenizer(), floor::parse(&subject.graph))));
     let cold = |question: &[&str]| {
-        five(&|| time_command(subject.forge(&[question, &["-b", "4000"]].concat())))
+        usual(|| time_command(subject.forge(&[question, &["-b", "4000"]].concat())))
     };
     let (impact, stages) = (cold(&["impact", name]), cold(&["query", &pipeline]));
     println!(
         "  cold query   impact {impact:.0} ms, pipeline {stages:.0} ms, floor {floor:.0} ms: {:.2}x",
         impact.max(stages) / floor
     );
-    let mut command = subject.forge(&["mcp"]);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut server = Running::start(command);
-    let client = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } });
-    server.ask("initialize", &client);
+    let mut server = Running::serve(subject.forge(&["mcp"]));
     let question = json!({ "name": "impact", "arguments": { "node": name } });
     assert!(server.ask("tools/call", &question).contains("total_count"));
     let repeat = median(&[(); 101].map(|()| time(|| server.ask("tools/call", &question))));
@@ -258,7 +269,7 @@ fn soak(subject: &Subject) {
     );
     daemon.pass();
     let memory = |_| {
-        daemon.save(subject, &subject.with_field_edit(&mut random));
+        daemon.save(&subject.graph, &subject.with_field_edit(&mut random));
         daemon.memory("VmRSS").unwrap_or(f64::NAN)
     };
     let samples: Vec<f64> = (0..2000).map(memory).collect();

@@ -1,0 +1,295 @@
+//! Measures forge on whole repositories, beside ripgrep and `git status`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::floor;
+use crate::monorepo::{self, SERVICES, Service};
+use crate::running::{Running, WATCH};
+use crate::timing::{median, percentile, time, time_command, usual};
+
+const GRAPH: &str = ".forge/graph.json";
+const QUERY: &str = "filter type=service | rank coupling";
+/// So many services are edited, each several times.
+const EDITED: usize = 6;
+
+/// A repository in a temporary folder, with a HOME of its own. Beside it is its twin: a project
+/// that has the same graph as one JSON file.
+struct Checkout {
+    folder: tempfile::TempDir,
+    program: String,
+}
+
+pub fn measure_generated(program: &str) {
+    let services = monorepo::services(SERVICES);
+    for files in [20_000, 200_000] {
+        let checkout = Checkout::generated(program, &services, files);
+        commands(&checkout);
+        daemon(&checkout, &services);
+    }
+}
+
+/// The repository itself is not touched.
+pub fn measure_given(program: &str, given: &Path) {
+    let checkout = Checkout::new(program);
+    let given = given.canonicalize().unwrap();
+    checkout.git(&["clone", "--shared", given.to_str().unwrap(), "."]);
+    println!("\n{}", given.display());
+    commands(&checkout);
+}
+
+pub fn measure_growth(program: &str) {
+    for count in [SERVICES, SERVICES * 10] {
+        let checkout = Checkout::generated(program, &monorepo::services(count), count * 10);
+        let each = checkout.first_build() * 1e3 / count as f64;
+        println!("  first build  {each:.0} us a service");
+    }
+}
+
+fn commands(checkout: &Checkout) {
+    let code = checkout.code_files();
+    let search = usual(|| {
+        time(|| {
+            checkout
+                .command("rg", &["-c", "no such text"])
+                .status()
+                .unwrap()
+        })
+    });
+    let parse = time(|| floor::parse_code(&code));
+    let first = checkout.first_build();
+    println!(
+        "  first build  {first:.0} ms: {:.1}x ripgrep ({search:.0} ms), {:.2}x a parse of {} files of code ({parse:.0} ms)",
+        first / search,
+        first / parse,
+        code.len()
+    );
+    checkout.commit();
+    checkout.write_twin(&checkout.graph());
+    time_command(checkout.twin(&["build"]));
+    let twin = usual(|| time_command(checkout.twin(&["build"])));
+    let status = usual(|| time_command(checkout.command("git", &["status"])));
+    let bound = 3.0 * status + twin;
+    println!(
+        "  bound        {bound:.0} ms: 3 x git status ({status:.0} ms) + a build from JSON ({twin:.0} ms)"
+    );
+
+    for line in [
+        &["build"][..],
+        &["check"],
+        &["diff"],
+        &["query", QUERY],
+        &["hook"],
+    ] {
+        let took = usual(|| time_command(checkout.forge(line)));
+        println!(
+            "  {:12} {took:.0} ms: {:.2}x the bound",
+            line[0],
+            took / bound
+        );
+    }
+    let mut server = Running::serve(checkout.forge(&["mcp"]));
+    let question = json!({ "name": "query", "arguments": { "pipeline": QUERY } });
+    assert!(server.ask("tools/call", &question).contains("total_count"));
+    let repeat = median(&[(); 101].map(|()| time(|| server.ask("tools/call", &question))));
+    println!("  MCP repeat   {repeat:.2} ms");
+}
+
+fn daemon(checkout: &Checkout, services: &[Service]) {
+    let edited = services.iter().skip(1).step_by(services.len() / EDITED + 1);
+    let edited: Vec<&Service> = edited.collect();
+    let from_json = saves_of_the_twin(checkout, &edited);
+    let mut daemon = Running::start(checkout.forge(&WATCH));
+    daemon.pass();
+    daemon.cost_of(|| ());
+    let texts = edited.iter().map(|service| {
+        let file = checkout.root().join(service.calls_file());
+        (file, [service.calls(false), service.calls(true)])
+    });
+    let from_code = saves(&mut daemon, &texts.collect::<Vec<_>>());
+    println!(
+        "  save         median {:.0} ms, p95 {:.0} ms: {:.2}x the same graph from JSON ({:.0} ms)",
+        median(&from_code),
+        percentile(&from_code, 0.95),
+        median(&from_code) / median(&from_json),
+        median(&from_json)
+    );
+    disturbances(checkout, &daemon, edited[0]);
+    let (before, idle) = (daemon.cpu(), Duration::from_secs(20));
+    std::thread::sleep(idle);
+    let share = (daemon.cpu() - before).as_secs_f64() * 100.0 / idle.as_secs_f64();
+    let memory = daemon.memory("VmHWM").unwrap_or(f64::NAN);
+    println!("  daemon       {memory:.0} MB at most; {share:.3}% of a core when idle");
+}
+
+fn saves_of_the_twin(checkout: &Checkout, edited: &[&Service]) -> Vec<f64> {
+    let whole = checkout.graph();
+    let mut texts = Vec::new();
+    for service in edited {
+        monorepo::write(
+            &checkout.root(),
+            &service.calls_file(),
+            &service.calls(false),
+        );
+        texts.push((
+            checkout.path("twin").join(GRAPH),
+            [checkout.graph(), whole.clone()],
+        ));
+        monorepo::write(
+            &checkout.root(),
+            &service.calls_file(),
+            &service.calls(true),
+        );
+    }
+    let mut daemon = Running::start(checkout.twin(&WATCH));
+    daemon.pass();
+    saves(&mut daemon, &texts)
+}
+
+/// Each file is given one text and then the other, five times over.
+fn saves(daemon: &mut Running, texts: &[(PathBuf, [String; 2])]) -> Vec<f64> {
+    let mut times = Vec::new();
+    for (file, both) in texts.iter().cycle().take(texts.len() * 5) {
+        for text in both {
+            std::thread::sleep(Duration::from_millis(100));
+            let (took, written) = daemon.save(file, text);
+            assert!(written > 0, "the edit must change a page");
+            times.push(took.as_secs_f64() * 1e3);
+        }
+    }
+    times
+}
+
+/// What changes no page should cost next to nothing.
+fn disturbances(checkout: &Checkout, daemon: &Running, service: &Service) {
+    let root = checkout.root();
+    // The check of the folder that follows the saves must not count.
+    std::thread::sleep(Duration::from_secs(3));
+    daemon.cost_of(|| ());
+    let mut text = service.calls(true);
+    let mut write = |file: &str| {
+        text.push('\n');
+        daemon.cost_of(|| monorepo::write(&root, file, &text))
+    };
+    let no_fact = usual(|| write(&service.calls_file()));
+    let ignored = usual(|| write("coverage.json"));
+    let install = daemon.cost_of(|| {
+        for number in 0..20_000 {
+            let file = format!("node_modules/package{}/file{number}.js", number / 10);
+            monorepo::write(&root, &file, "module.exports = {};\n");
+        }
+    });
+    let commit = daemon.cost_of(|| checkout.commit());
+    println!(
+        "  processor    {no_fact:.1} ms for a save that changes no fact, {ignored:.1} ms for an ignored file, \
+         {install:.1} ms for 20,000 files in node_modules, {commit:.0} ms for a commit"
+    );
+}
+
+impl Checkout {
+    fn new(program: &str) -> Self {
+        let checkout = Self {
+            folder: tempfile::tempdir().unwrap(),
+            program: program.to_owned(),
+        };
+        fs::create_dir(checkout.root()).unwrap();
+        checkout
+    }
+
+    fn generated(program: &str, services: &[Service], files: usize) -> Self {
+        println!("\n{} services in {files} files", services.len());
+        let checkout = Self::new(program);
+        monorepo::generate(&checkout.root(), services, files);
+        checkout.git(&["init"]);
+        checkout.commit();
+        checkout
+    }
+
+    /// With no cache and no folder; the median of three.
+    fn first_build(&self) -> f64 {
+        let times = [0, 1, 2].map(|round| {
+            // Moved, since deleting files slows the writes that follow.
+            for (number, made) in ["cache", "repository/.forge/context"].iter().enumerate() {
+                let _ = fs::rename(self.path(made), self.path(&format!("old{round}{number}")));
+            }
+            let _ = Command::new("sync").status();
+            time_command(self.forge(&["build"]))
+        });
+        median(&times)
+    }
+
+    fn code_files(&self) -> Vec<PathBuf> {
+        let listing = self.output(self.command("git", &["ls-files", "-z"]));
+        let files = listing.split('\0').map(|file| self.root().join(file));
+        files
+            .filter(|file| floor::grammar(file).is_some())
+            .collect()
+    }
+
+    fn graph(&self) -> String {
+        self.output(self.forge(&["map", "-f", "json"]))
+    }
+
+    fn write_twin(&self, graph: &str) {
+        monorepo::write(&self.path("twin"), GRAPH, graph);
+    }
+
+    fn commit(&self) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--allow-empty", "--message", "Change"]);
+    }
+
+    fn git(&self, arguments: &[&str]) {
+        let settings = [
+            "user.name=forge",
+            "user.email=forge@example.invalid",
+            "gc.auto=0",
+            "core.compression=0",
+        ];
+        let settings = settings.into_iter().flat_map(|setting| ["-c", setting]);
+        time_command(self.command(
+            "git",
+            &Vec::from_iter(settings.chain(arguments.iter().copied())),
+        ));
+    }
+
+    fn forge(&self, arguments: &[&str]) -> Command {
+        self.command(&self.program, arguments)
+    }
+
+    fn twin(&self, arguments: &[&str]) -> Command {
+        let mut command = self.forge(arguments);
+        command.current_dir(self.path("twin"));
+        command
+    }
+
+    fn output(&self, mut command: Command) -> String {
+        let output = command.stdout(Stdio::piped()).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(self.root());
+        command.env("HOME", self.path("home"));
+        command.env("XDG_STATE_HOME", self.path("state"));
+        command.env("XDG_CACHE_HOME", self.path("cache"));
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        command
+    }
+
+    fn root(&self) -> PathBuf {
+        self.path("repository")
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.folder.path().join(path)
+    }
+}
