@@ -372,6 +372,10 @@ pub enum HookStep {
     },
     /// Say whether a merge, a rebase or a cherry-pick has left generated files stale
     After,
+    /// Take the daemon's uncommitted pages out of the way of the git command that calls this
+    Before,
+    /// Be git's filter process, so that a page that one side of a merge removed is no conflict
+    Filter,
 }
 
 impl Command {

@@ -1,10 +1,15 @@
 //! `forge hook`: the commands that git runs.
 
+use std::io::{self, BufWriter};
+
 use super::args::HookStep;
 use super::outcome::Status;
-use crate::output::commit::{self, CommitVerdict};
-use crate::output::merge;
-use crate::problem::Result;
+use crate::daemon;
+use crate::os::git::Git;
+use crate::os::{activity, filter, paths};
+use crate::output::commit::{self, CommitVerdict, Staleness};
+use crate::output::{aside, folder, merge};
+use crate::problem::{Problem, Result};
 use crate::project::Project;
 use crate::text::counted;
 
@@ -14,20 +19,59 @@ pub fn run(project: &Project, step: Option<HookStep>) -> Result<Status> {
             commit::prepare(project)? == CommitVerdict::Stop,
         )),
         Some(HookStep::Merge { ours, theirs, path }) => {
-            Ok(Status::stale_if(!merge::resolve(&ours, &theirs, &path)?))
+            let is_resolved = merge::resolve(&ours, &theirs, &path)?;
+            Ok(Status::stale_if(!is_resolved))
         }
-        Some(HookStep::After) => after(project),
+        Some(HookStep::After) => after(project).map(|()| Status::Done),
+        Some(HookStep::Before) => before().map(|()| Status::Done),
+        Some(HookStep::Filter) => serve_filter().map(|()| Status::Done),
     }
 }
 
-/// It only tells: rewritten files would be in the way of the user's next git command.
-fn after(project: &Project) -> Result<Status> {
-    if merge::has_just_ended(project)? {
-        let stale = commit::count_stale(project)?;
-        if stale > 0 {
-            let files = counted(stale, "generated file");
-            tracing::info!("forge: {files} went stale; run `forge build`, and commit the result");
+/// Git runs this whenever it reads the index, before it looks at the work tree.
+fn before() -> Result<()> {
+    let Some(command) = activity::calling_command() else {
+        return Ok(());
+    };
+    let git = Git::here()?;
+    activity::announce_command(&git)?;
+    for tracked in aside::tracked_folders(&git)? {
+        let on_disk = paths::absolute(&git.top, &tracked);
+        // Without a daemon, the user has built the pages, and nothing would bring them back.
+        if daemon::find_record(&git.top, Some(&on_disk)).is_some_and(|seen| seen.is_running) {
+            folder::await_pass(&on_disk);
+            if activity::moves_work_tree(command) {
+                aside::put_back(&git, &tracked)?;
+            }
         }
     }
-    Ok(Status::Done)
+    Ok(())
+}
+
+fn serve_filter() -> Result<()> {
+    let git = Git::here()?;
+    let output = BufWriter::new(io::stdout().lock());
+    filter::serve(io::stdin().lock(), output, |file, version| {
+        merge::level(&git, file, version)
+    })
+    .map_err(|error| Problem::io("answer git", &git.top, &error))
+}
+
+/// It only tells: rewritten files would be in the way of the user's next git command.
+fn after(project: &Project) -> Result<()> {
+    if !merge::has_just_ended(project)? {
+        return Ok(());
+    }
+    let Staleness { stale, strays } = commit::staleness(project)?;
+    if stale > 0 {
+        let files = counted(stale, "generated file");
+        tracing::info!("forge: {files} went stale; run `forge build`, and commit the result");
+    }
+    if strays > 0 {
+        let files = counted(strays, "generated file");
+        tracing::info!(
+            "forge: {files} came to a branch without the folder; run `git commit --amend --no-edit`"
+        );
+    }
+    Ok(())
 }

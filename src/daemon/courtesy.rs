@@ -1,9 +1,10 @@
 //! Keeps the daemon out of git's way: says when it must wait, and what it may write.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::config::Output;
-use crate::os::activity::{self, Footprint};
+use crate::os::activity::{self, Footprint, Lookout};
 use crate::os::git::Git;
 use crate::output::folder::Mode;
 use crate::output::pass::Modes;
@@ -101,6 +102,18 @@ impl Courtesy {
 
 pub fn footprint(project: &Project) -> Option<Footprint> {
     Git::around(&project.root).as_ref().map(Footprint::of)
+}
+
+/// The files whose change tells that git has been at work.
+pub fn telltales(project: &Project) -> Vec<PathBuf> {
+    match Git::around(&project.root) {
+        Some(git) => vec![git.index_file(), git.own_file(activity::BEGUN)],
+        None => Vec::new(),
+    }
+}
+
+pub fn lookout(project: &Project, footprint: Option<Footprint>) -> Option<Lookout> {
+    Some(Lookout::new(Git::around(&project.root)?, footprint?))
 }
 
 /// The operation that git's files tell of.

@@ -19,9 +19,7 @@ use signals::{Signal, Signals};
 use timers::{Task, Timers};
 
 use crate::config::Config;
-use crate::os::activity::Footprint;
-use crate::os::git::Git;
-
+use crate::os::activity::{Footprint, Lookout};
 use crate::output::pass::{Modes, Outputs, Report};
 use crate::output::tracking;
 use crate::problem::{Problem, Result};
@@ -299,7 +297,8 @@ impl Daemon {
                 tracing::debug!("a file is gone; waiting for it to come back");
             }
             NextStep::Update(inputs, modes) => {
-                self.update(*inputs, &modes, prepared.took);
+                let lookout = courtesy::lookout(&self.project, prepared.footprint);
+                self.update(*inputs, &modes, lookout.as_ref(), prepared.took);
                 self.courtesy.settle(prepared.footprint);
             }
             NextStep::Complain(problem) => self.complain(problem),
@@ -323,8 +322,7 @@ impl Daemon {
         let root = &self.project.root;
         let mut seen = self.disk.take_seen();
         // So that git's work is dealt with when it ends, and not at the cost of the next save.
-        seen.files
-            .extend(Git::around(root).map(|git| git.index_file()));
+        seen.files.extend(courtesy::telltales(&self.project));
         let outputs = match &self.inputs {
             Some(inputs) => folders(&self.project, &inputs.config),
             None => Vec::new(),
@@ -351,16 +349,26 @@ impl Daemon {
         true
     }
 
-    fn update(&mut self, inputs: Inputs, modes: &Modes, preparing: Duration) {
+    fn update(
+        &mut self,
+        inputs: Inputs,
+        modes: &Modes,
+        lookout: Option<&Lookout>,
+        preparing: Duration,
+    ) {
         let started = Instant::now();
         if let Err(problem) = self.lease.hold(&folders(&self.project, &inputs.config)) {
             self.timers.set(Task::Pass, RETRY);
             return self.complain(problem);
         }
         inputs.announce(self.inputs.as_ref());
-        let report = self.outputs.update(&self.project, &inputs, modes);
+        let report = self.outputs.update(&self.project, &inputs, modes, lookout);
         self.tell(&inputs, &report, preparing + started.elapsed());
-        self.courtesy.explain(&inputs, modes, report.spared);
+        if lookout.is_some_and(Lookout::has_seen_git) {
+            self.wait_for_git("it began during a pass");
+        } else {
+            self.courtesy.explain(&inputs, modes, report.spared);
+        }
         if self.inputs.is_none() {
             tracking::hint_at_lines(&self.project, &inputs.config);
         }

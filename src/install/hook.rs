@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::block::{MarkedBlock, Placement};
 use super::edit::{Action, Edit};
+use super::setting::GitSetting;
 use super::shell::{self, quoted};
-use super::{lefthook, lines, merging};
+use super::{drivers, lefthook, lines};
 use crate::config::{self, Config};
 use crate::os::git::Git;
 use crate::os::paths;
@@ -32,13 +33,6 @@ pub struct HookSetup {
     /// The change to forge's own config, if there is one.
     pub lines: Option<Edit>,
     pub settings: Vec<GitSetting>,
-}
-
-/// A change to a key of the repository's git config.
-pub struct GitSetting {
-    git: Git,
-    key: &'static str,
-    value: Option<String>,
 }
 
 /// One project's view of a repository's hooks.
@@ -69,18 +63,20 @@ pub fn setup(project: &Project, action: Action) -> Result<HookSetup> {
         Err(problem) => return Err(problem),
     };
     let mut edits = HookInstaller::new(&git, project, action)?.edits()?;
-    let attributes = merging::attributes(&git, project, &config, action)?;
+    let attributes = drivers::attributes(&git, project, &config, action)?;
     let asks_for_folder = action == Action::Install && lacks_folder(&git, project, &config)?;
     let position = asks_for_folder.then(|| commit::position(&git));
-    let settings = [
-        GitSetting::change(&git, merging::DRIVER_SETTING, merging::driver(&attributes)?),
-        GitSetting::change(&git, commit::INSTALLED_AT, position),
-    ];
+    let are_in_use = drivers::are_in_use(&attributes);
+    let mut settings = drivers::settings(&git, are_in_use)?;
+    settings.extend(GitSetting::change(&git, commit::INSTALLED_AT, position));
     edits.push(attributes);
+    if !are_in_use {
+        edits.extend(drivers::clean_up(&git));
+    }
     Ok(HookSetup {
         edits,
         lines: Some(lines::edit(project, action)?).filter(Edit::is_change),
-        settings: settings.into_iter().flatten().collect(),
+        settings,
     })
 }
 
@@ -94,32 +90,6 @@ fn lacks_folder(git: &Git, project: &Project, config: &Config) -> Result<bool> {
         }
     }
     Ok(false)
-}
-
-impl GitSetting {
-    /// `None` if the key has this value already.
-    fn change(git: &Git, key: &'static str, value: Option<String>) -> Option<Self> {
-        let old = git.line(&["config", "--local", key]).ok();
-        (old != value).then(|| Self {
-            git: git.clone(),
-            key,
-            value,
-        })
-    }
-
-    pub fn apply(&self) -> Result<()> {
-        let arguments = match &self.value {
-            Some(value) => ["config", "--local", self.key, value],
-            None => ["config", "--local", "--unset", self.key],
-        };
-        self.git.run(&arguments, b"").map(drop)
-    }
-
-    pub fn describe(&self, dry_run: bool) -> String {
-        let would = if dry_run { "would " } else { "" };
-        let verb = if self.value.is_some() { "set" } else { "unset" };
-        format!("{would}{verb} {} in git's config\n", self.key)
-    }
 }
 
 impl<'a> HookInstaller<'a> {

@@ -4,12 +4,14 @@
 
 pub mod agents;
 mod block;
+mod drivers;
 mod edit;
 pub mod hook;
 mod lefthook;
 mod lines;
-mod merging;
+
 pub mod service;
+mod setting;
 mod shell;
 
 pub use edit::{Action, Edit};

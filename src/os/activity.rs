@@ -6,13 +6,17 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::git::Git;
+use super::mutex::locked;
 use super::paths;
+use super::replace::replace;
 use super::stamp::Stamp;
+use crate::problem::{Problem, Result};
 
 /// Files in git's folder that exist only during an operation, each with that operation.
 const STATE_FILES: [(&str, &str); 7] = [
@@ -24,45 +28,121 @@ const STATE_FILES: [(&str, &str); 7] = [
     ("sequencer", "cherry-pick or revert"),
     ("BISECT_LOG", "bisect"),
 ];
-/// The commands that change the work tree, or that rely on its staying as it is.
-const COMMANDS: [&str; 20] = [
-    "add",
+/// The commands that refuse to overwrite a changed file, or that take it along.
+const MOVING_COMMANDS: [&str; 10] = [
     "am",
-    "apply",
     "bisect",
     "checkout",
-    "checkout-index",
     "cherry-pick",
-    "clean",
-    "commit",
     "merge",
-    "mv",
     "pull",
-    "read-tree",
     "rebase",
-    "reset",
-    "restore",
     "revert",
-    "rm",
     "stash",
     "switch",
 ];
+/// The other commands that change the work tree, or that rely on its staying as it is.
+const OTHER_COMMANDS: [&str; 10] = [
+    "add",
+    "apply",
+    "checkout-index",
+    "clean",
+    "commit",
+    "mv",
+    "read-tree",
+    "reset",
+    "restore",
+    "rm",
+];
+/// The file in git's folder that `forge hook before` writes anew for each of those commands.
+pub const BEGUN: &str = "forge-begun";
 /// Git's options that take the next word.
 const OPTIONS_WITH_VALUE: [&str; 5] = ["-C", "-c", "--git-dir", "--work-tree", "--namespace"];
 /// Hook managers put unstaged work aside, also when they are run by hand.
 const HOOK_MANAGERS: [&str; 2] = ["pre-commit", "lefthook"];
 /// A lock that is older than this was left by a crash, unless a process says otherwise.
 const LONGEST_LOCK: Duration = Duration::from_secs(5);
+/// The time between two looks at the processes during one pass.
+const SCAN_INTERVAL: Duration = Duration::from_millis(100);
+/// Only shells stand between git and a program that it calls.
+const FARTHEST_CALLER: usize = 4;
 
-/// The stamps of the files that git rewrites when it stages, commits or moves to another commit.
+/// The stamps of the files that change when git begins, stages, commits or moves to another commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Footprint([Option<Stamp>; 3]);
+pub struct Footprint([Option<Stamp>; 4]);
 
 impl Footprint {
     pub fn of(git: &Git) -> Self {
-        let files = ["index", "HEAD", "logs/HEAD"].map(|file| git.own_file(file).metadata());
+        let files = [BEGUN, "index", "HEAD", "logs/HEAD"].map(|file| git.own_file(file).metadata());
         Self(files.map(|metadata| metadata.ok().as_ref().map(Stamp::of)))
     }
+}
+
+/// A watch for git during one pass, which is cheap enough to ask before each write.
+pub struct Lookout {
+    git: Git,
+    /// From before the sources were read.
+    footprint: Footprint,
+    /// `None` once git has been seen.
+    next_scan: Mutex<Option<Instant>>,
+}
+
+impl Lookout {
+    pub fn new(git: Git, footprint: Footprint) -> Self {
+        Self {
+            git,
+            footprint,
+            next_scan: Mutex::new(Some(Instant::now() + SCAN_INTERVAL)),
+        }
+    }
+
+    /// Whether git has been at work since the sources were read.
+    pub fn sees_git(&self) -> bool {
+        let git = &self.git;
+        let has_signs = recorded_operation(git).is_some() || Footprint::of(git) != self.footprint;
+        let mut next_scan = locked(&self.next_scan);
+        if has_signs {
+            *next_scan = None;
+        } else if next_scan.is_some_and(|due| due <= Instant::now()) {
+            let is_idle = running_operation(git).is_none();
+            *next_scan = is_idle.then(|| Instant::now() + SCAN_INTERVAL);
+        }
+        next_scan.is_none()
+    }
+
+    /// Whether `sees_git` has said yes.
+    pub fn has_seen_git(&self) -> bool {
+        locked(&self.next_scan).is_none()
+    }
+}
+
+/// Changes the footprint, so that a daemon stops writing.
+pub fn announce_command(git: &Git) -> Result<()> {
+    let file = git.own_file(BEGUN);
+    let written = replace(&file, "", None).map(drop);
+    written.map_err(|error| Problem::io("write the file", &file, &error))
+}
+
+/// The command of the git that has started this process, if it is one that matters.
+pub fn calling_command() -> Option<&'static str> {
+    let mut system = System::new().ok()?;
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cmd(UpdateKind::Always);
+    let mut pid = Pid::from_u32(std::process::id());
+    for _ in 0..=FARTHEST_CALLER {
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
+        let process = system.process(pid)?;
+        if program(process) == "git" {
+            return git_command(process.cmd());
+        }
+        pid = process.parent()?;
+    }
+    None
+}
+
+pub fn moves_work_tree(command: &str) -> bool {
+    MOVING_COMMANDS.contains(&command)
 }
 
 /// The operation that git's files tell of. This costs a few system calls.
@@ -144,7 +224,8 @@ fn git_command(line: &[OsString]) -> Option<&'static str> {
     if command == "stash" && matches!(words.next().as_deref(), Some("list" | "show")) {
         return None;
     }
-    COMMANDS.into_iter().find(|known| *known == command)
+    let mut known = MOVING_COMMANDS.into_iter().chain(OTHER_COMMANDS);
+    known.find(|known| *known == command)
 }
 
 #[cfg(test)]

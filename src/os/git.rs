@@ -59,6 +59,20 @@ impl Git {
             .ok_or_else(|| Problem::new(cause, "run this inside a repository, or `git init` first"))
     }
 
+    /// The work tree for which git has called this process. Git starts it at the top.
+    pub fn here() -> Result<Self> {
+        let top = std::env::current_dir()
+            .map_err(|error| Problem::io("find the current folder", ".".as_ref(), &error))?;
+        let Some(dir) = std::env::var_os("GIT_DIR") else {
+            return Self::required(&top);
+        };
+        Ok(Self {
+            dir: top.join(dir),
+            index: std::env::var_os("GIT_INDEX_FILE").map(|index| top.join(index)),
+            top,
+        })
+    }
+
     /// Makes a new repository of a folder, with all its files in a first commit. The user's
     /// name, keys and hooks have no part in that.
     pub fn start(folder: &Path, message: &str) -> Result<()> {
@@ -176,6 +190,19 @@ impl Git {
     pub fn any_branch_has(&self, file: &str) -> Result<bool> {
         let tips = self.run(&["rev-parse", "--branches", "--remotes"], b"")?;
         self.has_file(&tips.lines().collect::<Vec<_>>(), file)
+    }
+
+    /// What `git ls-files` lists in a folder, with these options.
+    pub fn files_in(&self, folder: &str, options: &[&str]) -> Result<BTreeSet<String>> {
+        let folder = format!(":(literal){folder}");
+        self.paths(&[&["ls-files", "-z"], options, &[&folder]].concat())
+    }
+
+    /// The files in a folder that a merge has left unresolved.
+    pub fn conflicts_in(&self, folder: &str) -> Result<BTreeSet<String>> {
+        let lines = self.files_in(folder, &["--unmerged"])?;
+        let entries = lines.iter().filter_map(|line| Entry::parse(line));
+        Ok(entries.map(|entry| entry.path).collect())
     }
 
     /// The tracked files that differ from HEAD, in the index or in the work tree.

@@ -3,6 +3,7 @@
 
 pub mod activity;
 pub mod blob;
+pub mod filter;
 pub mod git;
 pub mod mutex;
 pub mod paths;

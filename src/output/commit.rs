@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::config::Output;
 use crate::os::git::Git;
-use crate::output::folder::{Folder, Mode, has_our_mark, in_the_way};
+use crate::output::folder::{Folder, Mode, in_the_way, remove_generated};
 use crate::output::pass::{self, Modes, Outputs};
 use crate::output::site;
 use crate::output::tracking::GitFolder;
@@ -26,6 +26,15 @@ pub enum CommitVerdict {
     Proceed,
     /// The user has files to stage first.
     Stop,
+}
+
+/// How many generated files in the index should not be as they are.
+#[derive(Default)]
+pub struct Staleness {
+    /// They do not match its graph.
+    pub stale: usize,
+    /// They came with a picked commit to a branch that lacks their folder.
+    pub strays: usize,
 }
 
 /// By path from the top of the work tree: the object that the index should have, or none.
@@ -54,7 +63,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
         return Ok(CommitVerdict::Proceed);
     }
     staged.inputs.announce(None);
-    staged.drop_conflicts_of_other_branches()?;
+    staged.drop_strays()?;
     let renderings = staged.render()?;
     let updates = staged.updates(&renderings)?;
     // That framework has put unstaged work aside, and forbids hooks to stage.
@@ -64,12 +73,8 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
         }
         return Ok(ask_to_stage(&updates));
     }
+    staged.stage(&updates)?;
     if !updates.is_empty() {
-        stage(&staged.git, &updates)?;
-        // Or `git commit PATH` would leave old pages staged, and the next commit would revert ours.
-        if let Some(pending) = staged.git.pending_index() {
-            stage(&pending, &updates)?;
-        }
         tracing::info!("forge: staged {}", counted(updates.len(), "generated file"));
     }
     // The work tree follows its own graph, which may be half edited. That must not stop a commit.
@@ -79,22 +84,22 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
     Ok(CommitVerdict::Proceed)
 }
 
-/// How many generated files in the index do not match its graph.
-pub fn count_stale(project: &Project) -> Result<usize> {
+pub fn staleness(project: &Project) -> Result<Staleness> {
     let staged = Staged::read(project, &mut Loader::default())?;
+    let mut found = Staleness::default();
     if staged.inputs.loaded.sources.is_empty() {
-        return Ok(0);
+        return Ok(found);
     }
-    let mut stale = 0;
+    found.strays = staged.strays()?.len();
     for output in staged.inputs.config.output.iter() {
         if let Some(folder) = staged.folder_of(output)
             && folder.is_tracked()?
         {
             let rendering = Rendering::new(&staged.inputs, output)?;
-            stale += staged.updates_of(&rendering, &folder)?.len();
+            found.stale += staged.updates_of(&rendering, &folder)?.len();
         }
     }
-    Ok(stale)
+    Ok(found)
 }
 
 /// The branch and the commit that are checked out.
@@ -127,30 +132,43 @@ impl<'a> Staged<'a> {
             && self.git.line(&["config", INSTALLED_AT]) != Ok(position(&self.git)))
     }
 
-    /// A commit picked onto a branch without the folder brings its pages along, as conflicts.
-    fn drop_conflicts_of_other_branches(&self) -> Result<()> {
+    /// The new pages that a picked commit has brought to a branch without the folder.
+    fn strays(&self) -> Result<Vec<String>> {
+        let mut strays = Vec::new();
         for output in self.inputs.config.output.iter() {
-            let Some(folder) = self.folder_of(output) else {
-                continue;
-            };
-            if !folder.conflicts()?.is_empty() && self.keeps_out(&folder)? {
-                self.remove_generated(output, &folder)?;
+            if let Some(folder) = self.folder_of(output)
+                && self.keeps_out(&folder)?
+            {
+                let files = self
+                    .snapshot
+                    .entries_under(&output.dir)
+                    .map(|(file, _)| file);
+                let ours = files.filter(|file| self.is_ours(&path::join(&output.dir, file)));
+                strays.extend(ours.map(|file| folder.file(file)));
             }
         }
-        Ok(())
+        Ok(strays)
     }
 
-    fn remove_generated(&self, output: &Output, folder: &GitFolder<'_>) -> Result<()> {
+    fn drop_strays(&self) -> Result<()> {
         let mut removals = IndexUpdates::new();
-        for (file, _) in self.snapshot.entries_under(&output.dir) {
-            let path = self.git.top.join(folder.file(file));
-            if has_our_mark(file, &path) {
-                std::fs::remove_file(&path)
-                    .map_err(|error| Problem::io("remove the file", &path, &error))?;
-                removals.insert(folder.file(file), None);
-            }
+        for file in self.strays()? {
+            remove_generated(&self.git.top.join(&file))?;
+            removals.insert(file, None);
         }
-        stage(&self.git, &removals)
+        self.stage(&removals)
+    }
+
+    fn stage(&self, updates: &IndexUpdates) -> Result<()> {
+        if updates.is_empty() {
+            return Ok(());
+        }
+        update_index(&self.git, updates)?;
+        // Or `git commit PATH` would leave old pages staged, and the next commit would revert ours.
+        match self.git.pending_index() {
+            Some(pending) => update_index(&pending, updates),
+            None => Ok(()),
+        }
     }
 
     /// The outputs that belong in this commit.
@@ -180,7 +198,7 @@ impl<'a> Staged<'a> {
     fn updates_of(&self, rendering: &Rendering<'_>, to: &GitFolder<'_>) -> Result<IndexUpdates> {
         let dir = &rendering.output.dir;
         let mut wanted = self.store(&rendering.folder, to)?;
-        let conflicts = to.conflicts()?;
+        let conflicts = self.git.conflicts_in(&to.path)?;
         let mut updates = IndexUpdates::new();
         let entries = self.snapshot.entries_under(dir);
         for (file, entry) in entries.filter(|(file, _)| !file.contains('/')) {
@@ -240,7 +258,7 @@ impl<'a> Staged<'a> {
                 _ => _ = modes.insert(output.dir.clone(), Mode::Write),
             }
         }
-        let report = Outputs::default().update(project, &on_disk, &modes);
+        let report = Outputs::default().update(project, &on_disk, &modes, None);
         report.problem().map_or(Ok(()), Err)
     }
 
@@ -287,7 +305,7 @@ fn ask_to_stage(updates: &IndexUpdates) -> CommitVerdict {
     CommitVerdict::Stop
 }
 
-fn stage(git: &Git, updates: &IndexUpdates) -> Result<()> {
+fn update_index(git: &Git, updates: &IndexUpdates) -> Result<()> {
     let mut added = String::new();
     let mut removed = String::new();
     for (file, object) in updates {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
+use crate::os::activity::Lookout;
 use crate::os::mutex::locked;
 use crate::os::progress::Progress;
 use crate::os::replace::{TEMPORARY, replace};
@@ -51,7 +52,7 @@ pub struct Folder {
 pub struct Changed {
     pub written: Vec<String>,
     pub removed: Vec<String>,
-    /// The stale files that `Mode::WriteOnly` left as they are.
+    /// The stale files that were left as they are, by `Mode::WriteOnly` or because git began.
     pub spared: Vec<String>,
 }
 
@@ -59,6 +60,7 @@ pub struct Changed {
 pub struct Visit<'a> {
     folder: &'a Folder,
     mode: &'a Mode,
+    lookout: Option<&'a Lookout>,
     changed: Mutex<Changed>,
     replaced: Mutex<Vec<File>>,
     progress: Progress,
@@ -81,7 +83,8 @@ impl Folder {
         }
     }
 
-    pub fn visit<'a>(&'a self, mode: &'a Mode) -> Result<Visit<'a>> {
+    /// With a lookout, nothing more is written once git is at work.
+    pub fn visit<'a>(&'a self, mode: &'a Mode, lookout: Option<&'a Lookout>) -> Result<Visit<'a>> {
         if *mode != Mode::Check {
             fs::create_dir_all(&self.path)
                 .map_err(|error| Problem::io("make the folder", self.name.as_ref(), &error))?;
@@ -90,6 +93,7 @@ impl Folder {
             _lock: self.lock(mode)?,
             folder: self,
             mode,
+            lookout,
             changed: Mutex::default(),
             replaced: Mutex::default(),
             progress: Progress::new("writing"),
@@ -121,7 +125,7 @@ impl Folder {
 
     /// Makes this folder hold the generated files of another, without rendering them again.
     pub fn copy_from(&self, other: &Folder) -> Result<()> {
-        let visit = self.visit(&Mode::Write)?;
+        let visit = self.visit(&Mode::Write, None)?;
         let files = other.file_names();
         for file in &files {
             let text = fs::read_to_string(other.path.join(file))
@@ -174,6 +178,13 @@ impl Folder {
     }
 }
 
+/// Returns when no process is in a pass over the folder, or when waiting would be felt.
+pub fn await_pass(folder: &Path) {
+    if let Ok(folder) = File::open(folder) {
+        lock_within(&folder, SILENT_WAIT);
+    }
+}
+
 /// False if another process held the lock all that time.
 fn lock_within(folder: &File, patience: Duration) -> bool {
     let started = Instant::now();
@@ -218,7 +229,8 @@ impl Visit<'_> {
 
     /// Whether a stale file must stay as it is. If so, that is noted.
     fn spares(&self, file: &str) -> bool {
-        let is_spared = matches!(self.mode, Mode::WriteOnly(files) if !files.contains(file));
+        let is_spared = matches!(self.mode, Mode::WriteOnly(files) if !files.contains(file))
+            || self.lookout.is_some_and(Lookout::sees_git);
         if is_spared {
             locked(&self.changed).spared.push(file.to_owned());
         }
@@ -278,7 +290,16 @@ fn is_same_text(bytes: &[u8], text: &str) -> bool {
     bytes == text.as_bytes() || bytes.len() > text.len() && without_returns.eq(text.bytes())
 }
 
-pub fn has_our_mark(file: &str, path: &Path) -> bool {
+/// Removes a file, unless it is a person's.
+pub fn remove_generated(path: &Path) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if !has_our_mark(&name, path) {
+        return Ok(());
+    }
+    fs::remove_file(path).map_err(|error| Problem::io("remove the file", path, &error))
+}
+
+fn has_our_mark(file: &str, path: &Path) -> bool {
     fs::read(path).is_ok_and(|bytes| is_generated(file, &bytes))
 }
 

@@ -1,5 +1,6 @@
 //! From a graph to the files of each output folder, on disk or in git's index.
 
+pub mod aside;
 pub mod commit;
 mod engine;
 pub mod folder;

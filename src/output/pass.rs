@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::config::Output;
 use crate::graph::Graph;
+use crate::os::activity::Lookout;
 use crate::output::engine::Engine;
 use crate::output::folder::{Folder, Mode};
 use crate::output::site;
@@ -27,7 +28,8 @@ struct KeptFolder {
     folder: Folder,
     engine: Engine,
     needs_sweep: bool,
-    has_failed: bool,
+    /// Whether the last pass failed, or gave way to git.
+    is_unfinished: bool,
     /// The stale files that the last pass had to leave.
     spared: Vec<String>,
     /// The last graph, and the same without its line numbers.
@@ -48,7 +50,13 @@ pub struct Report {
 }
 
 impl Outputs {
-    pub fn update(&mut self, project: &Project, inputs: &Inputs, modes: &Modes) -> Report {
+    pub fn update(
+        &mut self,
+        project: &Project,
+        inputs: &Inputs,
+        modes: &Modes,
+        lookout: Option<&Lookout>,
+    ) -> Report {
         let mut old = std::mem::take(&mut self.0);
         let mut report = Report::default();
         for output in inputs.config.output.iter() {
@@ -61,9 +69,10 @@ impl Outputs {
             let before = report.problems.len();
             let outcome = kept
                 .claim(project, output, mode)
-                .and_then(|()| kept.update(inputs, output, mode, &mut report));
+                .and_then(|()| kept.update(inputs, output, mode, lookout, &mut report));
             report.problems.extend(outcome.err());
-            kept.has_failed = report.problems.len() > before;
+            kept.is_unfinished =
+                report.problems.len() > before || lookout.is_some_and(Lookout::has_seen_git);
             self.0.insert(output.dir.clone(), kept);
         }
         for name in old.keys().map(|name| text::clean(name)) {
@@ -75,7 +84,7 @@ impl Outputs {
     /// Whether there is work for an update even if the graph is the same.
     pub fn need_mending(&self) -> bool {
         let mut folders = self.0.values();
-        folders.any(|kept| kept.has_failed || kept.needs_sweep)
+        folders.any(|kept| kept.is_unfinished || kept.needs_sweep)
     }
 
     /// Has the next update mend whatever others have done to the folders.
@@ -93,7 +102,7 @@ impl KeptFolder {
             folder: Folder::new(path, &output.dir),
             engine: Engine::default(),
             needs_sweep: true,
-            has_failed: false,
+            is_unfinished: false,
             spared: Vec::new(),
             lineless: None,
         }
@@ -132,12 +141,13 @@ impl KeptFolder {
         inputs: &Inputs,
         output: &Output,
         mode: &Mode,
+        lookout: Option<&Lookout>,
         report: &mut Report,
     ) -> Result<()> {
         let spared = std::mem::take(&mut self.spared);
         self.forget(&spared);
         let graph = &self.graph_for(&inputs.loaded.graph, output);
-        let visit = self.folder.visit(mode)?;
+        let visit = self.folder.visit(mode, lookout)?;
         let update = self
             .engine
             .update(graph, output, &inputs.config.select, &visit);
@@ -212,7 +222,7 @@ pub fn once(project: &Project, mode: &Mode) -> Result<(Inputs, Report)> {
     let inputs = Inputs::once(project, Counting::Soon)?.with_sources(project)?;
     let outputs = inputs.config.output.iter();
     let modes = outputs.map(|output| (output.dir.clone(), mode.clone()));
-    let report = Outputs::default().update(project, &inputs, &modes.collect());
+    let report = Outputs::default().update(project, &inputs, &modes.collect(), None);
     Ok((inputs, report))
 }
 
@@ -220,6 +230,6 @@ pub fn once(project: &Project, mode: &Mode) -> Result<(Inputs, Report)> {
 pub fn render_into(path: PathBuf, inputs: &Inputs, output: &Output) -> Result<Folder> {
     let mut kept = KeptFolder::new(path, output);
     let mut report = Report::default();
-    kept.update(inputs, output, &Mode::Write, &mut report)?;
+    kept.update(inputs, output, &Mode::Write, None, &mut report)?;
     report.problem().map_or(Ok(kept.folder), Err)
 }

@@ -15,7 +15,7 @@ use crate::project::{Inputs, Project};
 use crate::text::{self, path};
 
 /// The file that every output folder has, whatever its formats.
-const MANIFEST: &str = "manifest.json";
+pub const MANIFEST: &str = "manifest.json";
 
 /// An output folder inside a work tree.
 pub struct GitFolder<'a> {
@@ -54,11 +54,10 @@ impl<'a> GitFolder<'a> {
     pub fn is_ignored(&self) -> bool {
         // No rule is about this name alone, as one may be about `*.json`.
         let any_file = std::iter::once(self.file("any"));
-        let folder = format!(":(literal){}", self.path);
         if self.git.ignored(any_file).unwrap_or_default().is_empty() {
             return false;
         }
-        let tracked = self.git.paths(&["ls-files", "-z", &folder]);
+        let tracked = self.git.files_in(&self.path, &[]);
         tracked.is_ok_and(|files| files.is_empty())
     }
 
@@ -74,14 +73,6 @@ impl<'a> GitFolder<'a> {
         let config = self.project.absolute(&self.project.config_file);
         let from_top = paths::relative(&self.git.top, &config);
         Ok(!config.exists() && self.git.any_branch_has(&from_top)?)
-    }
-
-    /// The files in it that a merge has left unresolved, from the top of the work tree.
-    pub fn conflicts(&self) -> Result<BTreeSet<String>> {
-        let folder = format!(":(literal){}", self.path);
-        let lines = self.git.paths(&["ls-files", "--unmerged", "-z", &folder])?;
-        let paths = lines.iter().filter_map(|line| line.split_once('\t'));
-        Ok(paths.map(|(_, path)| path.to_owned()).collect())
     }
 
     /// How to write when no source has been edited: what is as HEAD has it stays so, stale or not.

@@ -1,4 +1,4 @@
-//! With the hook installed, git does not stop on a page that both sides changed.
+//! With the hook installed, git does not stop on a generated file.
 
 use crate::harness::*;
 use crate::hook::assert_head_is_fresh;
@@ -105,21 +105,68 @@ fn a_persons_file_in_the_folder_is_merged_as_ever() {
     assert_has(&project.read(NOTES), &["<<<<<<< ours\nI\n=======\n1\n"]);
 }
 
-/// Git asks no driver about a file that one side lacks.
 #[test]
-fn the_hook_settles_a_page_that_one_side_removed() {
-    let project = forked(
-        |side| side.remove("graph/lone.toml"),
-        |main| main.write("graph/a.toml", "[service.lone]\nowner = 'team'\n"),
-    );
-    assert_has(&project.try_git("merge side").out, &["modify/delete"]);
-    project.ok("hook");
-    project.git("commit -q --no-edit");
-    assert_head_is_fresh(&project, "lone.md");
+fn one_side_removes_a_page_that_the_other_changes() {
+    let remove = |project: &Project| project.remove("graph/lone.toml");
+    let change = |project: &Project| project.write("graph/a.toml", "[service.lone]\nowner = 'x'\n");
+    for operation in ["merge side", "rebase side", "cherry-pick side"] {
+        for project in [forked(remove, change), forked(change, remove)] {
+            let run = project.try_git(operation);
+            assert_eq!(run.code, 0, "{operation}: {run:?}");
+            assert_eq!(run.err.matches(STALE).count(), 1, "{operation}: {run:?}");
+            assert_eq!(project.git("status --porcelain"), "");
+            project.build();
+            project.commit();
+            assert_head_is_fresh(&project, "lone.md");
+        }
+    }
 }
 
 #[test]
-fn the_hook_takes_the_pages_out_of_a_pick_onto_a_branch_without_the_folder() {
+fn a_persons_file_that_one_side_removes_is_still_a_conflict() {
+    let project = forked(|side| side.remove(NOTES), |main| main.write(NOTES, "Mine"));
+    assert_has(&project.try_git("merge side").out, &["modify/delete"]);
+    assert_eq!(project.read(NOTES), "Mine");
+}
+
+#[test]
+fn a_picked_commit_that_only_has_pages_does_not_end_up_empty() {
+    let project = forked(
+        |side| add_caller(side, "a", "a"),
+        |main| add_caller(main, "c", "c"),
+    );
+    project.git("branch before");
+    project.git("merge side");
+    project.build();
+    project.commit();
+    project.git("switch -q before");
+    add_caller(&project, "d", "d");
+    project.commit();
+    project.git("cherry-pick main");
+    assert_eq!(
+        project.page("hub.md"),
+        project.git(&format!("show main:{CONTEXT}/hub.md"))
+    );
+}
+
+/// Git takes the removed page and the new one for a rename, and asks neither driver nor filter.
+#[test]
+fn the_hook_settles_a_page_that_one_side_seems_to_rename_and_the_other_removes() {
+    let project = forked(
+        |side| side.remove("graph/lone.toml"),
+        |main| {
+            main.remove("graph/lone.toml");
+            main.write("graph/hub.toml", "[service.hub]\n[service.lane]\n");
+        },
+    );
+    assert_has(&project.try_git("merge side").out, &["rename/delete"]);
+    project.ok("hook");
+    project.git("commit -q --no-edit");
+    assert_head_is_fresh(&project, "lane.md");
+}
+
+#[test]
+fn a_pick_onto_a_branch_without_the_folder_goes_through_and_the_hook_drops_its_new_pages() {
     let project = Project::with(&[(TOML, &calling(&["a", "b"]))]);
     project.commit();
     project.git("branch old");
@@ -128,9 +175,45 @@ fn the_hook_takes_the_pages_out_of_a_pick_onto_a_branch_without_the_folder() {
     project.write(TOML, calling(&["a", "b", "c"]));
     project.commit();
     project.git("switch -q old");
-    assert_eq!(project.try_git("cherry-pick main").code, 1);
-    project.ok("hook");
-    project.git("commit -q --no-edit");
+    let pick = project.try_git("cherry-pick main");
+    assert_eq!(pick.code, 0, "{pick:?}");
+    assert_has(&pick.err, &["run `git commit --amend --no-edit`"]);
+    project.git("commit -q --amend --no-edit");
     assert_eq!(project.git("ls-files"), format!("{TOML}\n"));
     assert_eq!(project.git("status --porcelain"), "");
+}
+
+#[test]
+fn the_filter_passes_a_large_file_whole() {
+    let notes = "A line of mine.\n".repeat(20_000);
+    let project = forked(|side| side.write("x", ""), |main| main.write(NOTES, &notes));
+    assert_eq!(project.git(&format!("show HEAD:{NOTES}")), notes);
+}
+
+#[test]
+fn git_works_as_ever_once_forge_is_gone() {
+    let project = forked(|side| side.write("x", ""), |main| main.write("y", ""));
+    let config = project.read(".git/config").replace(FORGE, "/gone");
+    project.write(".git/config", config.replace("=forge-context", "=/gone"));
+    project.write(NOTES, "Mine");
+    assert_eq!(project.try_git("add -A").err, "");
+    assert_eq!(project.git(&format!("show :{NOTES}")), "Mine");
+}
+
+#[test]
+fn the_users_own_settings_and_filter_stay() {
+    let project = Project::with(&[(TOML, "[service.a]\n"), (".gitattributes", "*.md filter=x")]);
+    project.git("init -q");
+    project.git("config core.fsmonitor false");
+    project.git("config merge.renormalize true");
+    let before = project.read(".git/config");
+    let warnings = project.forge("install hook").err;
+    assert_has(&warnings, &["core.fsmonitor is set already"]);
+    assert_lacks(&warnings, &["renormalize"]);
+    let filters = project.git(&format!(
+        "check-attr filter {CONTEXT}/a.md {CONTEXT}/a.json"
+    ));
+    assert_has(&filters, &["a.md: filter: x", "a.json: filter: forge"]);
+    project.ok("uninstall hook");
+    assert_eq!(project.read(".git/config"), before);
 }

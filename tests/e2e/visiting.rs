@@ -48,6 +48,85 @@ fn a_new_page_goes_when_its_source_is_stashed() {
     project.wait_until_fresh(CONTEXT);
 }
 
+/// On `main`, with a branch `side` on which `hub` has another caller.
+fn forked_hub() -> Project {
+    let project = Project::with(&[
+        ("forge.toml", "graph.sources = 'graph'\n"),
+        ("graph/hub.toml", "[service.hub]\n"),
+        ("graph/mine.toml", "[service.gone]\ncalls = 'hub'\n"),
+        (".forge/context/kept.md", "Mine"),
+        (".forge/context/deleted.md", "Mine"),
+    ]);
+    project.git("init -q");
+    project.ok("install hook");
+    project.commit();
+    project.git("switch -q -c side");
+    project.write("graph/side.toml", "[service.new]\ncalls = 'hub'\n");
+    project.commit();
+    project.git("switch -q main");
+    project
+}
+
+#[test]
+fn uncommitted_edits_go_along_and_their_pages_follow() {
+    let edit = "[service.new]\nowner = 'me'\ncalls = 'hub'\n";
+    for commands in [
+        &["checkout side"][..],
+        &["switch side", "switch main"],
+        &["-c alias.go=switch go side"],
+        &["merge side"],
+        &["pull --no-rebase . side"],
+        &["cherry-pick side"],
+        &["rebase --autostash side"],
+        &["stash", "switch side", "stash pop"],
+    ] {
+        let project = forked_hub();
+        let daemon = project.watch("");
+        project.write(".forge/context/kept.md", "Edited");
+        project.write(".forge/context/added.md", "Added");
+        project.remove(".forge/context/deleted.md");
+        daemon.pass_after(|| project.save("graph/mine.toml", edit));
+        for command in commands {
+            project.git(command);
+        }
+        assert_eq!(project.read("graph/mine.toml"), edit);
+        assert_eq!(
+            project.page("kept.md") + &project.page("added.md"),
+            "EditedAdded"
+        );
+        assert!(!project.has(".forge/context/deleted.md"));
+        wait_for("fresh pages", || project.forge("check").code == 0);
+    }
+}
+
+#[test]
+fn pages_that_the_user_built_without_a_daemon_stay() {
+    let project = forked_hub();
+    project.write("graph/mine.toml", "[service.other]\n");
+    let built = project.build();
+    project.git("switch -q -c topic");
+    project.git("stash -q -u");
+    project.git("stash pop -q");
+    assert_same(&project.files(CONTEXT), &built);
+}
+
+/// The test holds the folder's lock, so the pass has made its decision when git begins.
+#[test]
+fn a_pass_that_has_begun_gives_way_to_git() {
+    let project = hooked();
+    let daemon = project.watch("");
+    let folder = std::fs::File::open(project.path(CONTEXT)).unwrap();
+    folder.lock().unwrap();
+    project.save(TOML, &calling(&["a", "c"]));
+    daemon.wait_for_log("in the middle of a pass");
+    project.write(".git/BISECT_LOG", "");
+    let before = project.files(CONTEXT);
+    daemon.pass_after(|| drop(folder));
+    assert_same(&project.files(CONTEXT), &before);
+    project.remove(".git/BISECT_LOG");
+    project.wait_until_fresh(CONTEXT);
+}
+
 #[test]
 fn a_save_during_a_stopped_operation_is_caught_up_with_afterwards() {
     for (begin, end) in [
