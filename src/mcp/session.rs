@@ -12,12 +12,12 @@ use crate::problem::Result;
 use crate::project::{Inputs, Project, compare};
 use crate::query::{self, AnswerOptions, Map, Question, Request, Start, Want};
 use crate::render::{self, Format};
-use crate::watch::Lookout;
+use crate::watch::OnDemandLoader;
 
 /// What the server keeps from one call to the next.
 pub struct Session {
     project: Project,
-    lookout: Lookout,
+    loader: OnDemandLoader,
     /// What the cache's answers came from.
     inputs: Option<Inputs>,
     cache: ReplyCache,
@@ -34,7 +34,7 @@ pub struct PageResource {
 impl Session {
     pub fn new(project: Project) -> Self {
         Self {
-            lookout: Lookout::new(&project),
+            loader: OnDemandLoader::new(&project),
             project,
             inputs: None,
             cache: ReplyCache::new(),
@@ -106,7 +106,7 @@ impl Session {
 
     /// Reads what has changed, and forgets the answers if anything has.
     fn refresh(&mut self) -> Result<Inputs> {
-        let inputs = self.lookout.read(&self.project)?;
+        let inputs = self.loader.read(&self.project)?;
         if self.inputs.as_ref().is_none_or(|old| !old.is_same(&inputs)) {
             inputs.announce(self.inputs.as_ref());
             self.cache.clear();

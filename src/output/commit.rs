@@ -3,13 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tempfile::TempDir;
-
 use crate::config::Output;
 use crate::os::git::Git;
-use crate::output::folder::{Folder, Mode, in_the_way, remove_generated};
-use crate::output::pass::{self, Modes, Outputs};
-use crate::output::site;
+use crate::output::folder::{Mode, in_the_way, remove_generated};
+use crate::output::pass::{Modes, Outputs};
+use crate::output::rendering::Rendering;
 use crate::output::tracking::GitFolder;
 use crate::problem::{Problem, Result};
 use crate::project::{Counting, Disk, Inputs, Loader, Project, Snapshot, Tree};
@@ -46,13 +44,6 @@ struct Staged<'a> {
     git: Git,
     snapshot: Snapshot,
     inputs: Inputs,
-}
-
-/// An output's files, as the staged graph gives them.
-struct Rendering<'a> {
-    output: &'a Output,
-    folder: Folder,
-    _scratch: TempDir,
 }
 
 /// Runs before a commit.
@@ -95,7 +86,7 @@ pub fn staleness(project: &Project) -> Result<Staleness> {
         if let Some(folder) = staged.folder_of(output)
             && folder.is_tracked()?
         {
-            let rendering = Rendering::new(&staged.inputs, output)?;
+            let rendering = staged.rendering_of(output)?;
             found.stale += staged.updates_of(&rendering, &folder)?.len();
         }
     }
@@ -171,6 +162,10 @@ impl<'a> Staged<'a> {
         }
     }
 
+    fn rendering_of<'o>(&self, output: &'o Output) -> Result<Rendering<'o>> {
+        Rendering::new(self.project, &self.snapshot, &self.inputs, output)
+    }
+
     /// The outputs that belong in this commit.
     fn render(&self) -> Result<Vec<Rendering<'_>>> {
         let mut renderings = Vec::new();
@@ -179,7 +174,7 @@ impl<'a> Staged<'a> {
                 && !folder.is_ignored()
                 && !self.keeps_out(&folder)?
             {
-                renderings.push(Rendering::new(&self.inputs, output)?);
+                renderings.push(self.rendering_of(output)?);
             }
         }
         Ok(renderings)
@@ -197,7 +192,7 @@ impl<'a> Staged<'a> {
 
     fn updates_of(&self, rendering: &Rendering<'_>, to: &GitFolder<'_>) -> Result<IndexUpdates> {
         let dir = &rendering.output.dir;
-        let mut wanted = self.store(&rendering.folder, to)?;
+        let mut wanted = self.store(rendering, to)?;
         let conflicts = self.git.conflicts_in(&to.path)?;
         let mut updates = IndexUpdates::new();
         let entries = self.snapshot.entries_under(dir);
@@ -208,7 +203,13 @@ impl<'a> Staged<'a> {
                     wanted.remove(file);
                 }
                 Some(_) if !self.is_ours(&path) => return Err(in_the_way(&path)),
-                None if self.is_ours(&path) => _ = updates.insert(to.file(file), None),
+                None if !rendering.files.contains(file) => {
+                    updates.extend(self.is_ours(&path).then(|| (to.file(file), None)));
+                }
+                // The index has its bytes already, perhaps as one side of a conflict.
+                None if conflicts.contains(&to.file(file)) => {
+                    updates.insert(to.file(file), Some(entry.object.clone()));
+                }
                 _ => {}
             }
         }
@@ -223,15 +224,15 @@ impl<'a> Staged<'a> {
         bytes.is_ok_and(|bytes| is_generated(path::name(file), &bytes))
     }
 
-    /// Puts the files that git would not ignore among its objects, and gives each one's by name.
-    fn store(&self, from: &Folder, to: &GitFolder<'_>) -> Result<BTreeMap<String, String>> {
-        let mut files = from.file_names();
+    /// Puts the new files that git would not ignore among its objects, and gives each one's by name.
+    fn store(&self, from: &Rendering<'_>, to: &GitFolder<'_>) -> Result<BTreeMap<String, String>> {
+        let mut files = from.new_files.clone();
         let ignored = self.git.ignored(files.iter().map(|file| to.file(file)));
         let ignored = ignored.unwrap_or_default();
         files.retain(|file| !ignored.contains(&to.file(file)));
         let paths: String = files
             .iter()
-            .map(|file| format!("{}\n", from.path().join(file).display()))
+            .map(|file| format!("{}\n", from.path_of(file).display()))
             .collect();
         let arguments = ["hash-object", "-w", "--no-filters", "--stdin-paths"];
         let objects = self.git.run(&arguments, paths.as_bytes())?;
@@ -273,24 +274,6 @@ impl<'a> Staged<'a> {
             let hint = "`git add` it, if it belongs to the project";
             tracing::warn!("{}", Problem::new(cause, hint));
         }
-    }
-}
-
-impl<'a> Rendering<'a> {
-    fn new(inputs: &Inputs, output: &'a Output) -> Result<Self> {
-        let scratch = tempfile::tempdir()
-            .map_err(|error| Problem::io("make a folder", &std::env::temp_dir(), &error))?;
-        Ok(Self {
-            output,
-            folder: pass::render_into(scratch.path().to_owned(), inputs, output)?,
-            _scratch: scratch,
-        })
-    }
-
-    fn copy_to_work_tree(&self, project: &Project) -> Result<()> {
-        site::verify(project, self.output)?;
-        site::take(project, self.output);
-        Folder::new(project.absolute(&self.output.dir), &self.output.dir).copy_from(&self.folder)
     }
 }
 

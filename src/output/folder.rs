@@ -123,27 +123,6 @@ impl Folder {
         Err(problem)
     }
 
-    /// Makes this folder hold the generated files of another, without rendering them again.
-    pub fn copy_from(&self, other: &Folder) -> Result<()> {
-        let visit = self.visit(&Mode::Write, None)?;
-        let files = other.file_names();
-        for file in &files {
-            let text = fs::read_to_string(other.path.join(file))
-                .map_err(|error| other.problem("read the file", file, &error))?;
-            visit.put(file, &text)?;
-        }
-        let problems = visit.sweep(&|file| files.contains(file));
-        problems.into_iter().next().map_or(Ok(()), Err)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn file_names(&self) -> BTreeSet<String> {
-        self.entries().map(|(file, _)| file).collect()
-    }
-
     /// The files that have been added, edited or deleted behind our back.
     pub fn audit(&self) -> Vec<String> {
         let mut stamps = locked(&self.stamps);

@@ -6,5 +6,6 @@ mod engine;
 pub mod folder;
 pub mod merge;
 pub mod pass;
+mod rendering;
 mod site;
 pub mod tracking;

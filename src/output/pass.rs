@@ -175,7 +175,7 @@ fn in_folder(output: &Output, files: &[String]) -> impl Iterator<Item = String> 
     files.iter().map(|file| path::join(&output.dir, file))
 }
 
-fn warn_if_no_kind_gets_files(graph: &Graph, output: &Output) {
+pub fn warn_if_no_kind_gets_files(graph: &Graph, output: &Output) {
     let mut kinds = graph.indices().map(|ix| &graph.node(ix).kind).peekable();
     let Some(example) = kinds.peek().map(|kind| kind.as_str()) else {
         return;
@@ -224,12 +224,4 @@ pub fn once(project: &Project, mode: &Mode) -> Result<(Inputs, Report)> {
     let modes = outputs.map(|output| (output.dir.clone(), mode.clone()));
     let report = Outputs::default().update(project, &inputs, &modes.collect(), None);
     Ok((inputs, report))
-}
-
-/// Renders an output into a folder other than its own.
-pub fn render_into(path: PathBuf, inputs: &Inputs, output: &Output) -> Result<Folder> {
-    let mut kept = KeptFolder::new(path, output);
-    let mut report = Report::default();
-    kept.update(inputs, output, &Mode::Write, None, &mut report)?;
-    report.problem().map_or(Ok(kept.folder), Err)
 }

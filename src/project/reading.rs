@@ -208,8 +208,11 @@ impl FileReader<'_> {
         old: Option<&Reading>,
     ) -> Option<Reading> {
         let mut known = self.cache_for(origin)?.recall(path, origin, version)?;
-        if let Verdict::Source(_, facts) = &mut known.verdict {
-            *facts = self.old_if_equal(facts.clone(), old);
+        match &mut known.verdict {
+            Verdict::Source(_, facts) => *facts = self.old_if_equal(facts.clone(), old),
+            // `-v` says why such a file is skipped, which the cache does not keep.
+            _ if tracing::enabled!(tracing::Level::DEBUG) && read::is_data(path) => return None,
+            _ => {}
         }
         let is_current = known.has_current_answers(self.neighbourhood, &Touched::Anything);
         is_current.then_some(known)

@@ -60,6 +60,10 @@ impl Snapshot {
         self.entries.contains_key(path)
     }
 
+    pub fn blob(&self, path: &str) -> Option<BlobId> {
+        BlobId::parse(&self.entries.get(path)?.object)
+    }
+
     fn has_folder(&self, path: &str) -> bool {
         self.entries_under(path).next().is_some()
     }

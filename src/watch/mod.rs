@@ -2,8 +2,8 @@
 
 mod fence;
 mod interest;
-mod lookout;
+mod on_demand;
 mod watcher;
 
-pub use lookout::Lookout;
+pub use on_demand::OnDemandLoader;
 pub use watcher::{Hearing, Watcher};

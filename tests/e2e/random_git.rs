@@ -1,8 +1,8 @@
 //! The same random git operations in two repositories: one with the daemon and the hook, and one
 //! without forge. Each succeeds in both or in neither, and the user's files stay equal.
 //!
-//! The user here keeps to the two limits in the docs: edited sources are committed or stashed
-//! before another commit is checked out, and no page that one side changes is missing on the other.
+//! Edits are often left uncommitted, with their pages written, when the next command comes.
+//! A rebase is told to apply every commit: with pages in it, git may not know one as applied before.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,6 +13,8 @@ use crate::harness::*;
 
 const OPERATIONS: usize = 200;
 const LINKED_SERVICES: usize = 6;
+/// The services that are changed on some branches and removed on another.
+const MORTAL_SERVICES: usize = 4;
 
 /// Something that the user does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +52,10 @@ struct Twins {
     branches: Vec<String>,
     /// Counts edits and commands, which makes each edit and each commit's time its own.
     clock: usize,
+    /// How many of the mortal services have been removed.
+    removed: usize,
+    /// How often each command succeeded although generated files were changed.
+    with_changed_pages: BTreeMap<String, usize>,
 }
 
 #[test]
@@ -62,12 +68,28 @@ fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
         if twins.make(next) {
             *successes.entry(next).or_default() += 1;
         }
+        if matches!(next, Move::Checkout | Move::Pop | Move::Reset) {
+            twins.await_pages_of_edits();
+        }
         for folder in ["graph", "notes"] {
             assert_same(&twins.with_forge.files(folder), &twins.plain.files(folder));
         }
     }
     let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&5));
     assert!(are_tried, "{successes:?}");
+    for command in [
+        "checkout",
+        "stash -q",
+        "stash pop",
+        "merge",
+        "rebase",
+        "bisect start",
+    ] {
+        let counts = twins.with_changed_pages.iter();
+        let of_command = counts.filter(|(line, _)| line.starts_with(command));
+        let count: usize = of_command.map(|(_, count)| count).sum();
+        assert!(count >= 3, "{command}: {:?}", twins.with_changed_pages);
+    }
 }
 
 impl Twins {
@@ -78,10 +100,15 @@ impl Twins {
             random: Rng::with_seed(seed),
             branches: ["main", "one", "two"].map(String::from).into(),
             clock: 0,
+            removed: 0,
+            with_changed_pages: BTreeMap::new(),
         };
         for project in twins.both() {
             for n in 0..LINKED_SERVICES {
                 project.write(&format!("graph/s{n}.toml"), format!("[service.s{n}]\n"));
+            }
+            for n in 0..MORTAL_SERVICES {
+                project.write(&format!("graph/m{n}.toml"), format!("[service.m{n}]\n"));
             }
             let config = "graph.sources = 'graph'\noutput.formats = 'md'\n";
             project.write("forge.toml", config);
@@ -106,25 +133,19 @@ impl Twins {
     /// Whether it succeeded.
     fn make(&mut self, next: Move) -> bool {
         let branch = self.random.choice(&self.branches).unwrap().clone();
-        if !matches!(next, Move::Commit | Move::Stash | Move::Reset) {
-            self.put_sources_away();
+        if matches!(next, Move::Commit | Move::Stash) || self.random.bool() {
+            self.edit();
         }
         match next {
-            Move::Commit => {
-                self.edit();
-                self.commit()
-            }
-            Move::Checkout => {
-                self.write_note();
-                self.git(&format!("checkout -q {branch}"))
-            }
+            Move::Commit => self.commit(),
+            Move::Checkout => self.git(&format!("checkout -q {branch}")),
             Move::VisitOldBranch => self.git("checkout -q old") && self.git("checkout -q -"),
             Move::Merge => self.git_or_abort("merge", &branch),
-            Move::Rebase => self.git_or_abort("rebase", &branch),
-            Move::Stash => {
-                self.edit();
-                self.git("stash -q -u")
+            Move::Rebase => {
+                self.git_or_abort("rebase", &format!("--reapply-cherry-picks {branch}"))
             }
+            Move::Stash if self.random.bool() => self.git("stash -q"),
+            Move::Stash => self.git("stash -q -u"),
             Move::Pop => self.pop(),
             Move::Reset => self.reset(),
             Move::Bisect => self.bisect(),
@@ -142,6 +163,7 @@ impl Twins {
             0 => self.write_note(),
             1 => self.save_service("s0", "s0", "[]"),
             2 => self.save_service(&new_file, &new_file, "[]"),
+            3 => self.save_service(&new_file, &format!("m{}", self.removed), "[]"),
             _ => self.save_service(&new_file, &format!("s{caller}"), &format!("'s{callee}'")),
         }
     }
@@ -170,18 +192,12 @@ impl Twins {
     }
 
     fn commit(&mut self) -> bool {
-        self.git("add -A graph notes") && self.git("commit -q -m change")
-    }
-
-    fn put_sources_away(&mut self) {
-        if self.has_edited_sources() {
-            let is_done = if self.random.bool() {
-                self.commit()
-            } else {
-                self.git("stash -q -u")
-            };
-            assert!(is_done);
+        let mortal = format!("graph/m{}.toml", self.removed);
+        if self.plain.has(&mortal) && self.random.u8(..3) == 0 {
+            self.removed += 1;
+            assert!(self.git(&format!("rm -q {mortal}")));
         }
+        self.git("add -A graph notes") && self.git("commit -q -m change")
     }
 
     fn git_or_abort(&mut self, command: &str, branch: &str) -> bool {
@@ -194,10 +210,8 @@ impl Twins {
 
     fn pop(&mut self) -> bool {
         let is_done = self.git("stash pop -q");
-        self.await_pages_of_edits();
         if !is_done {
             self.git("reset -q --hard");
-            self.await_pages_of_edits();
             self.git("stash drop -q");
         }
         is_done
@@ -206,12 +220,9 @@ impl Twins {
     fn reset(&mut self) -> bool {
         let mut target = "HEAD~1";
         if self.plain.git("rev-list adopted..HEAD").is_empty() || self.random.bool() {
-            self.edit();
             target = "HEAD";
         }
-        let is_done = self.git(&format!("reset -q --hard {target}"));
-        self.await_pages_of_edits();
-        is_done
+        self.git(&format!("reset -q --hard {target}"))
     }
 
     fn bisect(&mut self) -> bool {
@@ -236,6 +247,8 @@ impl Twins {
     fn git(&mut self, line: &str) -> bool {
         self.clock += 1;
         let date = format!("{} +0000", 2_000_000_000 + self.clock);
+        let status = format!("--no-optional-locks status --porcelain {CONTEXT}");
+        let has_changed_pages = !self.with_forge.git(&status).is_empty();
         let [with_forge, plain] = self.both().map(|project| {
             let mut git = project.command("git");
             run(git.args(words(line)).env("GIT_COMMITTER_DATE", &date))
@@ -245,6 +258,9 @@ impl Twins {
             plain.code == 0,
             "git {line}\nwith forge: {with_forge:?}\nwithout: {plain:?}"
         );
+        if has_changed_pages && plain.code == 0 {
+            *self.with_changed_pages.entry(line.to_owned()).or_default() += 1;
+        }
         plain.code == 0
     }
 
@@ -255,8 +271,7 @@ impl Twins {
     /// Edited sources must get their pages. After anything else, the next command comes at once.
     fn await_pages_of_edits(&self) {
         if self.has_edited_sources() {
-            // A source with conflict markers is an error, and no pages can follow.
-            wait_for("fresh pages", || self.with_forge.forge("check").code != 1);
+            wait_for("fresh pages", || self.with_forge.forge("check").code == 0);
         }
     }
 }

@@ -133,7 +133,9 @@ impl<'a> Walker<'a> {
             Construct::Declaration => self.declaration(node),
             // Nothing says which types have one of Go's interfaces, so it is as good as unknown.
             Construct::Class
-                if field(node, &["type"]).is_some_and(|own| own.kind() == "interface_type") => {}
+                if self
+                    .field(node, &["type"])
+                    .is_some_and(|own| own.kind() == "interface_type") => {}
             Construct::Class => self.class(node),
             Construct::Annotation => {
                 let annotation = self.annotation(node);

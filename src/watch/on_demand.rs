@@ -7,14 +7,14 @@ use crate::problem::Result;
 use crate::project::{Counting, Disk, Inputs, Loader, Project};
 
 /// What is kept from one reading to the next.
-pub struct Lookout {
+pub struct OnDemandLoader {
     disk: Disk,
     loader: Loader,
     /// `None` if events cannot be relied on here.
     watcher: Option<Watcher>,
 }
 
-impl Lookout {
+impl OnDemandLoader {
     pub fn new(project: &Project) -> Self {
         Self {
             disk: Disk::new(&project.root),

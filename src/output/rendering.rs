@@ -1,0 +1,122 @@
+//! An output's files as the staged graph gives them. Only those are kept that git's index or the
+//! work tree lacks, which after most edits are few.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use tempfile::TempDir;
+
+use super::engine::{Engine, Sink};
+use super::folder::{Folder, Mode};
+use super::pass::{self, Report};
+use super::site;
+use crate::config::Output;
+use crate::os::blob::BlobId;
+use crate::os::mutex::locked;
+use crate::os::progress::Progress;
+use crate::problem::{Problem, Result};
+use crate::project::{Inputs, Project, Snapshot};
+use crate::text::path;
+
+/// The result of one render.
+pub struct Rendering<'a> {
+    pub output: &'a Output,
+    /// The names of all its files.
+    pub files: BTreeSet<String>,
+    /// The names of those in the scratch folder.
+    pub new_files: BTreeSet<String>,
+    scratch: TempDir,
+}
+
+/// Sorts the files as they are made.
+struct Sorter<'s, 'a> {
+    index: &'s Snapshot,
+    work_tree: PathBuf,
+    rendering: Mutex<Rendering<'a>>,
+    progress: Progress,
+}
+
+impl<'a> Rendering<'a> {
+    pub fn new(
+        project: &Project,
+        index: &Snapshot,
+        inputs: &Inputs,
+        output: &'a Output,
+    ) -> Result<Self> {
+        let scratch = tempfile::tempdir()
+            .map_err(|error| Problem::io("make a folder", &std::env::temp_dir(), &error))?;
+        let sorter = Sorter {
+            index,
+            work_tree: project.absolute(&output.dir),
+            rendering: Mutex::new(Self {
+                output,
+                files: BTreeSet::new(),
+                new_files: BTreeSet::new(),
+                scratch,
+            }),
+            progress: Progress::new("writing"),
+        };
+        let mut graph = inputs.loaded.graph.clone();
+        if !output.lines {
+            graph = graph.without_lines().into();
+        }
+        let update = Engine::default().update(&graph, output, &inputs.config.select, &sorter);
+        let report = Report {
+            problems: update.problems,
+            ..Report::default()
+        };
+        pass::warn_if_no_kind_gets_files(&graph, output);
+        let rendering = sorter
+            .rendering
+            .into_inner()
+            .unwrap_or_else(|poisoned| poisoned.into_inner());
+        report.problem().map_or(Ok(rendering), Err)
+    }
+
+    /// Where one of the new files is.
+    pub fn path_of(&self, file: &str) -> PathBuf {
+        self.scratch.path().join(file)
+    }
+
+    pub fn copy_to_work_tree(&self, project: &Project) -> Result<()> {
+        site::verify(project, self.output)?;
+        site::take(project, self.output);
+        let folder = Folder::new(project.absolute(&self.output.dir), &self.output.dir);
+        let visit = folder.visit(&Mode::Write, None)?;
+        for file in &self.new_files {
+            let path = self.path_of(file);
+            let text = fs::read_to_string(&path)
+                .map_err(|error| Problem::io("read the file", &path, &error))?;
+            visit.put(file, &text)?;
+        }
+        let problems = visit.sweep(&|file| self.files.contains(file));
+        problems.into_iter().next().map_or(Ok(()), Err)
+    }
+}
+
+impl Sorter<'_, '_> {
+    fn is_in_both(&self, output: &Output, file: &str, text: &str) -> bool {
+        let staged = self.index.blob(&path::join(&output.dir, file));
+        staged == Some(BlobId::of(text.as_bytes()))
+            && fs::read(self.work_tree.join(file)).is_ok_and(|bytes| bytes == text.as_bytes())
+    }
+}
+
+impl Sink for Sorter<'_, '_> {
+    fn put(&self, file: &str, text: &str) -> Result<()> {
+        let output = locked(&self.rendering).output;
+        if !self.is_in_both(output, file, text) {
+            let path = locked(&self.rendering).path_of(file);
+            fs::write(&path, text).map_err(|error| Problem::io("write the file", &path, &error))?;
+            locked(&self.rendering).new_files.insert(file.to_owned());
+        }
+        locked(&self.rendering).files.insert(file.to_owned());
+        Ok(())
+    }
+
+    fn advance(&self, subjects: usize) {
+        self.progress.advance(1, subjects);
+    }
+}
