@@ -70,6 +70,8 @@ pub enum Verb {
     Writes,
     /// Gives a table its schema, which is no write.
     Defines,
+    /// Puts its tables in a schema, unless they name another.
+    Qualifies,
     /// Reads the settings whose keys match a glob, as a framework does on its own.
     Expects,
     Listens,

@@ -2,7 +2,7 @@
 
 use super::asker::{Asker, Trust};
 use super::finding::Finding;
-use crate::facts::{Channel, Expr, How, Product, UNKNOWN_PART, Verb};
+use crate::facts::{Channel, Expr, How, Product, UNKNOWN_PART, Unit, Verb};
 use crate::graph::GapReason;
 use crate::link::address::{self, AddressForm, KeySense};
 use crate::link::connection::{Carried, Grounds, HttpRequest};
@@ -181,10 +181,13 @@ fn requests<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
             UrlStart::Unknown | UrlStart::Relative => "",
         };
         for request in requests_of(deed, path) {
-            let grounds = Grounds {
+            let mut grounds = Grounds {
                 traffic: Carried::Request(request),
                 ..Grounds::new(How::Needs, deed.cite())
             };
+            if deed.act.by == Unit::ClientsOfOwner {
+                grounds = grounds.doubted("a config server gives that URL to all its clients");
+            }
             findings.extend(at_server(asker, target, server, &grounds, deed));
         }
     }

@@ -353,7 +353,11 @@ fn keep_what_it_has_clients_for(deeds: &mut Vec<Deed<'_>>) {
         .collect();
     let is_plumbing = deeds.iter().any(|deed| deed.act.verb == Verb::Is);
     deeds.retain(|deed| match &deed.act.product {
-        _ if deed.act.by != Unit::ClientsOfOwner || deed.act.verb != Verb::Connects => true,
+        _ if deed.act.by != Unit::ClientsOfOwner
+            || !matches!(deed.act.verb, Verb::Connects | Verb::Calls) =>
+        {
+            true
+        }
         Some(product)
             if Product::named(product).is_some() || Product::role_of(product).is_some() =>
         {

@@ -19,6 +19,8 @@ struct TableNames<'a, 'f> {
     survey: &'a Survey<'a, 'f>,
     /// The logical databases that the users of each server name.
     databases: HashMap<ComponentId, HashSet<&'a Text>>,
+    /// The schema of each user that has just one for its tables.
+    schemas: HashMap<ComponentId, &'a str>,
     known: HashMap<(TablePlace, Text), PartId>,
 }
 
@@ -31,6 +33,7 @@ pub fn join<'a, 'f>(
     let mut tables = TableNames {
         survey,
         databases: HashMap::default(),
+        schemas: default_schemas(survey),
         known: HashMap::default(),
     };
     for connection in connections {
@@ -82,9 +85,11 @@ pub fn join<'a, 'f>(
             .map(move |deed| (user, deed))
     }) {
         let names = deed.targets.iter().filter_map(|target| target.whole());
-        for table in
-            names.filter_map(|name| tables.known.get(&(tables.place(user, deed), key(name))))
-        {
+        for table in names.filter_map(|name| {
+            tables
+                .known
+                .get(&(tables.place(user, deed), tables.key(user, name)))
+        }) {
             parts.add_use(
                 user,
                 EdgeKind::Owns,
@@ -107,12 +112,18 @@ fn is_a_table(name: &str, deed: &Deed<'_>) -> bool {
     is_plain && product.is_none_or(|product| product.kind == NodeKind::Database)
 }
 
-fn key(name: &str) -> Text {
-    text::squashed(
-        name.strip_prefix("public.")
-            .or(name.strip_prefix("dbo."))
-            .unwrap_or(name),
-    )
+fn default_schemas<'a>(survey: &Survey<'a, '_>) -> HashMap<ComponentId, &'a str> {
+    let mut schemas = HashMap::default();
+    for (user, conduct) in survey.conducts() {
+        let targets = conduct
+            .deeds_with(Verb::Qualifies)
+            .flat_map(|deed| &deed.targets);
+        let names: HashSet<&str> = targets.filter_map(|target| target.whole()).collect();
+        if names.len() == 1 {
+            schemas.extend(names.into_iter().map(|name| (user, name)));
+        }
+    }
+    schemas
 }
 
 fn has_tables(product: &Product) -> bool {
@@ -125,15 +136,22 @@ fn has_tables(product: &Product) -> bool {
 impl<'f> TableNames<'_, 'f> {
     fn add(&mut self, user: ComponentId, deed: &Deed<'f>, name: &str, parts: &mut Parts) -> PartId {
         let place = self.place(user, deed);
-        *self
-            .known
-            .entry((place.clone(), key(name)))
-            .or_insert_with(|| {
-                parts.add(Part::Table {
-                    place,
-                    name: name.into(),
-                })
+        let key = self.key(user, name);
+        *self.known.entry((place.clone(), key)).or_insert_with(|| {
+            parts.add(Part::Table {
+                place,
+                name: name.into(),
             })
+        })
+    }
+
+    /// What the spellings of one table have in common.
+    fn key(&self, user: ComponentId, name: &str) -> Text {
+        let own = self.schemas.get(&user).copied().unwrap_or_default();
+        match name.split_once('.').unwrap_or((own, name)) {
+            ("public" | "dbo", table) => text::squashed(table),
+            (schema, table) => text::squashed(&format!("{schema}{table}")),
+        }
     }
 
     fn place(&self, user: ComponentId, deed: &Deed<'f>) -> TablePlace {

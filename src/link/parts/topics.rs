@@ -35,9 +35,7 @@ pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
     for (user, conduct) in survey.conducts() {
         for deed in conduct.deeds_with(Verb::Publishes) {
             match to_resources(survey, user, deed, &EdgeKind::Publishes) {
-                found if found.is_empty() => {
-                    published.add(user, deed, survey.store_for(user, deed, is_broker), parts)
-                }
+                found if found.is_empty() => published.add(survey, user, deed, parts),
                 found => connections.extend(found),
             }
         }
@@ -124,17 +122,23 @@ fn names<'a>(deed: &'a Deed<'_>) -> impl Iterator<Item = &'a str> {
 }
 
 impl<'a> Publications<'a> {
-    fn add(
+    fn add<'f>(
         &mut self,
+        survey: &Survey<'_, 'f>,
         user: ComponentId,
-        deed: &'a Deed<'_>,
-        broker: Option<ComponentId>,
+        deed: &'a Deed<'f>,
         parts: &mut Parts,
     ) {
+        let broker = survey.store_for(user, deed, is_broker);
+        let mut grounds = grounds_of(deed, &EdgeKind::Publishes);
         let exchange = deed.whole_details().next();
         let mut topics: Vec<&str> = names(deed).collect();
         if topics.is_empty() {
             topics.extend(exchange);
+            let home = survey.system.homes.home_of(&deed.place.file);
+            if home.is_some_and(|home| home.dependents.len() > 1 && home.residents.is_empty()) {
+                grounds = grounds.doubted("a library that it shares does so, if it is asked to");
+            }
         }
         for name in topics {
             let namesakes = self.by_name.entry(name).or_default();
@@ -154,12 +158,7 @@ impl<'a> Publications<'a> {
             if let Some(exchange) = exchange {
                 self.by_exchange.entry(exchange).or_default().push(part);
             }
-            parts.add_use(
-                user,
-                EdgeKind::Publishes,
-                part,
-                grounds_of(deed, &EdgeKind::Publishes),
-            );
+            parts.add_use(user, EdgeKind::Publishes, part, grounds.clone());
         }
     }
 

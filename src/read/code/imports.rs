@@ -10,6 +10,9 @@ use crate::text::{Text, path};
 
 impl Walker<'_> {
     pub fn import(&mut self, node: Node<'_>) {
+        if self.grammar.language == Language::CSharp {
+            return self.using(node);
+        }
         let module = self.field(node, &["source", "module_name"]);
         let mut waiting = self.children(node);
         waiting.retain(|child| Some(*child) != module);
@@ -51,6 +54,20 @@ impl Walker<'_> {
                 self.packages.insert(local.clone());
             }
             self.globals.insert(local, value);
+        }
+    }
+
+    /// Of C#'s directives, only `using Short = Long.Name` gives a name a meaning.
+    fn using(&mut self, node: Node<'_>) {
+        if let [alias, meant] = self.children(node)[..]
+            && let Some((module, name)) = self.source(meant).rsplit_once('.')
+        {
+            let value = Expr::Imported {
+                module: module.into(),
+                name: name.into(),
+            };
+            self.module.mentions.push(name.into());
+            self.globals.insert(self.word(alias), value);
         }
     }
 

@@ -355,11 +355,14 @@ const KINDS: [(Construct, &str); 33] = [
         Construct::Each,
         "for_in_statement for_statement enhanced_for_statement foreach_statement",
     ),
-    (Construct::Import, "import_statement import_from_statement"),
+    (
+        Construct::Import,
+        "import_statement import_from_statement using_directive",
+    ),
     (Construct::Export, "export_statement"),
     (
         Construct::Ignored,
-        "comment line_comment block_comment regex jsx_text using_directive use_declaration \
+        "comment line_comment block_comment regex jsx_text use_declaration \
          package_declaration namespace_use_declaration type_alias_declaration import \
          package_header type_parameters",
     ),

@@ -88,6 +88,16 @@ impl Speaker {
     }
 
     /// `to` may have placeholders.
+    /// A framework fetches the URL.
+    pub fn fetch(&mut self, url: Expr, anchor: &str, line: u32) {
+        let act = Act {
+            detail: Some(Expr::text("GET")),
+            anchor: Some(anchor.into()),
+            ..Act::new(self.unit.clone(), Verb::Calls, url)
+        };
+        self.facts.add(act, &self.place(line));
+    }
+
     pub fn forward(&mut self, mapping: &PathMapping, to: &str, line: u32) {
         let forward = mapping.forward(self.unit.clone(), Expr::with_placeholders(to));
         self.facts.add(forward, &self.place(line));

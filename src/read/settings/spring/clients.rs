@@ -119,12 +119,12 @@ pub fn state(tree: &KeyTree, speaker: &mut Speaker) {
         state_datasource(tree, key, speaker);
     }
     for key in OAUTH_KEYS.split_whitespace() {
-        connect(tree, key, None, speaker);
+        ask_authority(tree, key, speaker);
     }
     for provider in &tree.get(PROVIDERS).children {
         for key in PROVIDER_KEYS {
             let key = format!("{PROVIDERS}.{}.{key}", provider.name);
-            connect(tree, &key, None, speaker);
+            ask_authority(tree, &key, speaker);
         }
     }
     for client in &HOSTS_AND_PORTS {
@@ -147,6 +147,17 @@ fn connect(tree: &KeyTree, key: &str, product: Option<&str>, speaker: &mut Speak
     if entry.texts().next().is_some() {
         let target = Expr::setting(key, None);
         speaker.act_with(product, Verb::Connects, target, key, entry.line);
+    }
+}
+
+/// Who the user is, and which keys there are, is asked with a GET of the very URL.
+fn ask_authority(tree: &KeyTree, key: &str, speaker: &mut Speaker) {
+    let entry = tree.get(key);
+    let is_fetched = key.ends_with("user-info-uri") || key.ends_with("set-uri");
+    if is_fetched && entry.texts().next().is_some() {
+        speaker.fetch(Expr::setting(key, None), key, entry.line);
+    } else {
+        connect(tree, key, None, speaker);
     }
 }
 
