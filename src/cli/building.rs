@@ -23,8 +23,7 @@ pub fn build(project: &Project) -> Result<Status> {
     let folders = text::first_few(&folders, folders.len());
     tracing::info!("{folders}: {} in {took} ms", report.summary());
     tracking::hint_at_lines(project, &inputs.config);
-    // Freeing a large graph piece by piece would only delay the exit.
-    std::mem::forget(inputs);
+
     report.problem().map_or(Ok(Status::Done), Err)
 }
 

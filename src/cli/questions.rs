@@ -54,8 +54,7 @@ pub fn ask(project: &Project, question: Question, args: AnswerArgs) -> Result<St
     query::respond(&inputs.loaded.graph, &inputs.config, &request, |answer| {
         write_out(file, |to| answer.stream(to))
     })??;
-    // Freeing a large graph piece by piece would only delay the exit.
-    std::mem::forget(inputs);
+
     Ok(Status::Done)
 }
 
