@@ -75,6 +75,9 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?<before>://)(?:[^\s/:]*:(?:[^\s0-9]|[0-9]+[^\s0-9/])\S*|[^\s/?#]+)(?<after>@)".into(),
         // So may that token, which the host and port after it give away.
         r"(?<before>://)[^\s/?#.:@]+/[^\s?#@]*[^\s?#@/](?<after>@[A-Za-z])".into(),
+        // A URL that was taken for a path has lost a slash, or its scheme.
+        r"(?<before>[a-z]:/)[^\s/:@]*:[^\s@]+(?<after>@[A-Za-z])".into(),
+        r"(?<before>/)[\w.-]+:[^\s@/][^\s@]*(?<after>@[A-Za-z][\w-]*\.[A-Za-z])".into(),
         r"(?<before>^|\s)[^\s:/@]+:\S+(?<after>@(?:tcp|unix)\()".into(),
         r"(?<before>^)[\w.-]+:[^\s/@][^\s@]*(?<after>@[\w.-]+:[0-9]+(?:$|[/,?]))".into(),
         r"(?<before>jdbc:oracle:[a-z]+:)\S+(?<after>@)".into(),
@@ -148,6 +151,9 @@ mod tests {
                 "postgres://app:hunter2@db:5432/x",
                 "postgres://REDACTED@db:5432/x",
             ),
+            ("lib/redis:/:a1@cache", "lib/redis:/REDACTED@cache"),
+            ("/app:a1@git.example/x", "/REDACTED@git.example/x"),
+            ("hub/app:1@sha256:ab", "hub/app:1@sha256:ab"),
             ("amqp://app:a/b@c@mq/", "amqp://REDACTED@mq/"),
             ("redis://:1234@cache", "redis://REDACTED@cache"),
             (

@@ -92,14 +92,17 @@ impl Planter<'_> {
     /// As in `KEY=value`, where quotes would be part of the value. In code, what has no quotes is
     /// a name.
     fn is_bare_value(&self, word: regex::Match<'_>) -> bool {
-        let extension = self.path.rsplit('.').next().unwrap();
-        let is_code = [
-            "cs", "go", "java", "js", "kt", "php", "py", "rb", "rs", "ts",
-        ]
-        .contains(&extension);
         self.text[..word.start()].ends_with('=')
             && !word.as_str().starts_with(['"', '\''])
-            && !is_code
+            && !self.is_code()
+    }
+
+    fn is_code(&self) -> bool {
+        let extension = self.path.rsplit('.').next().unwrap();
+        [
+            "cs", "go", "java", "js", "kt", "php", "py", "rb", "rs", "ts",
+        ]
+        .contains(&extension)
     }
 
     /// An entry under a secret's key before each line, and at the start of each pair of braces.
@@ -128,7 +131,8 @@ impl Planter<'_> {
             _ if opening.ends_with("- ") && self.random.bool() => format!("{key}={secret}"),
             _ if opening.ends_with("- ") => format!("{{name: {key}, value: {secret}}}"),
             "json" | "yaml" | "yml" => format!("\"{key}\": \"{secret}\""),
-            _ => format!("{key} = \"{secret}\""),
+            _ if self.is_code() => format!("{} = \"{secret}\"", key.replace('-', "_")),
+            _ => format!("{key} =  \"{secret}\""),
         }
     }
 

@@ -14,6 +14,8 @@ use crate::text::{self, Text};
 /// What lies deeper is not looked at, so that the stack cannot overflow.
 const MAX_DEPTH: usize = 120;
 
+const MAX_WORD_BYTES: usize = 100;
+
 /// A function that the walk is in.
 pub struct FunctionScope {
     pub enclosure: Enclosure,
@@ -224,7 +226,9 @@ impl<'a> Walker<'a> {
         let word = self
             .source(node)
             .trim_matches(['$', '@', '#', ':', '"', '\'', '!']);
-        word[..word.floor_char_boundary(100)].into()
+        // In code that is half typed, a string may stand where a name should.
+        let word = text::redact(&word[..word.floor_char_boundary(MAX_WORD_BYTES * 10)]);
+        word[..word.floor_char_boundary(MAX_WORD_BYTES)].into()
     }
 
     pub fn place(&self, line: usize) -> Place {
