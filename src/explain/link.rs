@@ -1,6 +1,6 @@
 //! The chain behind a link, or why there is none.
 
-use super::wording::{gap, gaps_of, section};
+use super::wording::{gap, section};
 use crate::graph::{Edge, EdgeKind, Graph, Ix, Side};
 use crate::link::{self, Derivation};
 use crate::project::Loaded;
@@ -69,13 +69,13 @@ fn absence(graph: &Graph, source: Ix, target: Ix) -> Vec<String> {
         "No link from {} to {} is known: nothing that was read of the first names a host, an endpoint or a name of the second.",
         node.name, other.name
     )];
-    let coverage = node.provenance.as_ref().and_then(|known| known.coverage);
+    let coverage = node.coverage();
     lines.extend(
         coverage.map(|own| format!("The facts of {} rest on {}.", node.name, own.as_str())),
     );
     lines.extend(section(
         "Any of these may be the link",
-        gaps_of(node).iter().map(gap),
+        node.gaps().iter().map(gap),
     ));
     let targets = |ix: Ix| {
         graph

@@ -1,6 +1,6 @@
 //! How one node came about.
 
-use super::wording::{gap, gaps_of, section};
+use super::wording::{gap, section};
 use crate::graph::{Ix, Node, Side, Standing};
 use crate::link;
 use crate::project::Loaded;
@@ -43,9 +43,9 @@ pub fn account(loaded: &Loaded, ix: Ix) -> Vec<String> {
     ));
     let names = node.other_names().iter().filter(|name| !name.contains(':'));
     lines.extend(section("Also called", names.map(ToString::to_string)));
-    let coverage = node.provenance.as_ref().and_then(|known| known.coverage);
+    let coverage = node.coverage();
     lines.extend(coverage.map(|own| format!("Its facts rest on {}.", own.as_str())));
-    lines.extend(section("Left unresolved", gaps_of(node).iter().map(gap)));
+    lines.extend(section("Left unresolved", node.gaps().iter().map(gap)));
     lines
 }
 

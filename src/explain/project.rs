@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::wording::{gap, gaps_of, section};
+use super::wording::{gap, section};
 use crate::graph::Graph;
 use crate::project::Loaded;
 use crate::text;
@@ -46,7 +46,7 @@ pub fn account(loaded: &Loaded) -> Vec<String> {
 fn unresolved(graph: &Graph) -> impl Iterator<Item = String> {
     let nodes = graph.indices().map(|ix| graph.node(ix));
     nodes.flat_map(|node| {
-        gaps_of(node)
+        node.gaps()
             .iter()
             .map(|own| format!("{}: {}", node.name, gap(own)))
     })
@@ -57,12 +57,7 @@ fn without_code(graph: &Graph) -> Option<String> {
         .indices()
         .map(|ix| graph.node(ix))
         .filter(|node| node.role().is_none());
-    let unread = nodes.filter(|node| {
-        node.provenance
-            .as_ref()
-            .and_then(|known| known.coverage)
-            .is_some_and(|own| !own.has_code())
-    });
+    let unread = nodes.filter(|node| node.coverage().is_some_and(|own| !own.has_code()));
     let names: Vec<&str> = unread.map(|node| node.name.as_str()).collect();
     let hint = "if it is in another repository, add that to `graph.repositories`";
     (!names.is_empty()).then(|| {

@@ -1,6 +1,6 @@
 //! The lines that several accounts have in common.
 
-use crate::graph::{Gap, GapReason, Node};
+use crate::graph::{Gap, GapReason};
 
 /// A heading with its items below it; nothing, if there are none.
 pub fn section(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -9,10 +9,6 @@ pub fn section(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<St
         lines.insert(0, format!("{heading}:"));
     }
     lines
-}
-
-pub fn gaps_of(node: &Node) -> &[Gap] {
-    node.provenance.as_ref().map_or(&[], |known| &known.gaps)
 }
 
 pub fn gap(gap: &Gap) -> String {

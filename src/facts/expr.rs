@@ -134,6 +134,11 @@ impl Expr {
         test(self).or_else(|| self.parts().into_iter().find_map(|part| part.find(test)))
     }
 
+    /// Whether it, or anything that it is made of, passes the test.
+    pub fn has_part(&self, test: impl Fn(&Self) -> bool) -> bool {
+        self.find(&|part| test(part).then_some(())).is_some()
+    }
+
     /// Text in which `${key}` or `${key:default}` stands for a setting, as in Spring.
     pub fn with_placeholders(text: &str) -> Self {
         placeholders(&text::redact(text), 0)

@@ -119,6 +119,13 @@ impl Facts {
         self.unread.push(Unread { what, problem });
     }
 
+    /// For a reader that may come upon the same thing again.
+    pub fn leave_unread_once(&mut self, what: &str, problem: Problem) {
+        if self.unread.iter().all(|known| known.problem != problem) {
+            self.leave_unread(what, problem);
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&Fact, &Place)> {
         self.statements.iter().zip(&self.places)
     }

@@ -43,6 +43,11 @@ impl Realm {
         }
     }
 
+    /// A realm that states no namespace may be applied to any.
+    pub fn may_share_a_namespace_with(&self, other: &Self) -> bool {
+        self.namespace.is_none() || other.namespace.is_none() || self.namespace == other.namespace
+    }
+
     pub fn name(&self, name: &str) -> UnitName {
         UnitName {
             realm: self.clone(),

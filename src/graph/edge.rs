@@ -1,5 +1,6 @@
 //! Edges, and the positions of the nodes that they join.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::link::Link;
@@ -40,6 +41,13 @@ impl Edge {
             explained: false,
             narrowed: false,
         }
+    }
+
+    /// The order of a graph's edges.
+    pub fn order(&self, other: &Self) -> Ordering {
+        (self.source, self.target)
+            .cmp(&(other.source, other.target))
+            .then_with(|| self.link.identity().cmp(&other.link.identity()))
     }
 
     pub fn other_end(&self, end: Ix) -> Ix {

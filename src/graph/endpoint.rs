@@ -180,9 +180,7 @@ impl Graph {
             edge.source = moved[edge.source.at()];
             edge.target = moved[edge.target.at()];
         }
-        edges.sort_by(|a, b| {
-            (a.source, a.target, a.link.identity()).cmp(&(b.source, b.target, b.link.identity()))
-        });
+        edges.sort_by(Edge::order);
         let nodes = nodes.into_iter().map(|(_, node)| node).collect();
         Self::new(nodes, edges, self.rules.clone())
     }

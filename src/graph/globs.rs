@@ -5,7 +5,8 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use crate::problem::{Problem, Result};
 use crate::text;
 
-const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+/// The characters that make a word a glob.
+pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// A set of patterns. Letter case is ignored, and `*` matches `/` too.
 #[derive(Clone, Debug, Default)]

@@ -24,7 +24,7 @@ pub use citation::{Basis, Citation};
 pub use edge::{Edge, Ix, Side};
 pub use endpoint::EndpointShape;
 pub use find::{ambiguous, may_name_an_endpoint};
-pub use globs::{Globs, is_glob};
+pub use globs::{Globs, WILDCARDS, is_glob};
 pub use kind::{Access, EdgeKind, NodeKind, Risk};
 pub use link::Link;
 pub use node::{Location, Node, Standing, clean_id, is_known, is_stack, join, split_id};

@@ -75,9 +75,7 @@ fn sorted_edges(edges: Vec<MergedEdge>, positions: &[Ix]) -> Vec<Edge> {
     let mut placed: Vec<_> = placed.collect();
     // Repeats merge in the order of their content, so that the order in a file changes nothing.
     placed.par_sort_unstable_by(|(one, one_origin), (other, other_origin)| {
-        (one.source, one.target)
-            .cmp(&(other.source, other.target))
-            .then_with(|| one.link.identity().cmp(&other.link.identity()))
+        one.order(other)
             .then_with(|| one_origin.cmp(other_origin))
             .then_with(|| one.link.content().cmp(&other.link.content()))
     });
@@ -88,8 +86,7 @@ fn sorted_edges(edges: Vec<MergedEdge>, positions: &[Ix]) -> Vec<Edge> {
 
 fn merge_repeats(edges: &mut Vec<Edge>) {
     edges.dedup_by(|later, first| {
-        let is_same = (later.source, later.target) == (first.source, first.target)
-            && later.link.identity() == first.link.identity();
+        let is_same = later.order(first).is_eq();
         if is_same {
             Arc::make_mut(&mut first.link).absorb(&later.link);
         }
@@ -125,9 +122,7 @@ fn see_through_proxies(edges: &mut Vec<Edge>, nodes: &[Arc<Node>]) {
     }
     if !through.is_empty() {
         edges.append(&mut through);
-        edges.sort_by(|a, b| {
-            (a.source, a.target, a.link.identity()).cmp(&(b.source, b.target, b.link.identity()))
-        });
+        edges.sort_by(Edge::order);
         merge_repeats(edges);
     }
 }

@@ -511,10 +511,7 @@ impl<'f> Labelled<'f> {
         let mut best: HashMap<&Text, (usize, ComponentId)> = HashMap::default();
         for (component, declaration) in fewest {
             let other = &declaration.unit.realm;
-            let is_in_reach = realm.namespace.is_none()
-                || other.namespace.is_none()
-                || realm.namespace == other.namespace;
-            if is_in_reach
+            if realm.may_share_a_namespace_with(other)
                 && selector
                     .iter()
                     .all(|label| declaration.labels.contains(label))

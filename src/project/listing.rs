@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::tree::{Child, Occupant, PlaceInGit, Tree, below};
 use crate::config::PathPatterns;
+use crate::graph::WILDCARDS;
 use crate::problem::{Place, Problem, Result};
 use crate::text::{self, path};
 
@@ -307,7 +308,7 @@ pub struct PathGlob {
 impl PathGlob {
     /// `None` if the pattern is a plain path.
     pub fn new(pattern: &str) -> Result<Option<Self>> {
-        let Some(wild) = pattern.find(['*', '?', '[', '{']) else {
+        let Some(wild) = pattern.find(WILDCARDS) else {
             return Ok(None);
         };
         let glob = GlobBuilder::new(pattern).literal_separator(true).build();

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::candidates::Candidates;
 use super::listing::matching;
 use super::tree::{Occupant, Touched, Tree, Version};
+use crate::graph::WILDCARDS;
 use crate::os::mutex::locked;
 use crate::problem::Result;
 use crate::read::{Neighbours, Origin, RuleBook, SourceFile, fingerprint};
@@ -34,12 +35,10 @@ impl Inquiry {
                 touched.reaches(path)
             }
             Self::HelmValues(_) => true,
-            Self::Matching(pattern) => touched.reaches(path::folder(
-                pattern
-                    .split(['*', '?', '[', '{'])
-                    .next()
-                    .unwrap_or_default(),
-            )),
+            Self::Matching(pattern) => {
+                let fixed_start = pattern.split(WILDCARDS).next().unwrap_or_default();
+                touched.reaches(path::folder(fixed_start))
+            }
         }
     }
 }

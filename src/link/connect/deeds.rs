@@ -102,11 +102,8 @@ fn unknown_topic<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Option<Finding<'
 /// A library may have helpers that this program never calls.
 fn is_a_librarys_helper(asker: &Asker<'_, '_>, deed: &Deed<'_>) -> bool {
     let owners = asker.system.homes.owners_of(&deed.place.file);
-    let parameter = deed
-        .act
-        .target
-        .find(&|part| matches!(part, Expr::Parameter(_)).then_some(()));
-    parameter.is_some() && !owners.contains(&asker.component)
+    let target = &deed.act.target;
+    target.has_part(|part| matches!(part, Expr::Parameter(_))) && !owners.contains(&asker.component)
 }
 
 fn trust_in(value: &Known<'_>) -> Trust {
@@ -118,24 +115,18 @@ fn trust_in(value: &Known<'_>) -> Trust {
 
 fn connections<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
     let grounds = Grounds::new(How::Needs, deed.cite());
-    let found = deed
-        .targets
-        .iter()
-        .flat_map(|target| at_server(asker, target, &target.text, &grounds, deed));
-    let mut findings: Vec<Finding<'f>> = found.collect();
     // `localhost` beside a real host is the same thing, in development.
-    let is_remote = |target: &Known<'f>| {
-        target
-            .whole()
-            .is_some_and(|text| !text.contains("localhost") && !text.contains("127.0.0.1"))
-    };
-    if deed.targets.len() > 1 && deed.targets.iter().any(is_remote) {
-        let remote = deed.targets.iter().filter(|target| is_remote(target));
-        findings = remote
-            .flat_map(|target| at_server(asker, target, &target.text, &grounds, deed))
-            .collect();
-    }
-    findings
+    let has_remote = deed.targets.iter().any(is_remote);
+    let targets = deed.targets.iter();
+    targets
+        .filter(|target| !has_remote || is_remote(target))
+        .flat_map(|target| at_server(asker, target, &target.text, &grounds, deed))
+        .collect()
+}
+
+fn is_remote(target: &Known<'_>) -> bool {
+    let whole = target.whole();
+    whole.is_some_and(|text| !text.contains("localhost") && !text.contains("127.0.0.1"))
 }
 
 fn at_server<'f>(

@@ -263,32 +263,32 @@ impl<'f> Environments<'f> {
         let Some(by_folder) = self.definitions.get(bundle) else {
             return Vec::new();
         };
-        let in_reach =
-            |definitions: &mut dyn Iterator<Item = &(&Realm, BundleId)>| -> Vec<BundleId> {
-                let fitting = definitions.filter(|(realm, _)| {
-                    realm.namespace.is_none()
-                        || user.namespace.is_none()
-                        || realm.namespace == user.namespace
-                });
-                fitting.map(|(_, id)| *id).take(MAX_DEFINITIONS).collect()
-            };
-        let beside = in_reach(&mut by_folder.get(user.folder.as_str()).into_iter().flatten());
+        let beside = in_reach(
+            by_folder.get(user.folder.as_str()).into_iter().flatten(),
+            user,
+        );
         let above = path::ancestors(&user.folder).map(|folder| {
             let start = if folder == "." { "" } else { folder };
             let after = by_folder
                 .range(start..)
                 .take_while(|(own, _)| own.starts_with(start));
-            in_reach(
-                &mut after
-                    .filter(|(own, _)| path::is_within(own, folder))
-                    .flat_map(|(_, all)| all),
-            )
+            let within = after.filter(|(own, _)| path::is_within(own, folder));
+            in_reach(within.flat_map(|(_, all)| all), user)
         });
         std::iter::once(beside)
             .chain(above)
             .find(|found| !found.is_empty())
             .unwrap_or_default()
     }
+}
+
+/// The first few of the definitions that a user's namespace allows.
+fn in_reach<'a, 'f: 'a>(
+    definitions: impl Iterator<Item = &'a (&'f Realm, BundleId)>,
+    user: &Realm,
+) -> Vec<BundleId> {
+    let fitting = definitions.filter(|(realm, _)| realm.may_share_a_namespace_with(user));
+    fitting.map(|(_, id)| *id).take(MAX_DEFINITIONS).collect()
 }
 
 fn may_hold_an_address(setting: &Setting) -> bool {

@@ -547,10 +547,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
 fn refers_to_its_key(setting: &Setting) -> bool {
     let own = text::squashed(&setting.key);
-    let found = setting.value.find(&|part| {
-        matches!(part, Expr::Setting { key, .. } if text::squashed(key) == own).then_some(())
-    });
-    found.is_some()
+    setting
+        .value
+        .has_part(|part| matches!(part, Expr::Setting { key, .. } if text::squashed(key) == own))
 }
 
 /// Whether an expression is nothing at all unless it has a handle.

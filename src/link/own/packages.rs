@@ -145,11 +145,7 @@ impl<'f> PackageFolder<'f> {
 }
 
 pub fn is_aside(folder: &str) -> bool {
-    path::parts(folder).any(|part| {
-        SIDE_FOLDERS
-            .split_whitespace()
-            .any(|side| side.eq_ignore_ascii_case(part))
-    })
+    path::parts(folder).any(|part| text::has_word(SIDE_FOLDERS, part))
 }
 
 /// All packages, by their folders.

@@ -8,7 +8,7 @@ use super::part::{Part, PartId, Parts};
 use super::survey::{Survey, grounds_of};
 use super::transcoding::RpcRoutes;
 use crate::facts::{UNKNOWN_PART, Verb};
-use crate::graph::{Basis, EdgeKind, NodeKind};
+use crate::graph::{Basis, EdgeKind};
 use crate::link::connection::HttpRequest;
 use crate::link::evaluate::{Conduct, Deed, best_by};
 use crate::link::system::ComponentId;
@@ -53,9 +53,7 @@ impl Served<'_, '_> {
 
 impl Endpoints {
     pub fn new(survey: &Survey<'_, '_>, routes: &RpcRoutes, parts: &mut Parts) -> Self {
-        let services = survey
-            .conducts()
-            .filter(|(id, _)| survey.kinds[id.0].product.kind == NodeKind::Service);
+        let services = survey.services();
         let served: Vec<(ComponentId, Vec<Served<'_, '_>>)> = services
             .map(|(id, conduct)| (id, served_by(conduct, routes)))
             .collect();

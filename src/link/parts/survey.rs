@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::facts::{How, KindClaim, Platform, Product};
-use crate::graph::EdgeKind;
+use crate::facts::{How, KindClaim, Platform, Product, Verb};
+use crate::graph::{EdgeKind, NodeKind};
 use crate::link::connection::{Connection, Grounds};
 use crate::link::evaluate::{Conduct, Deed, Known};
 use crate::link::system::{ComponentId, System};
@@ -59,6 +59,22 @@ impl<'a, 'f> Survey<'a, 'f> {
 
     pub fn conducts(&self) -> impl Iterator<Item = (ComponentId, &'a Conduct<'f>)> + use<'a, 'f> {
         self.system.ids().zip(self.conducts)
+    }
+
+    /// The conducts of the components that are services.
+    pub fn services(&self) -> impl Iterator<Item = (ComponentId, &'a Conduct<'f>)> + use<'a, 'f> {
+        let kinds = self.kinds;
+        self.conducts()
+            .filter(|(id, _)| kinds[id.0].product.kind == NodeKind::Service)
+    }
+
+    /// What the services do with a verb, each deed with its doer.
+    pub fn deeds_of_services(
+        &self,
+        verb: Verb,
+    ) -> impl Iterator<Item = (ComponentId, &'a Deed<'f>)> + use<'a, 'f> {
+        self.services()
+            .flat_map(move |(user, conduct)| conduct.deeds_with(verb).map(move |deed| (user, deed)))
     }
 
     pub fn conduct(&self, id: ComponentId) -> &'a Conduct<'f> {

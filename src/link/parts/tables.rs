@@ -44,18 +44,12 @@ pub fn join<'a, 'f>(
             .extend(&connection.grounds.database);
     }
     let mut to_resources = Vec::new();
-    let services = || {
-        survey
-            .conducts()
-            .filter(|(id, _)| survey.kinds[id.0].product.kind == NodeKind::Service)
-    };
+
     for (verb, kind) in [
         (Verb::Reads, EdgeKind::Reads),
         (Verb::Writes, EdgeKind::Writes),
     ] {
-        for (user, deed) in services()
-            .flat_map(|(user, conduct)| conduct.deeds_with(verb).map(move |deed| (user, deed)))
-        {
+        for (user, deed) in survey.deeds_of_services(verb) {
             to_resources.extend(survey.only_permitted(user, deed, &kind).map(|target| {
                 Connection {
                     source: user,
@@ -79,11 +73,7 @@ pub fn join<'a, 'f>(
         }
     }
     // A table that nobody uses may long have been dropped by a later migration.
-    for (user, deed) in services().flat_map(|(user, conduct)| {
-        conduct
-            .deeds_with(Verb::Defines)
-            .map(move |deed| (user, deed))
-    }) {
+    for (user, deed) in survey.deeds_of_services(Verb::Defines) {
         let names = deed.targets.iter().filter_map(|target| target.whole());
         for table in names.filter_map(|name| {
             tables

@@ -165,10 +165,7 @@ pub fn add_routes(stack: &Stack, facts: &mut Facts) {
 fn is_handed_out(stack: &Stack, gateway: &CloudResource, facts: &Facts) -> bool {
     let address = Expr::Resource(stack.unit(gateway).name);
     facts.iter().any(|(fact, _)| match fact {
-        Fact::Sets(setting) => setting
-            .value
-            .find(&|part| (*part == address).then_some(()))
-            .is_some(),
+        Fact::Sets(setting) => setting.value.has_part(|part| *part == address),
         _ => false,
     })
 }

@@ -233,7 +233,7 @@ impl Walker<'_> {
             .rev()
             .find_map(|function| function.locals.get_mut(&name));
         if let Some(known) = known.filter(|_| !is_declaration) {
-            let extends_itself = value.find(&|part| (part == known).then_some(())).is_some();
+            let extends_itself = value.has_part(|part| part == known);
             // It may be set in only one branch, so the earlier value may still hold.
             *known = if extends_itself {
                 value

@@ -66,16 +66,15 @@ pub fn bounded(value: Expr) -> Expr {
 
 /// Whether the value itself shows that it has to do with other services.
 pub fn is_telling(value: &Expr) -> bool {
-    let found = value.find(&|part| match part {
-        Expr::Text(text) => looks_like_a_name(text).then_some(()),
-        Expr::Setting { .. } | Expr::Lookup(..) | Expr::Handle(_) => Some(()),
+    value.has_part(|part| match part {
+        Expr::Text(text) => looks_like_a_name(text),
+        Expr::Setting { .. } | Expr::Lookup(..) | Expr::Handle(_) => true,
         Expr::Name(name) | Expr::Imported { name, .. } | Expr::Member(_, name) => {
-            names_an_address(name).then_some(())
+            names_an_address(name)
         }
-        Expr::Parameter(parameter) => names_an_address(&parameter.name).then_some(()),
-        _ => None,
-    });
-    found.is_some()
+        Expr::Parameter(parameter) => names_an_address(&parameter.name),
+        _ => false,
+    })
 }
 
 /// Whether it is a parameter that hands over a client, whose class only its callers may know.
@@ -118,19 +117,21 @@ fn names_an_address(name: &str) -> bool {
         .any(|word| lower.contains(word))
 }
 
+fn takes_a_name(function: &str) -> bool {
+    let words = text::words(function);
+    words.iter().any(|word| text::has_word(NAMING_WORDS, word))
+}
+
 /// The arguments of a function that no rule knows, with the others made unknown.
 pub fn arguments(function: &str, arguments: &[Argument]) -> Vec<Argument> {
-    let is_naming = || {
-        text::words(function)
-            .iter()
-            .any(|word| NAMING_WORDS.split_whitespace().any(|known| known == word))
-    };
     let mut kept = Vec::new();
     for (position, Argument { name, value }) in arguments.iter().enumerate() {
         let is_secret = name.as_deref().is_some_and(text::names_a_secret);
         let is_kept = match value {
             _ if is_secret => false,
-            Expr::Text(_) => is_telling(value) || name.is_some() || position == 0 && is_naming(),
+            Expr::Text(_) => {
+                is_telling(value) || name.is_some() || position == 0 && takes_a_name(function)
+            }
             _ => true,
         };
         kept.push(Argument {
@@ -157,9 +158,6 @@ pub fn is_worth_following(function: &str, arguments: &[Argument]) -> bool {
             Expr::Text(_) | Expr::Member(..) | Expr::Name(_) | Expr::Imported { .. }
         )
     });
-    let is_naming = has_constant
-        && text::words(function)
-            .iter()
-            .any(|word| NAMING_WORDS.split_whitespace().any(|known| known == word));
-    is_naming || arguments.iter().any(|argument| is_telling(&argument.value))
+    has_constant && takes_a_name(function)
+        || arguments.iter().any(|argument| is_telling(&argument.value))
 }

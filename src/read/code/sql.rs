@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::facts::{UNKNOWN_PART, Verb};
+use crate::text::has_word;
 
 /// Words that follow `FROM` or `UPDATE` without being tables.
 const KEYWORDS: &str =
@@ -84,7 +85,7 @@ fn is_a_table(name: &str, own_names: &[String]) -> bool {
         // In Cosmos DB, one letter stands for whatever is queried.
 && name.len() > 1 && !name.contains(UNKNOWN_PART)
         && !name.ends_with('.')
-        && !KEYWORDS.split(' ').any(|keyword| keyword == name)
+        && !has_word(KEYWORDS, name)
         && !SYSTEM_SCHEMAS.iter().any(|schema| name.starts_with(schema))
         && !own_names.iter().any(|own| own == name)
 }

@@ -235,13 +235,14 @@ impl<'a> Walker<'a> {
         self.file.at(line, 0)
     }
 
+    /// The innermost function that has a name.
+    fn named_function(&self) -> Option<&Enclosure> {
+        let function = self.functions.iter().rfind(|function| function.is_named)?;
+        Some(&function.enclosure)
+    }
+
     pub fn anchor(&self) -> Option<Text> {
-        let named = self
-            .functions
-            .iter()
-            .rfind(|function| function.is_named)
-            .map(|function| &function.enclosure);
-        named
+        self.named_function()
             .or(self.classes.last())
             .map(|enclosure| enclosure.name.clone())
     }
@@ -269,11 +270,7 @@ impl<'a> Walker<'a> {
                     .rfind(|class| !matches!(class.name.as_str(), "Meta" | "Config")),
                 then: &self.then,
                 within: &self.within,
-                subject: subject.or(self
-                    .functions
-                    .iter()
-                    .rfind(|function| function.is_named)
-                    .map(|function| &function.enclosure)),
+                subject: subject.or(self.named_function()),
             };
             let Some(Effect { value, named, act }) = rule.apply(path, site, around) else {
                 continue;

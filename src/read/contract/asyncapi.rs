@@ -6,12 +6,12 @@ use crate::graph::Basis;
 use crate::problem::Place;
 use crate::problem::Result;
 use crate::read::syntax::yaml::Yaml;
-use crate::read::{Family, Neighbours, Reader, SourceFile};
+use crate::read::{Family, Neighbours, Reader, SourceFile, is_yaml_or_json};
 
 pub const READER: Reader = Reader {
     name: "AsyncAPI",
     family: Family::Contract,
-    wants: specification::wants,
+    wants: is_yaml_or_json,
     is_marked: |_, start| has_version(start, "asyncapi"),
     read,
 };

@@ -6,13 +6,13 @@ use crate::graph::Basis;
 use crate::problem::Problem;
 use crate::problem::Result;
 use crate::read::syntax::yaml::{Pair, Yaml};
-use crate::read::{Family, Neighbours, Reader, SourceFile};
+use crate::read::{Family, Neighbours, Reader, SourceFile, is_yaml_or_json};
 use crate::text::{self, path};
 
 pub const READER: Reader = Reader {
     name: "OpenAPI",
     family: Family::Contract,
-    wants: specification::wants,
+    wants: is_yaml_or_json,
     is_marked: |_, start| has_version(start, "openapi") || has_version(start, "swagger"),
     read,
 };

@@ -2,16 +2,12 @@
 
 use crate::facts::Facts;
 use crate::read::SourceFile;
-use crate::read::is_yaml_or_json;
+
 use crate::read::syntax::yaml::Yaml;
 use crate::text::{self, path};
 
 /// Words in the path of a description of somebody else's service.
 const FOREIGN_WORDS: &str = "client clients external thirdparty party mock mocks example examples";
-
-pub fn wants(path: &str) -> bool {
-    is_yaml_or_json(path)
-}
 
 /// Whether the text has this key with a version, as in `openapi: 3.1.0`.
 pub fn has_version(text: &str, key: &str) -> bool {
@@ -30,11 +26,7 @@ pub fn has_version(text: &str, key: &str) -> bool {
 pub fn is_foreign(file: &SourceFile) -> bool {
     let names = [path::name(file.folder()), file.name()];
     let mut words = names.into_iter().flat_map(text::words);
-    words.any(|word| {
-        FOREIGN_WORDS
-            .split(' ')
-            .any(|it| word.eq_ignore_ascii_case(it))
-    })
+    words.any(|word| text::has_word(FOREIGN_WORDS, &word))
 }
 
 /// `None` if the file is broken, which is admitted and stops no build.

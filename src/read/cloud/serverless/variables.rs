@@ -206,14 +206,7 @@ impl<'f> ServiceFile<'f> {
                 document
             }
             Err(problem) => {
-                if self
-                    .facts
-                    .unread
-                    .iter()
-                    .all(|known| known.problem != problem)
-                {
-                    self.facts.leave_unread("Serverless include", problem);
-                }
+                self.facts.leave_unread_once("Serverless include", problem);
                 None
             }
         }

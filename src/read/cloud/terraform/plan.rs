@@ -173,14 +173,7 @@ impl<'n> TerraformPlan<'n> {
 
     fn leave(&mut self, place: &Place, cause: &str) {
         let problem = Problem::new(cause, "describe what it makes in .forge/graph.toml").at(place);
-        if self
-            .facts
-            .unread
-            .iter()
-            .all(|known| known.problem != problem)
-        {
-            self.facts.leave_unread("Terraform block", problem);
-        }
+        self.facts.leave_unread_once("Terraform block", problem);
     }
 
     /// The use of a local module that a call makes.

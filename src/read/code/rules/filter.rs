@@ -174,8 +174,7 @@ impl Filter {
                 .is_some_and(|_| !value.is_unknown())
                 .then_some(value),
             Self::Path => value
-                .find(&|part| part.as_text().filter(|text| text.contains('/')))
-                .is_some()
+                .has_part(|part| part.as_text().is_some_and(|text| text.contains('/')))
                 .then_some(value),
             Self::Without(suffix) => value
                 .as_text()
