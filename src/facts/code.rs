@@ -77,8 +77,9 @@ pub enum Verb {
     Listens,
     /// Answers to a name, as in a registry.
     Registers,
-    /// Is an instance of a product, such as `eureka`, or else is built on a framework.
+    /// Is an instance of a product, such as `eureka`.
     Is,
+    /// Is built on a framework.
     BuildsOn,
 }
 

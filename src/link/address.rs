@@ -121,9 +121,7 @@ pub fn in_setting(sense: KeySense, value: &str) -> Vec<Address> {
         .filter(|line| !line.starts_with('#'))
     {
         let in_line = in_text(&text::redact(line), sense);
-        if in_line.is_empty() && sense.names_an_address()
-            || is_host_list(line) && sense.names_an_address()
-        {
+        if sense.names_an_address() && (in_line.is_empty() || is_host_list(line)) {
             found.extend(in_list(line, sense));
         } else {
             found.extend(in_line);

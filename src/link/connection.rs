@@ -6,7 +6,7 @@ use crate::facts::{How, Setting};
 use crate::graph::Citation;
 use crate::text::{self, Text};
 
-/// Its two ends, and its grounds.
+/// A dependence of one component on another, with its grounds.
 #[derive(Clone)]
 pub struct Connection {
     pub source: ComponentId,

@@ -116,7 +116,8 @@ impl Project {
     }
 
     pub fn with_flags(&self, mut config: Config) -> Config {
-        let (flags, output) = (&self.flags, &mut config.output.first);
+        let flags = &self.flags;
+        let output = &mut config.output.first;
         let source = |input: &PathBuf| {
             if input == Path::new(STDIN) {
                 STDIN.to_owned()

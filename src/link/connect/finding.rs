@@ -8,7 +8,7 @@ use crate::link::system::{ComponentId, System};
 use crate::problem::Place;
 use crate::text;
 
-/// What a reference leads to may not be a component yet.
+/// A reference that has been looked up. What it leads to may not be a component yet.
 pub struct Finding<'f> {
     pub source: ComponentId,
     pub resolution: Resolution,

@@ -30,7 +30,7 @@ pub fn emit(
         .collect();
     keep_ids_distinct(&mut nodes, system);
     let mut graph = StatedGraph::new(Naming::Derived);
-    for ((source, target, ..), link) in links(connections, &nodes) {
+    for (EdgeKey { source, target, .. }, link) in links(connections, &nodes) {
         graph.add_edge(
             nodes[source.0].id.clone(),
             nodes[target.0].id.clone(),
@@ -242,13 +242,14 @@ fn keep_ids_distinct(nodes: &mut [Node], system: &System<'_>) {
 }
 
 /// The ends, the kind, the method and the path that make two connections one edge.
-type EdgeKey = (
-    ComponentId,
-    ComponentId,
-    EdgeKind,
-    Option<Text>,
-    Option<Text>,
-);
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EdgeKey {
+    source: ComponentId,
+    target: ComponentId,
+    kind: EdgeKind,
+    method: Option<Text>,
+    path: Option<Text>,
+}
 
 fn links(connections: &[Connection], nodes: &[Node]) -> BTreeMap<EdgeKey, Link> {
     let mut grouped: BTreeMap<EdgeKey, Vec<&Grounds>> = BTreeMap::new();
@@ -259,15 +260,19 @@ fn links(connections: &[Connection], nodes: &[Node]) -> BTreeMap<EdgeKey, Link> 
             Carried::Route { prefix, .. } => (None, prefix.clone()),
             Carried::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
         };
-        grouped
-            .entry((source, target, kind, method, path))
-            .or_default()
-            .push(&connection.grounds);
+        let key = EdgeKey {
+            source,
+            target,
+            kind,
+            method,
+            path,
+        };
+        grouped.entry(key).or_default().push(&connection.grounds);
     }
     let linked = grouped.into_iter().map(|(key, grounds)| {
-        let mut link = link(key.2.clone(), &grounds);
-        link.method.clone_from(&key.3);
-        link.path.clone_from(&key.4);
+        let mut link = link(key.kind.clone(), &grounds);
+        link.method.clone_from(&key.method);
+        link.path.clone_from(&key.path);
         (key, link)
     });
     linked.collect()

@@ -30,8 +30,14 @@ const MAX_NAMESAKE_CALLS: usize = 2_000;
 const COMMON_FUNCTIONS: &str = "get set post put patch delete send call request find add push run \
     emit on use do exec execute query write read new create update";
 
-/// A router by its file and its number, or all the routes of a file.
-type Mounted<'f> = (&'f str, Option<u32>);
+/// Routes that can be put below a path.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Mounted<'f> {
+    /// By its file and the number of its handle.
+    Router(&'f str, u32),
+    /// All the routes of a file.
+    File(&'f str),
+}
 
 /// One function of the code.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -120,7 +126,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// What comes before the routes of a file that is mounted as a whole.
     pub fn prefixes_of_file(&self, file: &'f str) -> Vec<Known<'f>> {
-        self.prefixes_of((file, None))
+        self.prefixes_of(Mounted::File(file))
             .unwrap_or_else(|| vec![Known::default()])
     }
 
@@ -218,16 +224,24 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let mut unknown = Vec::new();
         for one in all {
             let values = self.values(one, from);
-            let is_unset = |value: &Worth<'f>| matches!(value, Worth::Section(key) if one != &all[all.len() - 1] && all[all.len() - 1].as_text().is_some() && !self.has_setting(key));
             if values
                 .iter()
-                .any(|value| value.says_something() && !is_unset(value))
+                .any(|value| value.says_something() && !self.yields_to_default(value, one, all))
             {
                 return values;
             }
             unknown.extend(values);
         }
         unknown
+    }
+
+    /// Whether the value of one of several choices is a key that nothing sets, while the last
+    /// choice is a default that is written out.
+    fn yields_to_default(&self, value: &Worth<'f>, choice: &Expr, choices: &[Expr]) -> bool {
+        let (Worth::Section(key), Some(last)) = (value, choices.last()) else {
+            return false;
+        };
+        choice != last && last.as_text().is_some() && !self.has_setting(key)
     }
 
     /// A model stands for its table only where a table is asked for: `user.id` is not `users`.
@@ -260,7 +274,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
     }
 
     fn path_of_router(&self, router: &'f Handle, from: &Viewpoint<'f>) -> Vec<Known<'f>> {
-        let prefixes = self.prefixes_of((from.file, Some(router.number)));
+        let prefixes = self.prefixes_of(Mounted::Router(from.file, router.number));
         let own = product(&self.texts(&router.value, from), &[Known::of("/")]);
         product(&prefixes.unwrap_or_else(|| vec![Known::default()]), &own)
     }
@@ -275,12 +289,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 .map_or(vec![Known::default()], |path| {
                     self.one_step_deeper(|| self.texts(path, &Viewpoint::of(file)))
                 });
-            let outer = self.one_step_deeper(|| {
-                if mounted.1.is_none() {
-                    self.prefixes_of_file(file)
-                } else {
-                    vec![Known::default()]
-                }
+            let outer = self.one_step_deeper(|| match mounted {
+                Mounted::File(_) => self.prefixes_of_file(file),
+                Mounted::Router(..) => vec![Known::default()],
             });
             product(&product(&outer, &own), &[Known::of("/")])
         });
@@ -291,12 +302,12 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let values = self.values(&mount.fact.target, &Viewpoint::of(&mount.place.file));
         let routers = values.iter().filter_map(|value| match value {
             Worth::Handle(handle, from) if handle.kind == "router" => {
-                Some((from.file, Some(handle.number)))
+                Some(Mounted::Router(from.file, handle.number))
             }
             _ => None,
         });
         let files = values.iter().filter_map(|value| match value {
-            Worth::Module(file) if *file != &*mount.place.file => Some((*file, None)),
+            Worth::Module(file) if *file != &*mount.place.file => Some(Mounted::File(file)),
             _ => None,
         });
         let mut mounted: Vec<Mounted<'f>> = routers.collect();

@@ -492,27 +492,37 @@ fn occasions<'f>(
 fn open_parameter(expr: &Expr) -> Option<&Parameter> {
     match expr {
         Expr::Parameter(parameter) => Some(parameter),
-        Expr::Join(parts) => {
-            let is_after_a_path = |position: usize| {
-                parts[..position].iter().any(|part| {
-                    part.as_text().is_some_and(|text| {
-                        text.ends_with(['/', '=']) && text.len() > 1 && !text.ends_with("//")
-                    })
-                }) && !is_named_as_a_path(&parts[position])
-            };
-            (0..parts.len())
-                .filter(|&position| !is_after_a_path(position))
-                .find_map(|position| open_parameter(&parts[position]))
-        }
+        Expr::Join(parts) => (0..parts.len())
+            .filter(|&position| !is_an_id(&parts[position], &parts[..position]))
+            .find_map(|position| open_parameter(&parts[position])),
         Expr::Only(..) => None,
         _ => expr.parts().into_iter().find_map(open_parameter),
     }
 }
 
+fn is_an_id(part: &Expr, before: &[Expr]) -> bool {
+    let mut texts = before.iter().filter_map(Expr::as_text);
+    texts.any(ends_within_a_path) && !is_named_as_a_path(part)
+}
+
+fn ends_within_a_path(text: &str) -> bool {
+    text.ends_with(['/', '=']) && text.len() > 1 && !text.ends_with("//")
+}
+
 fn is_named_as_a_path(expr: &Expr) -> bool {
-    matches!(expr, Expr::Parameter(parameter) if text::words(&parameter.name).iter().any(|word| text::has_word("path url uri endpoint route resource", word)))
+    let Expr::Parameter(parameter) = expr else {
+        return false;
+    };
+    let words = text::words(&parameter.name);
+    words
+        .iter()
+        .any(|word| text::has_word("path url uri endpoint route resource", word))
 }
 
 fn may_be_a_whole_target(value: &Expr) -> bool {
-    !matches!(value, Expr::Parameter(parameter) if parameter.fallback.as_ref().is_some_and(|own| own.as_text().is_none()))
+    let Expr::Parameter(parameter) = value else {
+        return true;
+    };
+    let fallback = parameter.fallback.as_ref();
+    fallback.is_none_or(|own| own.as_text().is_some())
 }

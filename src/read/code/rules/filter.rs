@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::facts::Expr;
-use crate::problem::suggest;
+use crate::problem::{Problem, Result, suggest};
 use crate::read::code::site::{Site, Surroundings};
 use crate::text::{self, Text};
 
@@ -92,7 +92,7 @@ const NAMED: [(&str, Filter); 23] = [
 ];
 
 impl Filter {
-    pub fn parse(word: &str) -> Result<Self, (String, String)> {
+    pub fn parse(word: &str) -> Result<Self> {
         match word.split_at_checked(1) {
             Some(("@", kind)) => Ok(Self::Only(kind.into())),
             Some(("^", prefix)) => Ok(Self::After(prefix.into())),
@@ -105,7 +105,7 @@ impl Filter {
                     .find(|(name, _)| *name == word)
                     .map(|(_, filter)| filter);
                 found.ok_or_else(|| {
-                    (
+                    Problem::new(
                         format!("there is no filter `{word}`"),
                         suggest(word, &NAMED.map(|(name, _)| name)),
                     )

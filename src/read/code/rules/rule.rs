@@ -134,7 +134,8 @@ impl Rule {
     fn new(written: &WrittenRule, languages: &[Language]) -> Result<Self> {
         let (trigger, pattern) = written.trigger()?;
         let does = match (written.does, template(&written.target)?) {
-            (Some(verb), target) => Some((verb, target.map_or_else(|| parse_template(""), Ok)?)),
+            (Some(verb), Some(target)) => Some((verb, target)),
+            (Some(verb), None) => Some((verb, Template::parse("")?)),
             (None, None) if written.yields.is_some() || written.setting.is_some() => None,
             (None, _) => {
                 let hint = "give it `does` with a `target`, or `yields`";
@@ -278,9 +279,5 @@ fn ascii(pattern: &str) -> String {
 }
 
 fn template(text: &Option<String>) -> Result<Option<Template>> {
-    text.as_deref().map(parse_template).transpose()
-}
-
-fn parse_template(text: &str) -> Result<Template> {
-    Template::parse(text).map_err(|(cause, hint)| Problem::new(cause, hint))
+    text.as_deref().map(Template::parse).transpose()
 }

@@ -4,6 +4,7 @@ use regex::Captures;
 
 use super::filter::Filter;
 use crate::facts::Expr;
+use crate::problem::{Problem, Result};
 use crate::read::code::site::{Enclosure, Site, Surroundings, field};
 use crate::text::Text;
 
@@ -50,20 +51,19 @@ pub struct Filling<'a> {
 }
 
 impl Template {
-    /// The error is a cause, with the hint after it.
-    pub fn parse(text: &str) -> Result<Self, (String, String)> {
+    pub fn parse(text: &str) -> Result<Self> {
         let mut pieces = Vec::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('{') {
             let Some(end) = outside_quotes(after, '}').next() else {
-                return Err(("a `{` is never closed".into(), "close it with `}`".into()));
+                return Err(Problem::new("a `{` is never closed", "close it with `}`"));
             };
             let selectors = split_outside_quotes(&after[..end], '|')
                 .into_iter()
                 .map(Alternative::parse);
             pieces.extend([
                 TemplatePart::Plain(before.into()),
-                TemplatePart::Hole(selectors.collect::<Result<_, _>>()?),
+                TemplatePart::Hole(selectors.collect::<Result<_>>()?),
             ]);
             rest = &after[end + 1..];
         }
@@ -120,11 +120,11 @@ fn split_outside_quotes(text: &str, separator: char) -> Vec<&str> {
 }
 
 impl Alternative {
-    fn parse(text: &str) -> Result<Self, (String, String)> {
+    fn parse(text: &str) -> Result<Self> {
         let selectors = split_outside_quotes(text, '&')
             .into_iter()
             .map(ValuePath::parse);
-        Ok(Self(selectors.collect::<Result<_, _>>()?))
+        Ok(Self(selectors.collect::<Result<_>>()?))
     }
 
     fn select(&self, filling: &Filling<'_>) -> Option<Expr> {
@@ -146,7 +146,7 @@ fn any_of(mut values: Vec<Expr>) -> Option<Expr> {
 }
 
 impl ValuePath {
-    fn parse(text: &str) -> Result<Self, (String, String)> {
+    fn parse(text: &str) -> Result<Self> {
         let parts = split_outside_quotes(text, ':');
         let source = match parts[0]
             .strip_prefix('\'')
@@ -154,9 +154,9 @@ impl ValuePath {
         {
             Some(literal) => Selected::Literal(literal.into()),
             None if parts[0].is_empty() => {
-                return Err((
-                    "a hole names nothing".into(),
-                    "write `{0}` for an argument, or `''` for no text".into(),
+                return Err(Problem::new(
+                    "a hole names nothing",
+                    "write `{0}` for an argument, or `''` for no text",
                 ));
             }
             None => Selected::Steps(parts[0].split('.').map(Text::from).collect()),
@@ -164,7 +164,7 @@ impl ValuePath {
         let filters = parts[1..].iter().map(|name| Filter::parse(name));
         Ok(Self {
             source,
-            filters: filters.collect::<Result<_, _>>()?,
+            filters: filters.collect::<Result<_>>()?,
         })
     }
 
