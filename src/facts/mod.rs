@@ -2,6 +2,7 @@
 //!
 //! A fact holds names as they were written. Only the linker decides what they refer to.
 
+mod browser;
 mod code;
 mod expr;
 mod package;
@@ -11,6 +12,7 @@ mod stated;
 mod unit;
 mod usage;
 
+pub use browser::{is_a_browser_framework, is_a_browser_setting};
 pub use code::{Act, Binding, Invocation, Module, Verb};
 pub use expr::{Argument, Expr, Handle, Parameter, UNKNOWN_PART};
 pub use package::{Nature, OwnerRule, Package};

@@ -201,14 +201,14 @@ pub fn holds_settings(path: &str) -> bool {
     family_by_name(path) == Some(Family::Settings)
 }
 
+/// Whether a file only tells of its folder, as a `package.json` does. No fault in it stops a load.
+pub fn is_project_file(path: &str) -> bool {
+    family_by_name(path) == Some(Family::Project)
+}
+
 fn family_by_name(path: &str) -> Option<Family> {
     let reader = readers_for(path, &[]).find(|reader| (reader.is_marked)(path, ""));
     reader.map(|reader| reader.family)
-}
-
-/// Whether a file only tells of its folder, as a `package.json` does. No fault in it stops a load.
-pub fn is_project_file(path: &str) -> bool {
-    readers_for(path, &[]).any(|reader| reader.family == Family::Project)
 }
 
 pub fn read(file: &SourceFile, off: &[Family], neighbours: &dyn Neighbours) -> Outcome {

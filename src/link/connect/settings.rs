@@ -4,7 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::asker::{Asker, Trust, gap_reason};
 use super::finding::Finding;
-use crate::facts::{Channel, Holder, How, Import, Setting, Unit};
+use crate::facts::{
+    Channel, Holder, How, Import, Setting, Unit, is_a_browser_framework, is_a_browser_setting,
+};
 use crate::graph::GapReason;
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::classify;
@@ -17,23 +19,10 @@ use crate::link::hosts::Resolution;
 use crate::problem::Place;
 use crate::text::{self, Text};
 
-/// How the keys start whose values are built into code for the browser, where `localhost` is the
-/// machine and not a container.
-const BROWSER_PREFIXES: [&str; 6] = [
-    "NEXT_PUBLIC_",
-    "VITE_",
-    "REACT_APP_",
-    "VUE_APP_",
-    "NUXT_PUBLIC_",
-    "NG_APP_",
-];
 /// Words of keys whose addresses are for people to follow, in a mail or a redirect.
 const LINK_WORDS: &str = "frontend front web webapp website site homepage home docs documentation \
     logo image icon avatar link links terms privacy license contact login logout ui dashboard \
     external issuer audience";
-
-const BROWSER_FRAMEWORKS: &str =
-    "react vue angular svelte nextjs nuxt sveltekit remix react-router";
 
 /// Finds addresses in settings.
 pub struct SettingFinder<'a, 'f> {
@@ -152,7 +141,7 @@ fn is_a_page_to_visit(finding: &Finding<'_>, asker: &Asker<'_, '_>) -> bool {
         finding.grounds.lead.host.as_deref(),
         Some("localhost" | "127.0.0.1")
     );
-    is_local && frameworks.any(|framework| text::has_word(BROWSER_FRAMEWORKS, framework))
+    is_local && frameworks.any(is_a_browser_framework)
 }
 
 /// Whether a better channel gives the key a value that is known.
@@ -299,9 +288,7 @@ fn trust_in(
     let is_for_people = || address.product.is_none() && is_a_link(key);
     match channel {
         Channel::Argument | Channel::Variable
-            if is_local
-                && !is_for_people()
-                && BROWSER_PREFIXES.iter().any(|start| key.starts_with(start)) =>
+            if is_local && !is_for_people() && is_a_browser_setting(key) =>
         {
             Some(Trust::Suggested)
         }

@@ -1,8 +1,6 @@
 //! CloudFormation and SAM templates, and those that the AWS CDK synthesises.
 
 use super::cdk;
-use super::describe::describe;
-use super::stack::Stack;
 use super::template::Expansion;
 use crate::facts::{Facts, Platform, Realm};
 use crate::problem::Result;
@@ -48,13 +46,7 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
         section: file.name().into(),
         ..Realm::new(Platform::Cloud, file.folder())
     };
-    let mut facts = expansion.facts;
-    describe(
-        &Stack::new(realm, expansion.resources),
-        neighbours,
-        &mut facts,
-    );
-    Ok(Some(facts))
+    Ok(Some(expansion.finish(realm)))
 }
 
 fn is_template(document: &Yaml) -> bool {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::catalog::{OUTPUT, is_among};
+use super::describe::describe;
 use super::implicit;
-use super::stack::CloudResource;
+use super::stack::{CloudResource, Stack};
 use super::value::{self, UNKNOWN};
-use crate::facts::Facts;
+use crate::facts::{Facts, Realm};
 use crate::problem::{Place, Problem, Result};
 use crate::read::syntax::yaml::Yaml;
 use crate::read::{Neighbours, SourceFile};
@@ -71,6 +72,13 @@ impl<'n> Expansion<'n> {
         }
         implicit::add_to(&mut self.resources);
         Ok(())
+    }
+
+    /// The facts of the stack, with what was left unread on the way.
+    pub fn finish(mut self, realm: Realm) -> Facts {
+        let stack = Stack::new(realm, self.resources);
+        describe(&stack, self.neighbours, &mut self.facts);
+        self.facts
     }
 
     fn add(&mut self, template: &TemplateUse<'_>) -> Result<Yaml> {

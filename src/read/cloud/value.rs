@@ -81,24 +81,15 @@ pub fn only_marks(value: &Yaml) -> Yaml {
         }
         _ => return map_children(value, only_marks),
     };
-    at(&value.place(), content)
-}
-
-fn at(place: &Place, content: Content) -> Yaml {
-    Yaml {
-        file: Some(place.file.clone()),
-        line: place.line,
-        tag: None,
-        content,
-    }
+    Yaml::new(&value.place(), content)
 }
 
 pub fn null(place: &Place) -> Yaml {
-    at(place, Content::Null)
+    Yaml::new(place, Content::Null)
 }
 
 pub fn scalar(place: &Place, text: impl AsRef<str>) -> Yaml {
-    at(place, Content::Scalar(text.as_ref().into()))
+    Yaml::new(place, Content::Scalar(text.as_ref().into()))
 }
 
 pub fn unknown(place: &Place) -> Yaml {
@@ -110,7 +101,7 @@ pub fn boolean(place: &Place, truth: Option<bool>) -> Yaml {
 }
 
 pub fn list(place: &Place, items: impl IntoIterator<Item = Yaml>) -> Yaml {
-    at(place, Content::List(items.into_iter().collect()))
+    Yaml::new(place, Content::List(items.into_iter().collect()))
 }
 
 /// Of several entries with one key, the last counts.
@@ -124,7 +115,7 @@ pub fn map<K: AsRef<str>>(place: &Place, entries: impl IntoIterator<Item = (K, Y
         line: value.line,
         value,
     });
-    at(place, Content::Map(pairs.collect()))
+    Yaml::new(place, Content::Map(pairs.collect()))
 }
 
 pub fn entries(value: &Yaml) -> impl Iterator<Item = (&str, Yaml)> {

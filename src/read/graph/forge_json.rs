@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
+use super::node_link;
 use crate::facts::{Facts, Naming, StatedEdge, StatedGraph};
 use crate::graph::{Citation, EdgeKind, Link, Location, Node, NodeKind, Standing, clean_id, join};
 use crate::os::mutex::locked;
@@ -51,9 +52,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
 
 /// Words what is wrong with a file that did not parse, unless it is in another format.
 fn refuse(file: &SourceFile) -> Result<()> {
-    let marks = [r#""directed""#, r#""links""#, r#""multigraph""#];
-    let is_node_link =
-        marks.iter().any(|mark| file.text.contains(mark)) && !file.text.contains(r#""$schema""#);
+    let is_node_link = node_link::has_own_keys(&file.text) && !file.text.contains(r#""$schema""#);
     if is_node_link || !json::top_keys(file)?.contains("nodes") {
         return Ok(());
     }

@@ -44,9 +44,8 @@ struct WireGraph<'a> {
 }
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
-    let keys = [r#""links""#, r#""directed""#, r#""multigraph""#];
     let is_object = file.notation() == Notation::Json && file.text.trim_start().starts_with('{');
-    if !is_object || !keys.iter().any(|key| file.text.contains(key)) {
+    if !is_object || !has_own_keys(&file.text) {
         return Ok(None);
     }
     let text = without_pythons_numbers(&file.text);
@@ -91,6 +90,12 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     let mut facts = Facts::default();
     facts.graph = Some(graph);
     Ok(Some(facts))
+}
+
+/// Whether a text has a key that Forge JSON lacks.
+pub fn has_own_keys(text: &str) -> bool {
+    let keys = [r#""links""#, r#""directed""#, r#""multigraph""#];
+    keys.iter().any(|key| text.contains(key))
 }
 
 /// Python writes `NaN` and `Infinity`, which JSON does not have.

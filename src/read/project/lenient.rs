@@ -73,7 +73,7 @@ fn from_toml(value: &Spanned<DeValue<'_>>, lines: &mut Lines<'_>, depth: usize) 
         }
         _ => Content::Null,
     };
-    placed(content, &place)
+    Yaml::new(&place, content)
 }
 
 /// An element is a map of its attributes and children, or else its text. Keys may repeat.
@@ -125,15 +125,6 @@ fn admit(problem: Problem, file: &SourceFile, facts: &mut Facts) {
     facts.leave_unread("project file", file.explain(problem));
 }
 
-fn placed(content: Content, place: &Place) -> Yaml {
-    Yaml {
-        file: Some(place.file.clone()),
-        line: place.line,
-        tag: None,
-        content,
-    }
-}
-
 fn pair(key: &str, value: Yaml) -> Pair {
     Pair {
         key: key.into(),
@@ -173,7 +164,7 @@ impl OpenMap {
             "" => Content::Map(self.pairs.into()),
             text => Content::Scalar(text.into()),
         };
-        pair(&self.key, placed(content, &self.place))
+        pair(&self.key, Yaml::new(&self.place, content))
     }
 }
 
@@ -199,7 +190,7 @@ impl Nest {
     }
 
     fn add(&mut self, key: &str, text: &str, place: &Place) {
-        let value = placed(Content::Scalar(text.into()), place);
+        let value = Yaml::new(place, Content::Scalar(text.into()));
         self.innermost().pairs.push(pair(key, value));
     }
 
@@ -223,6 +214,6 @@ impl Nest {
         while !self.open.is_empty() {
             self.close();
         }
-        placed(Content::Map(self.top.pairs.into()), &self.top.place)
+        Yaml::new(&self.top.place, Content::Map(self.top.pairs.into()))
     }
 }

@@ -13,8 +13,10 @@ const FOR_DEPLOYMENT: &str = "default prod production docker compose container k
 pub fn channel_of(profile: &str) -> Option<Channel> {
     let has_any = |list| {
         let mut parts = profile.split(|c: char| !c.is_ascii_alphanumeric());
-        parts.any(|part| is_in(list, part))
-            || text::words(profile).iter().any(|word| is_in(list, word))
+        parts.any(|part| text::has_word(list, part))
+            || text::words(profile)
+                .iter()
+                .any(|word| text::has_word(list, word))
     };
     if profile.starts_with('!') {
         Some(Channel::File)
@@ -40,10 +42,5 @@ pub fn channel_of_any<'a>(profiles: impl Iterator<Item = &'a str>) -> Option<Cha
 pub fn is_well_known(word: &str) -> bool {
     [FOR_TESTS, FOR_DEVELOPMENT, FOR_DEPLOYMENT]
         .iter()
-        .any(|list| is_in(list, word))
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    let mut known = list.split_ascii_whitespace();
-    known.any(|known| known.eq_ignore_ascii_case(word))
+        .any(|list| text::has_word(list, word))
 }

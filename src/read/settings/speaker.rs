@@ -98,6 +98,7 @@ impl Speaker {
         self.facts.add(act, &self.place(line));
     }
 
+    /// `to` may have placeholders.
     pub fn forward(&mut self, mapping: &PathMapping, to: &str, line: u32) {
         let forward = mapping.forward(self.unit.clone(), Expr::with_placeholders(to));
         self.facts.add(forward, &self.place(line));

@@ -41,6 +41,16 @@ static ABSENT: Yaml = Yaml {
 };
 
 impl Yaml {
+    /// A value without a tag, as if it were written at a place.
+    pub fn new(place: &Place, content: Content) -> Self {
+        Self {
+            file: Some(place.file.clone()),
+            line: place.line,
+            tag: None,
+            content,
+        }
+    }
+
     /// Null if there is no such key, so that lookups chain. Of two equal keys, the last counts.
     pub fn get(&self, key: &str) -> &Self {
         let pair = self.pairs().iter().rfind(|pair| pair.key == key);

@@ -6,8 +6,7 @@ mod variables;
 use variables::ServiceFile;
 
 use super::catalog::OUTPUT;
-use super::describe::describe;
-use super::stack::{CloudResource, Stack};
+use super::stack::CloudResource;
 use super::template::{Expansion, over};
 use super::value::{self, list, map, scalar};
 use crate::facts::{Facts, Platform, Realm};
@@ -67,13 +66,7 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     let outputs = translation.outputs(&expansion.resources);
     expansion.resources.extend(outputs);
     let realm = Realm::new(Platform::Cloud, file.folder());
-    let mut facts = expansion.facts;
-    describe(
-        &Stack::new(realm, expansion.resources),
-        neighbours,
-        &mut facts,
-    );
-    Ok(Some(facts))
+    Ok(Some(expansion.finish(realm)))
 }
 
 fn unread(file: &SourceFile, cause: &str, hint: &str) -> Facts {

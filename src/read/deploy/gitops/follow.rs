@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::delivery::{Cargo, Delivery};
 use super::{argo, flux};
 use crate::facts::Facts;
+use crate::graph::is_glob;
 use crate::problem::{Problem, Result};
 use crate::read::deploy::helm::absent::AbsentChart;
 use crate::read::deploy::helm::chart::{CHART_FILE, values_in};
@@ -123,7 +124,7 @@ impl Follower<'_> {
     /// to `home`.
     fn local_path(&self, written: &str, inside: &str, home: &str) -> Result<Option<String>> {
         let written = path::join(".", written.trim_start_matches('/'));
-        if path::is_outside(&written) || written.contains(['*', '?', '[', '{']) {
+        if path::is_outside(&written) || is_glob(&written) {
             return Ok(None);
         }
         for top in path::ancestors(home).collect::<Vec<_>>().into_iter().rev() {

@@ -193,5 +193,5 @@ fn collect(value: &Value, key: &str, found: &mut Vec<FlatValue>) {
 fn is_inward(key: &str) -> bool {
     let words = text::words(key);
     let last = words.last().map_or("", Text::as_str);
-    INWARD_WORDS.split_whitespace().any(|word| word == last)
+    text::has_word(INWARD_WORDS, last)
 }

@@ -8,17 +8,8 @@ use crate::read::syntax::yaml::{Content, Pair, Yaml};
 /// No value lies deeper.
 const MAX_KEYS: usize = 24;
 
-pub fn value_at(place: &Place, content: Content) -> Yaml {
-    Yaml {
-        file: Some(place.file.clone()),
-        line: place.line,
-        tag: None,
-        content,
-    }
-}
-
 pub fn text_at(place: &Place, text: &str) -> Yaml {
-    value_at(place, Content::Scalar(text.into()))
+    Yaml::new(place, Content::Scalar(text.into()))
 }
 
 /// Gives a key this value. Anything but a map becomes one.
@@ -44,7 +35,7 @@ pub fn set_below(map: &mut Yaml, keys: &[&str], value: Yaml) {
         [key] => set(map, key, value),
         [key, rest @ ..] => {
             if !map.has(key) {
-                set(map, key, value_at(&value.place(), Content::Null));
+                set(map, key, Yaml::new(&value.place(), Content::Null));
             }
             if let Some(inner) = child(map, key) {
                 set_below(inner, rest, value);
@@ -55,7 +46,7 @@ pub fn set_below(map: &mut Yaml, keys: &[&str], value: Yaml) {
 
 /// A map that has nothing but the value, at keys joined by dots.
 pub fn below(keys: &str, value: Yaml) -> Yaml {
-    let mut map = value_at(&value.place(), Content::Null);
+    let mut map = Yaml::new(&value.place(), Content::Null);
     set_below(
         &mut map,
         &keys.splitn(MAX_KEYS, '.').collect::<Vec<_>>(),

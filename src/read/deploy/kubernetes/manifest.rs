@@ -107,7 +107,7 @@ impl KubeManifest {
         let place = self.place();
         let namespace = match (self.namespace(), release_namespace) {
             (None, Some(namespace)) => edit::text_at(&place, namespace),
-            (Some(DEFAULT_NAMESPACE), None) => edit::value_at(&place, Content::Null),
+            (Some(DEFAULT_NAMESPACE), None) => Yaml::new(&place, Content::Null),
             _ => return,
         };
         edit::set_below(&mut self.body, &["metadata", "namespace"], namespace);
@@ -133,7 +133,7 @@ impl KubeManifest {
 pub fn entry_of_lines(text: &str, key: &Place, place_of: impl Fn(usize) -> Place) -> Yaml {
     let lines = text.lines().enumerate();
     let lines = lines.map(|(index, line)| edit::text_at(&place_of(index), line));
-    edit::value_at(key, Content::List(lines.collect()))
+    Yaml::new(key, Content::List(lines.collect()))
 }
 
 /// The text of an entry of a ConfigMap, in either form.

@@ -310,14 +310,7 @@ impl<'a> Kustomizer<'a> {
     fn report(&mut self, mut problem: Problem, entry: &Yaml) {
         self.is_partial = true;
         problem.place.get_or_insert_with(|| entry.place());
-        if self
-            .facts
-            .unread
-            .iter()
-            .all(|known| known.problem != problem)
-        {
-            self.facts.leave_unread("Kustomize setting", problem);
-        }
+        self.facts.leave_unread_once("Kustomize setting", problem);
     }
 }
 

@@ -24,7 +24,7 @@ pub fn config_map(
     let body = &mut manifests[position].body;
     let mut data = match generator.get("behavior").text() {
         Some("merge") => body.get("data").clone(),
-        _ => edit::value_at(&generator.place(), Content::Null),
+        _ => Yaml::new(&generator.place(), Content::Null),
     };
     let mut problems = Vec::new();
     for name in generator
@@ -85,7 +85,7 @@ pub fn helm_release(
     } else {
         "HelmRepository"
     };
-    let mut body = edit::value_at(&place, Content::Null);
+    let mut body = Yaml::new(&place, Content::Null);
     for (keys, value) in [
         (
             "apiVersion",
@@ -101,7 +101,7 @@ pub fn helm_release(
         ),
         (
             "spec.values",
-            edit::value_at(&place, Content::List(values.into())),
+            Yaml::new(&place, Content::List(values.into())),
         ),
     ] {
         edit::set_below(&mut body, &keys.split('.').collect::<Vec<_>>(), value);
@@ -125,7 +125,7 @@ fn existing(generator: &Yaml, manifests: &[KubeManifest]) -> Option<usize> {
 
 fn empty(generator: &Yaml) -> KubeManifest {
     let place = generator.place();
-    let mut body = edit::value_at(&place, Content::Null);
+    let mut body = Yaml::new(&place, Content::Null);
     edit::set(&mut body, "apiVersion", edit::text_at(&place, "v1"));
     edit::set(&mut body, "kind", edit::text_at(&place, "ConfigMap"));
     for key in ["name", "namespace"] {

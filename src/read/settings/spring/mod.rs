@@ -92,7 +92,7 @@ fn own_profile(path: &str) -> Option<&str> {
 
 fn is_in_served_folder(path: &str) -> bool {
     let folder = text::squashed(path::name(path::folder(path)));
-    SERVED_FOLDERS.split_whitespace().any(|name| name == folder)
+    text::has_word(SERVED_FOLDERS, &folder)
 }
 
 /// Whose settings a file holds, and under which profile.

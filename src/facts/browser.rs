@@ -1,0 +1,24 @@
+//! What shows that a program, or one of its settings, is for browsers.
+
+use crate::text::has_word;
+
+/// How the keys start whose values are built into code for the browser, where `localhost` is the
+/// machine and not a container.
+const BROWSER_PREFIXES: [&str; 6] = [
+    "NEXT_PUBLIC_",
+    "VITE_",
+    "REACT_APP_",
+    "VUE_APP_",
+    "NUXT_PUBLIC_",
+    "NG_APP_",
+];
+const BROWSER_FRAMEWORKS: &str =
+    "react vue angular svelte nextjs nuxt sveltekit remix react-router";
+
+pub fn is_a_browser_framework(framework: &str) -> bool {
+    has_word(BROWSER_FRAMEWORKS, framework)
+}
+
+pub fn is_a_browser_setting(key: &str) -> bool {
+    BROWSER_PREFIXES.iter().any(|start| key.starts_with(start))
+}
