@@ -1,4 +1,5 @@
-//! The forms that values take in `forge.toml`. Each is checked as it is read, so that an error has its line.
+//! The forms that values take in `forge.toml`. Each is checked as it is read, so that an error has
+//! its line.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -64,7 +65,9 @@ impl<T: JsonSchema> JsonSchema for Many<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "anyOf": [generator.subschema_for::<T>(), generator.subschema_for::<Vec<T>>()] })
+        let one = generator.subschema_for::<T>();
+        let list = generator.subschema_for::<Vec<T>>();
+        json_schema!({ "anyOf": [one, list] })
     }
 }
 

@@ -1,4 +1,5 @@
-//! `forge.toml`. These types are the file's schema too, so their doc comments are what editors show.
+//! `forge.toml`. These types are the file's schema too, so their doc comments are what editors
+//! show.
 
 mod forms;
 mod paths;
@@ -221,7 +222,8 @@ fn tidy_folder(folder: &str) -> String {
 impl Config {
     pub fn parse(bytes: Vec<u8>, file: &Place) -> Result<Self> {
         let text = read::decode(bytes, file)?;
-        // An editor leaves an empty file for a moment while it saves; that must not reset every setting.
+        // An editor leaves an empty file for a moment while it saves; that must not reset every
+        // setting.
         if text.trim().is_empty() {
             let hint = "restore its content, or delete it; for the defaults, one comment is enough";
             return Err(Problem::new("the file is empty", hint).at(&file.at(1, 1)));
@@ -311,7 +313,8 @@ impl Output {
     }
 }
 
-/// serde lists the known keys or values after an unknown one; the nearest of them makes a better hint.
+/// serde lists the known keys or values after an unknown one; the nearest of them makes a better
+/// hint.
 fn explain(error: &toml::de::Error, text: &str, file: &Place) -> Problem {
     let problem = read::toml_problem(error, text, file);
     let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();

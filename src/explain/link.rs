@@ -66,7 +66,8 @@ fn absence(graph: &Graph, source: Ix, target: Ix) -> Vec<String> {
     let node = graph.node(source);
     let other = graph.node(target);
     let mut lines = vec![format!(
-        "No link from {} to {} is known: nothing that was read of the first names a host, an endpoint or a name of the second.",
+        "No link from {} to {} is known: nothing that was read of the first names a host, \
+         an endpoint or a name of the second.",
         node.name, other.name
     )];
     let coverage = node.coverage();
@@ -90,6 +91,10 @@ fn absence(graph: &Graph, source: Ix, target: Ix) -> Vec<String> {
     common.dedup();
     lines
         .extend((!common.is_empty()).then(|| format!("Both use {}.", text::first_few(&common, 5))));
-    lines.push("If there is one, state it in .forge/graph.toml, or teach forge its client in .forge/rules/.".into());
+    lines.push(
+        "If there is one, state it in .forge/graph.toml, or teach forge its client \
+        in .forge/rules/."
+            .into(),
+    );
     lines
 }

@@ -155,7 +155,8 @@ impl Node {
         text::stable_hash(&self.id, POINTER_DIGITS)
     }
 
-    /// A word that names the node in a command without quotes: its name if that will do, or else its pointer.
+    /// A word that names the node in a command without quotes: its name if that will do, or else
+    /// its pointer.
     pub fn handle(&self, has_namesake: bool) -> Text {
         let is_plain = self.name.len() <= 60
             && self.name.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -152,7 +152,10 @@ fn in_list(line: &str, sense: KeySense) -> impl Iterator<Item = Address> {
 /// URLs, connection strings and `host:port` pairs.
 fn in_text(text: &str, sense: KeySense) -> Vec<Address> {
     static FORMS: LazyLock<Regex> = LazyLock::new(|| {
-        let url = r"(?<scheme>[a-z][a-z0-9+.-]*)://(?<slash>/)?(?:[^\s/@]*@)?(?<hosts>[\w.:,$\x01-]*)(?<rest>[^\s,;]*)";
+        let url = concat!(
+            r"(?<scheme>[a-z][a-z0-9+.-]*)://(?<slash>/)?(?:[^\s/@]*@)?",
+            r"(?<hosts>[\w.:,$\x01-]*)(?<rest>[^\s,;]*)"
+        );
         let keyed =
             r"\b(?:host|server|data source|addr|address) ?= ?(?:tcp:)?(?<keyed>[\w.:\x01-]+)";
         let pair = r"(?<pair>[\w.\x01-]+:[0-9]+)\b(?<more>:[0-9])?";

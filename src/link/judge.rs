@@ -19,7 +19,8 @@ enum Judgement {
 struct Judge<'a, 'f> {
     system: &'a System<'f>,
     kinds: &'a [KindClaim],
-    /// The sources and targets between which more is seen than a permission or an order of starting.
+    /// The sources and targets between which more is seen than a permission or an order of
+    /// starting.
     in_use: HashSet<(ComponentId, ComponentId)>,
     /// What exactly each source is seen to do with each target.
     exact: HashMap<(ComponentId, ComponentId), Vec<EdgeKind>>,

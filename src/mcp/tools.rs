@@ -51,7 +51,8 @@ static TOOLS: [ToolSpec; 8] = [
     ),
     ToolSpec::reading::<ExplainTool>(
         "explain",
-        "What was read and what was not; with one node, where it is from; with two, why they are linked or not.",
+        "What was read and what was not; with one node, where it is from; with two, why \
+         they are linked or not.",
     ),
 ];
 

@@ -224,7 +224,8 @@ impl<'a> Staged<'a> {
         bytes.is_ok_and(|bytes| is_generated(path::name(file), &bytes))
     }
 
-    /// Puts the new files that git would not ignore among its objects, and gives each one's by name.
+    /// Puts the new files that git would not ignore among its objects, and gives each one's by
+    /// name.
     fn store(&self, from: &Rendering<'_>, to: &GitFolder<'_>) -> Result<BTreeMap<String, String>> {
         let mut files = from.new_files.clone();
         let ignored = self.git.ignored(files.iter().map(|file| to.file(file)));

@@ -155,7 +155,8 @@ impl Chosen {
             } => {
                 let is_listed = listing.files.contains(path)
                     && glob.as_ref().is_none_or(|glob| glob.matcher.is_match(path));
-                // What stands at one of forge's own paths is meant as a graph, however it was reached.
+                // What stands at one of forge's own paths is meant as a graph, however it was
+                // reached.
                 let is_ours = path.ends_with(GRAPH_JSON) || path.ends_with(GRAPH_TOML);
                 is_listed.then_some(if is_ours { Origin::Named } else { *origin })
             }

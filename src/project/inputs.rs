@@ -62,7 +62,8 @@ impl Inputs {
         Ok(inputs)
     }
 
-    /// From git. If git lacks the config, the one on disk stands in, with those of its sources that git has.
+    /// From git. If git lacks the config, the one on disk stands in, with those of its sources that
+    /// git has.
     pub fn read_snapshot(
         project: &Project,
         loader: &mut Loader,
@@ -105,7 +106,8 @@ impl Inputs {
         Arc::ptr_eq(&self.loaded, &other.loaded) && self.config == other.config
     }
 
-    /// Says what was found, if nobody named it, and what is odd about it, unless that was said before.
+    /// Says what was found, if nobody named it, and what is odd about it, unless that was said
+    /// before.
     pub fn announce(&self, before: Option<&Self>) {
         let loaded = &self.loaded;
         let before = before.map(|before| &before.loaded);
@@ -154,6 +156,7 @@ pub fn no_sources(project: &Project) -> Problem {
     Problem::new(
         "found no graph, and no Compose, Kubernetes, Backstage or trace files",
         elsewhere
-            + "describe your services in .forge/graph.toml, or name a source with --input; `forge demo` shows an example",
+            + "describe your services in .forge/graph.toml, or name a source with --input; \
+                `forge demo` shows an example",
     )
 }

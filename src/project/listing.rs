@@ -184,12 +184,14 @@ impl<'a> TreeWalk<'a> {
             format!("there are more than {MAX_ENTRIES} files here")
         } else if self.entries_outside_git.load(Ordering::Relaxed) > MAX_ENTRIES_OUTSIDE_GIT {
             format!(
-                "there are more than {MAX_ENTRIES_OUTSIDE_GIT} files here that are in no git repository"
+                "there are more than {MAX_ENTRIES_OUTSIDE_GIT} files here that are in no \
+                 git repository"
             )
         } else {
             return Ok(());
         };
-        let hint = "run forge in a project's own folder, or narrow it with `graph.sources` or `graph.exclude`";
+        let hint = "run forge in a project's own folder, or narrow it with `graph.sources` \
+            or `graph.exclude`";
         Err(Problem::new(cause, hint).at(&Place::file(&self.rules.folder)))
     }
 
@@ -277,7 +279,8 @@ fn is_hidden(child: &Child) -> bool {
     name.starts_with('.') && !is_wanted
 }
 
-/// Such as `tests`, `Orders.UnitTests` or `docker-compose-e2e.yml`: what is there is not the system.
+/// Such as `tests`, `Orders.UnitTests` or `docker-compose-e2e.yml`: what is there is not the
+/// system.
 fn is_for_tests(name: &str, is_folder: bool) -> bool {
     let is_test_word = |word: &str| matches!(word, "test" | "tests" | "e2e");
     if is_folder {

@@ -1,4 +1,5 @@
-//! Brings the readings up to date. A load reads only what has changed, and links only if a fact has.
+//! Brings the readings up to date. A load reads only what has changed, and links only if a fact
+//! has.
 
 use std::sync::Arc;
 

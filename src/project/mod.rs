@@ -142,7 +142,8 @@ impl Project {
     }
 }
 
-/// The nearest folder with a config; or else, inside this repository, with a graph or an output folder.
+/// The nearest folder with a config; or else, inside this repository, with a graph or an output
+/// folder.
 fn find_root(current: &Path) -> PathBuf {
     let has = |folder: &Path, file: &str| folder.join(file).symlink_metadata().is_ok();
     let configured = current

@@ -1,4 +1,5 @@
-//! Seeded mutations of valid sources: whatever the bytes, reading gives a graph or a problem, never a panic.
+//! Seeded mutations of valid sources: whatever the bytes, reading gives a graph or a problem, never
+//! a panic.
 
 use std::sync::Arc;
 

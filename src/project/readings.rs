@@ -10,7 +10,8 @@ use super::reading::{Reading, Reread, Verdict};
 use super::tree::Touched;
 use crate::read::Family;
 
-/// Every file that was read. Most say nothing, and those lie apart, so that they cost a link nothing.
+/// Every file that was read. Most say nothing, and those lie apart, so that they cost a link
+/// nothing.
 #[derive(Default)]
 pub struct Readings {
     significant: BTreeMap<Arc<str>, Significant>,

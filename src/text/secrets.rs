@@ -90,7 +90,10 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// Whether the text has anything that a credential is told by. Most text has not.
 fn may_hold_a_credential(text: &str) -> bool {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?i-u)[@=]|--|bearer |(?:word|wd|phrase|secret|token|key|ture|tial|tion)\\?["']? ?:"#;
+        let pattern = concat!(
+            r#"(?i-u)[@=]|--|bearer |"#,
+            r#"(?:word|wd|phrase|secret|token|key|ture|tial|tion)\\?["']? ?:"#
+        );
         Regex::new(pattern).expect("the pattern is fixed")
     });
     let bytes = text.as_bytes();

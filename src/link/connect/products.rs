@@ -197,8 +197,8 @@ fn nearest(
     }
 }
 
-/// A store or a tool that a program without a deployment expects on its own machine is there, though
-/// nothing declares it.
+/// A store or a tool that a program without a deployment expects on its own machine is there,
+/// though nothing declares it.
 fn stand_in(
     user: ComponentId,
     usage: &ProductUse<'_, '_>,

@@ -85,7 +85,8 @@ impl<'a, 'f> SettingFinder<'a, 'f> {
     ) -> Vec<Finding<'f>> {
         let is_shared =
             |setting: &Valued<'f, Setting>| self.shared_lines.contains(setting.said.place);
-        // Only if its code is seen to read some of them does it mean anything that it reads not all.
+        // Only if its code is seen to read some of them does it mean anything that it reads not
+        // all.
         let is_selective = conduct.has_code
             && conduct
                 .settings
@@ -152,7 +153,8 @@ fn is_overruled(environment: &Environment<'_>, key: &str, channel: Channel) -> b
         .any(|other| other.channel < channel && !other.value.is_unknown())
 }
 
-/// Whether some variant of a setting names a host, so that `localhost` in another is for development.
+/// Whether some variant of a setting names a host, so that `localhost` in another is for
+/// development.
 fn has_a_remote_value(environment: &Environment<'_>, key: &str) -> bool {
     let values = environment
         .with_key(key)

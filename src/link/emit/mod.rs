@@ -144,7 +144,8 @@ fn role(component: &Component<'_>, product: &Product) -> Option<Role> {
     (!is_plain_store && product.kind != NodeKind::Api).then_some(role)
 }
 
-/// Of several definitions on the last platform, the one nearest the top is most likely the main one.
+/// Of several definitions on the last platform, the one nearest the top is most likely the main
+/// one.
 fn location(declarations: &[Said<'_, Declaration>]) -> Option<Location> {
     let defining = declarations
         .iter()

@@ -32,7 +32,8 @@ pub struct Bundle<'f> {
 }
 
 impl<'f> Bundle<'f> {
-    /// Those of its settings that may hold an address. Each user would look at all the others in vain.
+    /// Those of its settings that may hold an address. Each user would look at all the others in
+    /// vain.
     pub fn addresses(&self) -> impl Iterator<Item = &Said<'f, Setting>> {
         self.addresses.iter()
     }

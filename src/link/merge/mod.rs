@@ -173,7 +173,8 @@ fn by_names<'a>(
     })
 }
 
-/// Removes the links from one end to the other, or failing that the other way. True if there were any.
+/// Removes the links from one end to the other, or failing that the other way. True if there were
+/// any.
 fn unlink(
     slots: &Slots<'_>,
     edges: &mut Vec<MergedEdge>,

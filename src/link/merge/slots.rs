@@ -117,7 +117,8 @@ impl<'a> Slots<'a> {
     pub fn absorb(&mut self, slot: SlotId, later: &Node, naming: Naming, origin: GraphNumber) {
         let slot = &mut self.slots[slot.0];
         let node = Arc::make_mut(&mut slot.node);
-        // Traces and Compose call everything a service, and so may people. Only an entry by id insists on it.
+        // Traces and Compose call everything a service, and so may people. Only an entry by id
+        // insists on it.
         let insists = naming == Naming::Written && later.id == node.id;
         let knows_better = later.kind != NodeKind::Service && later.standing == Standing::Declared;
         // A slip such as `[services.cart]` must not cost the service its page.

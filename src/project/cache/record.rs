@@ -32,7 +32,8 @@ struct SourceRecord {
     reader: usize,
     basis: Basis,
     absorbed: Vec<String>,
-    /// Each fact with its line and its column, encoded, since most records are never looked at twice.
+    /// Each fact with its line and its column, encoded, since most records are never looked at
+    /// twice.
     statements: Vec<u8>,
 }
 

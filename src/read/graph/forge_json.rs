@@ -59,7 +59,8 @@ fn refuse(file: &SourceFile) -> Result<()> {
     json::parse::<WireFile>(file, &file.text).map(drop)
 }
 
-/// Each part has its own copy of the path, so that the cores do not fight over its count of references.
+/// Each part has its own copy of the path, so that the cores do not fight over its count of
+/// references.
 fn graph_of(parts: &ParsedParts, path: &str) -> StatedGraph {
     let mut graph = StatedGraph::new(Naming::Stated);
     graph

@@ -29,7 +29,10 @@ static DEPENDENCY: LazyLock<Regex> = LazyLock::new(|| {
         r#"project\s*\([^"']*["'](?<project>[^"']+)"#,
         r"projects\.(?<accessor>[\w.]+)",
         r"libs\.(?<alias>[\w.]+)",
-        r#"(?:group\s*[:=]\s*)?["'](?<group>[\w.-]+)(?::|["']\s*,\s*(?:name\s*[:=]\s*)?["'])(?<artifact>[\w.-]+)"#,
+        concat!(
+            r#"(?:group\s*[:=]\s*)?["'](?<group>[\w.-]+)"#,
+            r#"(?::|["']\s*,\s*(?:name\s*[:=]\s*)?["'])(?<artifact>[\w.-]+)"#
+        ),
     ];
     Regex::new(&format!("{scope}(?:{})", forms.join("|"))).expect("the pattern is fixed")
 });

@@ -87,7 +87,6 @@ impl Speaker {
         self.facts.add(act, &self.place(line));
     }
 
-    /// `to` may have placeholders.
     /// A framework fetches the URL.
     pub fn fetch(&mut self, url: Expr, anchor: &str, line: u32) {
         let act = Act {

@@ -42,7 +42,10 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
 }
 
 pub fn emptiness(file: &Place) -> Problem {
-    let hint = r#"restore its content, or delete it; a source with no nodes is `{"nodes":[]}` in JSON, or one comment"#;
+    let hint = concat!(
+        r#"restore its content, or delete it; "#,
+        r#"a source with no nodes is `{"nodes":[]}` in JSON, or one comment"#
+    );
     Problem::new(EMPTY, hint).at(&file.at(1, 1))
 }
 

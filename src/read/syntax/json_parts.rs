@@ -1,8 +1,9 @@
-//! Reads the arrays of a JSON object in parts: on all cores, and only those parts that were not read before.
+//! Reads the arrays of a JSON object in parts: on all cores, and only those parts that were not
+//! read before.
 //!
-//! It guesses where items begin, reads from each guess at once, and keeps a part only if the one before
-//! ends exactly where it begins. Everything here gives `None` for text that is not valid; the caller
-//! then has serde read it whole, which words the error.
+//! It guesses where items begin, reads from each guess at once, and keeps a part only if the one
+//! before ends exactly where it begins. Everything here gives `None` for text that is not valid;
+//! the caller then has serde read it whole, which words the error.
 
 use std::sync::Arc;
 
@@ -17,7 +18,8 @@ use crate::text::Text;
 
 /// Small enough to share out evenly, and large enough that sharing out costs nothing.
 const PART_BYTES: usize = 256 * 1024;
-/// A part begins at the most distinctive of this many items, so that an edit before them seldom moves it.
+/// A part begins at the most distinctive of this many items, so that an edit before them seldom
+/// moves it.
 const CANDIDATES: usize = 64;
 /// How much of an item tells it from its neighbours.
 const SIGNATURE_BYTES: usize = 128;
@@ -104,7 +106,8 @@ impl<'a> JsonCursor<'a> {
         self.peek() == Some(b'n')
     }
 
-    /// `finish` makes each item from what was read. A part whose text is that of an earlier one gets that one's items.
+    /// `finish` makes each item from what was read. A part whose text is that of an earlier one
+    /// gets that one's items.
     pub fn array<W: Deserialize<'a>, T: Clone + Send + Sync>(
         &mut self,
         earlier: &[ArrayPart<T>],

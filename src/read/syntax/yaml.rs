@@ -1,4 +1,5 @@
-//! YAML as a tree that knows its places. Scalars stay text, and an alias shares its anchor's memory.
+//! YAML as a tree that knows its places. Scalars stay text, and an alias shares its anchor's
+//! memory.
 
 use std::sync::Arc;
 
