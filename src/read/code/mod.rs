@@ -54,7 +54,7 @@ const BYTES_PER_REPORT: usize = 8;
 /// Folders whose code is not the service's own, or does not run with it.
 const SIDE_FOLDERS: &str = "test tests __tests__ __mocks__ mocks spec e2e cypress dist obj \
     third_party thirdparty venv generated migrations";
-const SIDE_ENDINGS: [&str; 22] = [
+const SIDE_ENDINGS: [&str; 19] = [
     "_test",
     "_spec",
     ".test",
@@ -70,9 +70,6 @@ const SIDE_ENDINGS: [&str; 22] = [
     "_grpc_pb",
     ".g",
     ".Designer",
-    "Test",
-    "Tests",
-    "IT",
     "vite.config",
     "webpack.config",
     "cypress.config",
@@ -84,10 +81,19 @@ fn wants(path: &str) -> bool {
     let is_aside = || {
         path::parts(path::folder(path)).any(|folder| has_word(SIDE_FOLDERS, folder))
             || SIDE_ENDINGS.iter().any(|ending| stem.ends_with(ending))
+            || is_a_test_class(stem)
             || stem.starts_with("test_")
             || matches!(stem, "tests" | "conftest")
     };
     Grammar::of(path).is_some() && !is_aside()
+}
+
+/// Such as `OrderTest` or `OrderIT`, but not `AUDIT`.
+fn is_a_test_class(stem: &str) -> bool {
+    let tested = stem.strip_suffix("IT");
+    stem.ends_with("Test")
+        || stem.ends_with("Tests")
+        || tested.is_some_and(|tested| tested.contains(char::is_lowercase))
 }
 
 /// Generated, minified or binary. What sqlc generates is kept: it has the queries.

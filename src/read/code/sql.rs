@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::Regex;
 
 use crate::facts::{UNKNOWN_PART, Verb};
@@ -44,6 +45,7 @@ pub fn tables(sql: &str) -> Vec<(Verb, String, usize)> {
         let pattern = format!(r"(?i){skipped}|\b(?:{verb})\s+(?<name>{name})(?<call>\()?");
         Regex::new(&pattern).expect("the pattern is fixed")
     });
+    let words: HashSet<&str> = sql.split_whitespace().collect();
     let own_names = common_expressions(sql);
     let mut tables = Vec::new();
     for mention in MENTION.captures_iter(sql) {
@@ -57,7 +59,7 @@ pub fn tables(sql: &str) -> Vec<(Verb, String, usize)> {
             _ => Verb::Reads,
         };
         let name = written.as_str().replace(['"', '`', '[', ']'], "");
-        if is_a_table(&name.to_lowercase(), &own_names) && !starts_with_an_alias(&name, sql) {
+        if is_a_table(&name.to_lowercase(), &own_names) && !starts_with_an_alias(&name, &words) {
             tables.push((verb, name, written.start()));
         }
     }
@@ -75,9 +77,9 @@ fn common_expressions(sql: &str) -> Vec<String> {
 }
 
 /// In JPA's `FROM Order o JOIN o.items`, the join is of a field.
-fn starts_with_an_alias(name: &str, sql: &str) -> bool {
+fn starts_with_an_alias(name: &str, words: &HashSet<&str>) -> bool {
     name.split_once('.')
-        .is_some_and(|(first, _)| sql.split_whitespace().any(|word| word == first))
+        .is_some_and(|(first, _)| words.contains(first))
 }
 
 fn is_a_table(name: &str, own_names: &[String]) -> bool {

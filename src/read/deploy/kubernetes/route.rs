@@ -71,37 +71,40 @@ fn backends(spec: &Yaml) -> Vec<RouteBackend<'_>> {
         for path in rule.at("http.paths").items() {
             add(path.get("backend"), path.get("path").text());
         }
-        add(
-            rule.get("backendRefs"),
-            first(rule.get("matches")).at("path.value").text(),
-        );
+        for matcher in matchers(rule.get("matches")) {
+            add(rule.get("backendRefs"), matcher.at("path.value").text());
+        }
     }
     for route in spec.get("routes").items() {
-        add(
-            route.get("services"),
-            route
-                .get("match")
-                .text()
-                .and_then(|rule| paths_in_rule(rule).next()),
-        );
+        let rule = route.get("match").text().unwrap_or_default();
+        if paths_in_rule(rule).next().is_none() {
+            add(route.get("services"), None);
+        }
+        for path in paths_in_rule(rule) {
+            add(route.get("services"), Some(path));
+        }
     }
     for rule in ["http", "tcp", "tls"]
         .iter()
         .flat_map(|key| spec.get(key).items())
     {
-        let uri = first(rule.get("match")).get("uri");
-        for route in rule.get("route").items() {
-            add(
-                route.get("destination"),
-                uri.get("prefix").text().or(uri.get("exact").text()),
-            );
+        for matcher in matchers(rule.get("match")) {
+            let uri = matcher.get("uri");
+            let path = uri.get("prefix").text().or(uri.get("exact").text());
+            for route in rule.get("route").items() {
+                add(route.get("destination"), path);
+            }
         }
     }
     found
 }
 
-fn first(list: &Yaml) -> &Yaml {
-    list.items().first().unwrap_or(list)
+/// A rule without any matches every request, as an empty one does.
+fn matchers(list: &Yaml) -> &[Yaml] {
+    match list.items() {
+        [] => std::slice::from_ref(list),
+        items => items,
+    }
 }
 
 fn host(reference: &Yaml) -> Option<String> {
