@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{Node, NodeKind, Role};
-use crate::text::{Text, has_word};
+use crate::text::{has_word, lowered};
 
 /// Each product's name, then the other words for it.
 const DATABASES: &[&str] = &[
@@ -161,9 +161,7 @@ impl Product {
             }
             by_word
         });
-        let mut word = Text::new(word);
-        word.make_ascii_lowercase();
-        BY_WORD.get(word.as_str()).cloned()
+        BY_WORD.get(lowered(word).as_str()).cloned()
     }
 
     /// The product that a phrase such as `jdbc:mysql` or `postgresql+asyncpg` speaks of.

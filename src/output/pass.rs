@@ -203,18 +203,22 @@ impl Report {
         format!("{written} written, {} removed", self.removed.len())
     }
 
-    /// The first problem, with a count of the others: a full disk fails every file in the same way.
     pub fn problem(&self) -> Option<Problem> {
-        let (first, others) = self.problems.split_first()?;
-        for other in others.iter().take(LISTED_PROBLEMS) {
-            tracing::debug!("also: {other}");
-        }
-        let mut problem = first.clone();
-        if !others.is_empty() {
-            problem.cause += &format!(" (and {} more; -v lists them)", others.len());
-        }
-        Some(problem)
+        first_problem(&self.problems)
     }
+}
+
+/// The first problem, with a count of the others: a full disk fails every file in the same way.
+pub fn first_problem(problems: &[Problem]) -> Option<Problem> {
+    let (first, others) = problems.split_first()?;
+    for other in others.iter().take(LISTED_PROBLEMS) {
+        tracing::debug!("also: {other}");
+    }
+    let mut problem = first.clone();
+    if !others.is_empty() {
+        problem.cause += &format!(" (and {} more; -v lists them)", others.len());
+    }
+    Some(problem)
 }
 
 /// One pass from a cold start.

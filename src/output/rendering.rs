@@ -3,15 +3,15 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::mem::take;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use tempfile::TempDir;
 
 use super::engine::{Engine, Sink};
 use super::folder::{Folder, Mode};
-use super::pass::{self, Report};
-use super::site;
+use super::{pass, site};
 use crate::config::Output;
 use crate::os::blob::BlobId;
 use crate::os::mutex::locked;
@@ -31,10 +31,13 @@ pub struct Rendering<'a> {
 }
 
 /// Sorts the files as they are made.
-struct Sorter<'s, 'a> {
-    index: &'s Snapshot,
+struct Sorter<'a> {
+    index: &'a Snapshot,
+    output: &'a Output,
     work_tree: PathBuf,
-    rendering: Mutex<Rendering<'a>>,
+    scratch: &'a Path,
+    files: Mutex<BTreeSet<String>>,
+    new_files: Mutex<BTreeSet<String>>,
     progress: Progress,
 }
 
@@ -49,13 +52,11 @@ impl<'a> Rendering<'a> {
             .map_err(|error| Problem::io("make a folder", &std::env::temp_dir(), &error))?;
         let sorter = Sorter {
             index,
+            output,
             work_tree: project.absolute(&output.dir),
-            rendering: Mutex::new(Self {
-                output,
-                files: BTreeSet::new(),
-                new_files: BTreeSet::new(),
-                scratch,
-            }),
+            scratch: scratch.path(),
+            files: Mutex::default(),
+            new_files: Mutex::default(),
             progress: Progress::new("writing"),
         };
         let mut graph = inputs.loaded.graph.clone();
@@ -63,16 +64,18 @@ impl<'a> Rendering<'a> {
             graph = graph.without_lines().into();
         }
         let update = Engine::default().update(&graph, output, &inputs.config.select, &sorter);
-        let report = Report {
-            problems: update.problems,
-            ..Report::default()
-        };
         pass::warn_if_no_kind_gets_files(&graph, output);
-        let rendering = sorter
-            .rendering
-            .into_inner()
-            .unwrap_or_else(|poisoned| poisoned.into_inner());
-        report.problem().map_or(Ok(rendering), Err)
+        if let Some(problem) = pass::first_problem(&update.problems) {
+            return Err(problem);
+        }
+        let files = take(&mut *locked(&sorter.files));
+        let new_files = take(&mut *locked(&sorter.new_files));
+        Ok(Self {
+            output,
+            files,
+            new_files,
+            scratch,
+        })
     }
 
     /// Where one of the new files is.
@@ -96,23 +99,22 @@ impl<'a> Rendering<'a> {
     }
 }
 
-impl Sorter<'_, '_> {
-    fn is_in_both(&self, output: &Output, file: &str, text: &str) -> bool {
-        let staged = self.index.blob(&path::join(&output.dir, file));
+impl Sorter<'_> {
+    fn is_in_both(&self, file: &str, text: &str) -> bool {
+        let staged = self.index.blob(&path::join(&self.output.dir, file));
         staged == Some(BlobId::of(text.as_bytes()))
             && fs::read(self.work_tree.join(file)).is_ok_and(|bytes| bytes == text.as_bytes())
     }
 }
 
-impl Sink for Sorter<'_, '_> {
+impl Sink for Sorter<'_> {
     fn put(&self, file: &str, text: &str) -> Result<()> {
-        let output = locked(&self.rendering).output;
-        if !self.is_in_both(output, file, text) {
-            let path = locked(&self.rendering).path_of(file);
+        if !self.is_in_both(file, text) {
+            let path = self.scratch.join(file);
             fs::write(&path, text).map_err(|error| Problem::io("write the file", &path, &error))?;
-            locked(&self.rendering).new_files.insert(file.to_owned());
+            locked(&self.new_files).insert(file.to_owned());
         }
-        locked(&self.rendering).files.insert(file.to_owned());
+        locked(&self.files).insert(file.to_owned());
         Ok(())
     }
 

@@ -85,7 +85,7 @@ fn folder(node: &Node) -> Option<&str> {
         .filter(|_| node.kind != NodeKind::Api)
 }
 
-fn namespace(node: &Node) -> Option<&str> {
+pub fn namespace(node: &Node) -> Option<&str> {
     split_id(&node.id).map(|(_, namespace, _)| namespace)
 }
 

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::namesakes::top_folder;
+use super::namesakes::{namespace, top_folder};
 use super::roles::is_plumbing;
-use crate::graph::{Graph, Ix, Node, NodeKind, split_id};
+use crate::graph::{DEFAULT_NAMESPACE, Graph, Ix, Node, NodeKind};
 
 /// A system of more services than this does not fit one diagram well.
 const LARGE_SYSTEM: usize = 20;
 const MOST_TEAMS: usize = 24;
 /// What may name a service's team, the most telling first.
-const TEAM_NAMES: [fn(&Node) -> Option<&str>; 3] = [owner, namespace, top_folder];
+const TEAM_NAMES: [fn(&Node) -> Option<&str>; 3] = [owner, own_namespace, top_folder];
 
 /// The services of one owner, one namespace or one folder.
 pub struct Team<'g> {
@@ -67,7 +67,6 @@ fn owner(node: &Node) -> Option<&str> {
     node.owner.as_deref()
 }
 
-fn namespace(node: &Node) -> Option<&str> {
-    let (_, namespace, _) = split_id(&node.id)?;
-    (namespace != "default").then_some(namespace)
+fn own_namespace(node: &Node) -> Option<&str> {
+    namespace(node).filter(|own| *own != DEFAULT_NAMESPACE)
 }

@@ -46,6 +46,13 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}…", text[..text.floor_char_boundary(limit)].trim_end()).into()
 }
 
+/// With its ASCII letters in lower case.
+pub fn lowered(text: &str) -> Text {
+    let mut lowered = Text::new(text);
+    lowered.make_ascii_lowercase();
+    lowered
+}
+
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -1,6 +1,6 @@
 //! Paths as sources write them: text with `/`, relative to the project.
 
-use super::Text;
+use super::{Text, lowered};
 
 pub fn name(path: &str) -> &str {
     split_at_last(path, b'/').map_or(path, |(_, name)| name)
@@ -18,9 +18,7 @@ pub fn without_extension(path: &str) -> &str {
 /// In lower case; empty if there is none.
 pub fn extension(path: &str) -> Text {
     let ending = split_at_last(name(path), b'.').map_or("", |(_, ending)| ending);
-    let mut extension = Text::new(ending);
-    extension.make_ascii_lowercase();
-    extension
+    lowered(ending)
 }
 
 pub fn folder(path: &str) -> &str {

@@ -1,6 +1,6 @@
 //! The words in an identifier, whatever its style.
 
-use super::Text;
+use super::{Text, lowered};
 
 /// The lower-case words of `DB_HOST`, `db.host` or `DBHost`, without numbers.
 pub fn words(name: &str) -> Vec<Text> {
@@ -9,9 +9,7 @@ pub fn words(name: &str) -> Vec<Text> {
         let mut start = 0;
         for end in 1..=run.len() {
             if starts_a_word(run.as_bytes(), end) {
-                let mut word = Text::new(&run[start..end]);
-                word.make_ascii_lowercase();
-                words.push(word);
+                words.push(lowered(&run[start..end]));
                 start = end;
             }
         }

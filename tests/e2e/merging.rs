@@ -31,6 +31,17 @@ fn add_caller(project: &Project, file: &str, name: &str) {
     project.write(&format!("graph/{file}.toml"), graph);
 }
 
+/// Git does not stop, forge says once that the pages are stale, and a build makes them fresh.
+fn assert_goes_through_and_a_build_mends(project: &Project, operation: &str, page: &str) {
+    let run = project.try_git(operation);
+    assert_eq!(run.code, 0, "{operation}: {run:?}");
+    assert_eq!(run.err.matches(STALE).count(), 1, "{operation}: {run:?}");
+    assert_eq!(project.git("status --porcelain"), "");
+    project.build();
+    project.commit();
+    assert_head_is_fresh(project, page);
+}
+
 #[test]
 fn both_sides_add_callers_of_one_service() {
     for operation in ["merge side", "rebase side", "cherry-pick main..side"] {
@@ -42,13 +53,7 @@ fn both_sides_add_callers_of_one_service() {
             },
             |main| add_caller(main, "c", "c"),
         );
-        let run = project.try_git(operation);
-        assert_eq!(run.code, 0, "{operation}: {run:?}");
-        assert_eq!(run.err.matches(STALE).count(), 1, "{operation}: {run:?}");
-        assert_eq!(project.git("status --porcelain"), "");
-        project.build();
-        project.commit();
-        assert_head_is_fresh(&project, "a.md");
+        assert_goes_through_and_a_build_mends(&project, operation, "a.md");
     }
 }
 
@@ -111,13 +116,7 @@ fn one_side_removes_a_page_that_the_other_changes() {
     let change = |project: &Project| project.write("graph/a.toml", "[service.lone]\nowner = 'x'\n");
     for operation in ["merge side", "rebase side", "cherry-pick side"] {
         for project in [forked(remove, change), forked(change, remove)] {
-            let run = project.try_git(operation);
-            assert_eq!(run.code, 0, "{operation}: {run:?}");
-            assert_eq!(run.err.matches(STALE).count(), 1, "{operation}: {run:?}");
-            assert_eq!(project.git("status --porcelain"), "");
-            project.build();
-            project.commit();
-            assert_head_is_fresh(&project, "lone.md");
+            assert_goes_through_and_a_build_mends(&project, operation, "lone.md");
         }
     }
 }

@@ -182,7 +182,7 @@ fn in_bundle<'f>(
     bundle: &Bundle<'f>,
 ) -> Vec<Finding<'f>> {
     let breadth = match import.entries.is_empty() {
-        true => bundle.users.len().min(bundle.host_count),
+        true => bundle.breadth(),
         false => 1,
     };
     let mut findings = Vec::new();

@@ -38,8 +38,13 @@ impl<'f> Bundle<'f> {
         self.addresses.iter()
     }
 
+    /// How widely it is shared: the number of its users or of its hosts, whichever is less.
+    pub fn breadth(&self) -> usize {
+        self.users.len().min(self.host_count)
+    }
+
     pub fn is_a_directory(&self) -> bool {
-        self.users.len().min(self.host_count) > DIRECTORY_SIZE
+        self.breadth() > DIRECTORY_SIZE
     }
 }
 

@@ -69,20 +69,6 @@ impl Walker<'_> {
         }
     }
 
-    /// Gives the name under which Go imports a package its meaning.
-    pub fn name_package(&mut self, import: Node<'_>) {
-        if let Some((alias, module)) = self
-            .field(import, &["name"])
-            .zip(self.field(import, &["path"]))
-        {
-            let package = Expr::Imported {
-                module: self.word(module),
-                name: Text::default(),
-            };
-            self.globals.insert(self.word(alias), package);
-        }
-    }
-
     /// `object.name` or `object[key]`.
     pub fn member(&mut self, node: Node<'_>) -> Expr {
         let callee = self.callee(node);

@@ -71,9 +71,18 @@ impl Walker<'_> {
         }
     }
 
+    /// Go's import of a package, perhaps under a name of its own.
     pub fn import_package(&mut self, node: Node<'_>) {
         if let Some(name) = self.field(node, &["name", "path"]) {
             self.packages.insert(path::name(&self.word(name)).into());
+        }
+        let alias = self.field(node, &["name"]);
+        if let Some((alias, module)) = alias.zip(self.field(node, &["path"])) {
+            let package = Expr::Imported {
+                module: self.word(module),
+                name: Text::default(),
+            };
+            self.globals.insert(self.word(alias), package);
         }
     }
 

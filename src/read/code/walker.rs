@@ -149,10 +149,7 @@ impl<'a> Walker<'a> {
             }
             Construct::Alias => self.alias(node),
             Construct::Each => self.each(node),
-            Construct::PackageImport => {
-                self.import_package(node);
-                self.name_package(node);
-            }
+            Construct::PackageImport => self.import_package(node),
             Construct::Import => self.import(node),
             Construct::Export => self.export(node),
             Construct::Ignored
