@@ -220,7 +220,7 @@ fn after_random_edits_of_manifests_the_folder_equals_a_cold_build() {
 #[test]
 #[ignore = "takes minutes; .ci/run runs it"]
 fn the_same_holds_for_many_more_edits() {
-    (2..4).into_par_iter().for_each(|seed| {
+    (2..6).into_par_iter().for_each(|seed| {
         edit_deployment_at_random(Platform::Compose, seed, 15);
         edit_deployment_at_random(Platform::Kubernetes, seed, 15);
     });

@@ -167,5 +167,5 @@ fn the_disk_the_index_and_a_commit_give_the_same_graph() {
 #[test]
 #[ignore = "takes a minute; .ci/run runs it"]
 fn the_same_holds_for_many_more_trees() {
-    (4..14).into_par_iter().for_each(compare_the_three);
+    (4..30).into_par_iter().for_each(compare_the_three);
 }

@@ -91,7 +91,7 @@ fn the_fixtures_give_the_graph_of_what_compose_makes_of_them() {
 #[test]
 #[ignore = "needs docker-compose"]
 fn random_projects_give_the_graph_of_what_compose_makes_of_them() {
-    let seeds = (120..160)
+    let seeds = (0..200)
         .into_par_iter()
         .filter(|seed| *seed != KNOWN_DIFFERENCE);
     let differences: Vec<String> = seeds.filter_map(compare_random_project).collect();

@@ -47,7 +47,7 @@ const PHRASES: [&str; 14] = [
 ];
 /// How many positions of each fixture the quick test tries.
 const QUICK_TRIALS: usize = 3;
-const LONGER_TRIALS: usize = 6;
+const LONGER_TRIALS: usize = 16;
 
 /// One way to put a secret into a file.
 struct Planting {
