@@ -92,6 +92,8 @@ pub struct Facts {
     pub unread: Vec<Unread>,
     /// Files that this source has taken in, and that are therefore no sources of their own.
     pub absorbed: Vec<String>,
+    /// Whether a credential may be among the statements in pieces, which no longer look like one.
+    pub may_hide_a_credential: bool,
 }
 
 /// Something that may hold part of the system, and that forge cannot read.

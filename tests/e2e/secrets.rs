@@ -223,6 +223,26 @@ fn assert_nothing_leaks(seed: u64, most: usize) {
 }
 
 #[test]
+fn a_string_that_a_syntax_error_breaks_into_names_is_not_cached() {
+    let folders = fixtures::folders();
+    let mut folders = folders.iter();
+    let folder = folders
+        .find(|folder| fixtures::name(folder) == "code-go")
+        .unwrap();
+    let path = "labels/main.go";
+    let sound = fs::read_to_string(folder.join(path)).unwrap();
+    let text = sound.replace("*nats.Conn", "*\"serve --db-password=p4ss.zq7leak_0\"");
+    assert_has(&text, &[MARK]);
+    let trial = Trial {
+        folder,
+        path,
+        text,
+        builds: false,
+    };
+    assert_eq!(trial.leak(), None);
+}
+
+#[test]
 fn secrets_in_random_positions_reach_no_output_log_error_or_cache() {
     assert_nothing_leaks(0, QUICK_TRIALS);
 }

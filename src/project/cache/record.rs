@@ -76,7 +76,8 @@ impl ReadingRecord {
 /// the values of settings refuse to be encoded.
 fn encode(path: &str, facts: &Facts) -> Option<Vec<u8>> {
     let is_plain = facts.graph.is_none() && facts.warnings.is_empty() && facts.unread.is_empty();
-    if !is_plain || facts.iter().any(|(_, place)| *place.file != *path) {
+    let is_of_other_files = facts.iter().any(|(_, place)| *place.file != *path);
+    if !is_plain || is_of_other_files || facts.may_hide_a_credential {
         return None;
     }
     let statements = facts.iter();

@@ -34,7 +34,7 @@ use super::{Family, Neighbours, Reader, SourceFile};
 use crate::facts::{Facts, Module};
 use crate::graph::Basis;
 use crate::problem::{Place, Problem, Result};
-use crate::text::{Text, has_word, path};
+use crate::text::{Text, has_word, path, redact};
 
 pub const READER: Reader = Reader {
     name: "code",
@@ -164,6 +164,8 @@ impl Program<'_> {
     /// `None` if it cannot be parsed.
     fn read(&self, text: &str, facts: &mut Facts, module: &mut Module) -> Option<()> {
         let tree = parse(self.grammar, text)?;
+        // Around an error, the parser may take the inside of a string for names.
+        facts.may_hide_a_credential = tree.root_node().has_error() && redact(text) != text;
         for block in unfinished::suspects(text, &tree) {
             let rest = unfinished::without(text, &block);
             let Some(sound) =
