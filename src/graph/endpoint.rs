@@ -7,6 +7,7 @@ use super::Graph;
 use super::edge::{Edge, Ix, Side};
 use super::kind::{EdgeKind, NodeKind};
 use super::link::Link;
+use super::method::ANY_METHOD;
 use super::node::{Node, Standing};
 use crate::text::Text;
 
@@ -14,7 +15,7 @@ use crate::text::Text;
 const PARAMETER: &str = "{}";
 /// The segment that stands for all the rest of a path.
 const REST: &str = "**";
-const ANY_METHOD: [&str; 3] = ["ANY", "ALL", "*"];
+const WORDS_FOR_ANY: [&str; 3] = [ANY_METHOD, "ALL", "*"];
 
 /// A method and a path, without the names of the path's parameters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +32,7 @@ impl EndpointShape {
         Self {
             method: method
                 .map(Text::from_str_to_uppercase)
-                .filter(|method| !ANY_METHOD.contains(&method.as_str())),
+                .filter(|method| !WORDS_FOR_ANY.contains(&method.as_str())),
             segments: parts.map(segment).collect(),
         }
     }

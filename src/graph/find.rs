@@ -5,20 +5,18 @@ use super::edge::Ix;
 use super::endpoint::EndpointShape;
 use super::globs::{Globs, is_glob};
 use super::kind::NodeKind;
+use super::method::{RPC_METHOD, is_method};
 use super::node::{Node, join};
 use crate::problem::{Problem, Result, near_miss};
 use crate::text;
 
 /// An error lists at most this many choices.
 const LISTED: usize = 20;
-const METHODS: [&str; 9] = [
-    "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "ANY", "RPC",
-];
 
 /// Whether the text has a path in it, as `POST /charges` and `RPC Cart/Add` do.
 pub fn may_name_an_endpoint(text: &str) -> bool {
     text.split([' ', '"', '='])
-        .any(|word| word.starts_with('/') || word == "RPC")
+        .any(|word| word.starts_with('/') || word == RPC_METHOD)
 }
 
 /// An endpoint as people type it: `[SERVICE] [METHOD] PATH`.
@@ -31,7 +29,7 @@ impl<'a> TypedEndpoint<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let (rest, path) = text.rsplit_once(' ').unwrap_or(("", text));
         let (before, last) = rest.rsplit_once(' ').unwrap_or(("", rest));
-        let is_method = METHODS.iter().any(|own| own.eq_ignore_ascii_case(last));
+        let is_method = is_method(last);
         let service = if is_method { before } else { rest };
         (is_method || path.starts_with('/')).then(|| Self {
             service: Some(service.trim()).filter(|name| !name.is_empty()),

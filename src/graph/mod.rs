@@ -9,11 +9,11 @@ mod find;
 mod globs;
 mod kind;
 mod link;
+mod method;
 mod node;
 mod ownership;
 mod provenance;
 mod role;
-
 mod small_map;
 
 use std::collections::BTreeSet;
@@ -27,6 +27,7 @@ pub use find::{ambiguous, may_name_an_endpoint};
 pub use globs::{Globs, WILDCARDS, is_glob};
 pub use kind::{Access, EdgeKind, NodeKind, Risk};
 pub use link::Link;
+pub use method::{ANY_METHOD, RPC_METHOD, http_method};
 pub use node::{Location, Node, Standing, clean_id, is_known, is_stack, join, split_id};
 pub use provenance::{Coverage, Gap, GapReason, Provenance};
 use rayon::prelude::*;

@@ -5,10 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::facts::UNKNOWN_PART;
+use crate::graph::http_method;
 use crate::text::{self, Text};
-
-pub const ANY_METHOD: &str = "ANY";
-const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 /// Where a URL leads, before its path.
 #[derive(Debug, PartialEq)]
@@ -54,12 +52,8 @@ pub fn method(word: &str) -> Option<Text> {
     let words = text::words(word);
     words
         .iter()
-        .find_map(|word| {
-            METHODS
-                .iter()
-                .find(|known| known.eq_ignore_ascii_case(word))
-        })
-        .map(|known| Text::from(*known))
+        .find_map(|word| http_method(word))
+        .map(Text::from)
 }
 
 /// A route's path with each parameter as `{name}`, whatever its framework writes.

@@ -10,8 +10,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::succession::{Succession, is_leftover};
 use crate::graph::{
-    Basis, Citation, Edge, EdgeKind, EndpointShape, GapReason, Graph, Ix, Node, NodeKind, Role,
-    Side, Standing,
+    Basis, Citation, Edge, EdgeKind, EndpointShape, GapReason, Graph, Ix, Node, NodeKind,
+    RPC_METHOD, Role, Side, Standing,
 };
 
 /// How sure it is that something breaks.
@@ -407,7 +407,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
         }
         let server = self.old.server_of(before.target);
         let has_server = server.is_some_and(|ix| self.succession.successor(ix).is_some());
-        let is_rpc = self.old.node(before.target).attribute("method") == Some("RPC");
+        let is_rpc = self.old.node(before.target).attribute("method") == Some(RPC_METHOD);
         let gets_as_far = is_rpc || !now.is_empty();
         Some(Certainty::unless(!(has_server && gets_as_far)))
     }

@@ -8,11 +8,11 @@ use super::part::{Part, PartId, Parts};
 use super::survey::{Survey, grounds_of};
 use super::transcoding::RpcRoutes;
 use crate::facts::{UNKNOWN_PART, Verb};
-use crate::graph::{Basis, EdgeKind};
+use crate::graph::{ANY_METHOD, Basis, EdgeKind};
 use crate::link::connection::HttpRequest;
 use crate::link::evaluate::{Conduct, Deed, best_by};
 use crate::link::system::ComponentId;
-use crate::link::url::{self, ANY_METHOD};
+use crate::link::url;
 use crate::text::Text;
 
 /// A method and a path, with parameters as `{name}`.

@@ -8,14 +8,12 @@ use super::part::{Part, PartId, Parts};
 use super::survey::{Survey, grounds_of};
 use super::transcoding::RpcRoutes;
 use crate::facts::Verb;
-use crate::graph::EdgeKind;
+use crate::graph::{EdgeKind, RPC_METHOD};
 use crate::link::collect::Collected;
 use crate::link::connection::{Connection, Grounds};
 use crate::link::evaluate::{Deed, Known, best_by};
 use crate::link::system::ComponentId;
 use crate::text::{self, Text};
-
-const RPC: &str = "RPC";
 
 /// A gRPC service's methods as `Service/Method`, each by its name without case and punctuation.
 type Methods = BTreeMap<Text, Text>;
@@ -187,7 +185,7 @@ fn add_methods(server: &mut RpcServer, methods: &Methods, deed: &Deed<'_>, parts
     for (method, path) in methods {
         let part = parts.add(Part::Endpoint {
             service: server.component,
-            method: RPC.into(),
+            method: RPC_METHOD.into(),
             path: path.clone(),
         });
         parts.add_use(
@@ -215,7 +213,7 @@ fn call(
     if let Some(method) = methods.next().filter(|_| server.endpoints.is_empty()) {
         let endpoint = parts.add(Part::Endpoint {
             service: server.component,
-            method: RPC.into(),
+            method: RPC_METHOD.into(),
             path: format!("{}/{method}", server.service).into(),
         });
         parts.add_use(

@@ -4,7 +4,7 @@ use super::catalog::GATEWAYS;
 use super::stack::{CloudResource, Stack};
 use super::value;
 use crate::facts::{Act, Declaration, Expr, Fact, Facts, Forward, Product, Strength, Unit, Verb};
-use crate::graph::NodeKind;
+use crate::graph::{ANY_METHOD, NodeKind};
 use crate::read::syntax::yaml::Yaml;
 
 /// A path of more parts goes round in a circle.
@@ -91,7 +91,7 @@ fn of_contract(gateway: &CloudResource) -> Vec<GatewayRoute> {
             for operation in path.value.pairs() {
                 let method = operation
                     .key
-                    .replace("x-amazon-apigateway-any-method", "ANY");
+                    .replace("x-amazon-apigateway-any-method", ANY_METHOD);
                 let uri = value::first(&operation.value, "x-amazon-apigateway-integration.uri");
                 let key = format!("{method} {}", path.key);
                 routes.extend(
@@ -153,7 +153,9 @@ pub fn add_routes(stack: &Stack, facts: &mut Facts) {
                 facts.add(forward, &place);
             }
             let act = Act {
-                detail: Some(Expr::text(&route.method.replace('*', "ANY").to_uppercase())),
+                detail: Some(Expr::text(
+                    &route.method.replace('*', ANY_METHOD).to_uppercase(),
+                )),
                 ..Act::new(Unit::Named(unit), Verb::Serves, stack.expr(&path))
             };
             facts.add(act, &place);

@@ -3,6 +3,8 @@
 
 mod annotations;
 mod assignments;
+mod callee;
+mod calls;
 mod classes;
 mod docblock;
 mod expressions;

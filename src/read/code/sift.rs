@@ -2,6 +2,7 @@
 //! secret may be among them: only what is written as a name, a path or an address.
 
 use crate::facts::{Argument, Expr, UNKNOWN_PART};
+use crate::graph::http_method;
 use crate::text;
 
 /// Longer text is prose, markup or data.
@@ -14,7 +15,6 @@ const MAX_PARTS: usize = 80;
 const NAMING_WORDS: &str = "publish publisher send emit produce producer dispatch enqueue \
     subscribe subscriber consume consumer listen listener topic queue collection table env \
     getenv config request call fetch post";
-const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
 
 /// The text of a literal, or an unknown part if it is no name, path or address.
 pub fn literal(text: &str) -> Expr {
@@ -94,9 +94,12 @@ fn looks_like_a_name(text: &str) -> bool {
         && text
             .chars()
             .all(|c| c.is_ascii_lowercase() || ".:-_*#".contains(c));
-    text.contains('/') && text.len() > 1
-        || is_dotted && text.len() > 4
-        || METHODS.contains(&text.to_ascii_lowercase().as_str())
+    text.contains('/') && text.len() > 1 || is_dotted && text.len() > 4 || is_a_usual_method(text)
+}
+
+/// `head` and `options` are far more often words than methods.
+fn is_a_usual_method(text: &str) -> bool {
+    http_method(text).is_some_and(|method| !matches!(method, "HEAD" | "OPTIONS"))
 }
 
 pub fn is_an_address_key(name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::specification::{self, has_version};
 use crate::facts::{Act, Expr, Facts, Unit, Verb};
-use crate::graph::Basis;
+use crate::graph::{Basis, http_method};
 use crate::problem::Problem;
 use crate::problem::Result;
 use crate::read::syntax::yaml::{Pair, Yaml};
@@ -19,9 +19,6 @@ pub const READER: Reader = Reader {
 
 /// No URL of a server has more.
 const MAX_VARIABLES: usize = 16;
-const METHODS: [&str; 8] = [
-    "get", "put", "post", "delete", "options", "head", "patch", "trace",
-];
 
 fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>> {
     let mut facts = Facts::new(Basis::Contract);
@@ -63,9 +60,14 @@ fn item_of(
     item.is_map().then(|| item.clone())
 }
 
+/// Whether a key of a path's item is a method, which the format writes in lower case.
+fn is_operation(key: &str) -> bool {
+    key == "trace" || http_method(key).is_some() && !key.contains(char::is_uppercase)
+}
+
 fn state_route(route: &Pair, item: &Yaml, document: &Yaml, facts: &mut Facts) {
     let operations = item.pairs().iter();
-    for operation in operations.filter(|pair| METHODS.contains(&pair.key.as_str())) {
+    for operation in operations.filter(|pair| is_operation(&pair.key)) {
         let mut levels = [&operation.value, item, document].into_iter();
         let base = levels.find_map(base_path).unwrap_or_default();
         let full_path = format!("{}{}", base.trim_end_matches('/'), route.key);

@@ -2,13 +2,10 @@
 
 use crate::problem::{Place, Result};
 use crate::read::SourceFile;
-use crate::read::syntax::flat::flatten_lines;
-use crate::read::syntax::yaml::{Content, Yaml};
+use crate::read::syntax::flat::{ItemKeys, MAX_VALUES, flatten, flatten_lines};
 use crate::read::syntax::yaml_parser::parse_yaml;
 use crate::text::{self, Text, path};
 
-/// A file with more values than this holds data, not settings.
-const MAX_VALUES: usize = 5_000;
 const MAX_KEY_PARTS: usize = 32;
 
 /// One part of a key, with its value and the keys below it. A list's items are named by number.
@@ -162,27 +159,6 @@ impl KeyTree {
     fn is_item(&self) -> bool {
         self.children.is_empty() && self.name.parse::<usize>().is_ok()
     }
-
-    fn add_yaml(&mut self, yaml: &Yaml, key: &str, room: &mut usize) {
-        let Some(left) = room.checked_sub(1) else {
-            return;
-        };
-        *room = left;
-        match &yaml.content {
-            Content::Null => {}
-            Content::Scalar(value) => self.insert(key, value, yaml.line),
-            Content::List(items) => {
-                for (number, item) in items.iter().enumerate() {
-                    self.add_yaml(item, &format!("{key}.{number}"), room);
-                }
-            }
-            Content::Map(pairs) => {
-                for pair in pairs.iter() {
-                    self.add_yaml(&pair.value, &format!("{key}.{}", pair.key), room);
-                }
-            }
-        }
-    }
 }
 
 /// Whether a dotted key is the other, or lies below it, however they are spelt.
@@ -203,12 +179,14 @@ fn parts(key: &str) -> impl Iterator<Item = &str> {
 }
 
 fn from_yaml(text: &str, file: &Place) -> Result<Vec<KeyTree>> {
-    // Lists and maps take room too.
-    let mut room = 2 * MAX_VALUES;
+    let mut room = MAX_VALUES;
     let mut trees = Vec::new();
     for document in parse_yaml(text, file)?.iter().filter(|yaml| yaml.is_map()) {
         let mut tree = KeyTree::default();
-        tree.add_yaml(document, "", &mut room);
+        for flat in flatten(document, ItemKeys::Numbered).into_iter().take(room) {
+            tree.insert(&flat.key, &flat.value, flat.place.line);
+            room -= 1;
+        }
         trees.push(tree);
     }
     Ok(trees)

@@ -81,19 +81,14 @@ impl Speaker {
     ) {
         let act = Act {
             product: product.map(Into::into),
-            anchor: crate::text::clean_some(anchor),
             ..Act::new(self.unit.clone(), verb, target)
         };
-        self.facts.add(act, &self.place(line));
+        self.state(act, anchor, line);
     }
 
-    /// A framework fetches the URL.
-    pub fn fetch(&mut self, url: Expr, anchor: &str, line: u32) {
-        let act = Act {
-            detail: Some(Expr::text("GET")),
-            anchor: Some(anchor.into()),
-            ..Act::new(self.unit.clone(), Verb::Calls, url)
-        };
+    /// Any act at all.
+    pub fn state(&mut self, mut act: Act, anchor: &str, line: u32) {
+        act.anchor = crate::text::clean_some(anchor);
         self.facts.add(act, &self.place(line));
     }
 

@@ -6,7 +6,7 @@ use crate::problem::Place;
 use crate::text::path;
 
 /// A file with more values than this holds data, not settings.
-const MAX_VALUES: usize = 5_000;
+pub const MAX_VALUES: usize = 5_000;
 
 /// One value, under its keys joined by dots.
 pub struct FlatValue {
@@ -15,26 +15,37 @@ pub struct FlatValue {
     pub place: Place,
 }
 
+/// The keys that the items of a list get.
+#[derive(Clone, Copy)]
+pub enum ItemKeys {
+    /// All have the list's own.
+    Shared,
+    /// Each has its position below the list's.
+    Numbered,
+}
+
 /// The values in a text whose notation the name tells. `None` if the name is not a file's.
 pub fn flatten_file(name: &str, text: &str, file: &Place) -> Option<Vec<FlatValue>> {
     match path::extension(name).as_str() {
         "yaml" | "yml" | "json" => {
             let documents = parse_yaml(text, file).ok()?;
-            Some(documents.iter().flat_map(flatten).collect())
+            let values = documents
+                .iter()
+                .flat_map(|tree| flatten(tree, ItemKeys::Shared));
+            Some(values.collect())
         }
         "properties" | "ini" | "toml" | "cfg" | "env" => Some(flatten_lines(text, file)),
         _ => None,
     }
 }
 
-/// The items of a list all have the list's key.
-pub fn flatten(tree: &Yaml) -> Vec<FlatValue> {
+pub fn flatten(tree: &Yaml, item_keys: ItemKeys) -> Vec<FlatValue> {
     let mut values = Vec::new();
-    collect(tree, "", &mut values);
+    collect(tree, "", item_keys, &mut values);
     values
 }
 
-fn collect(tree: &Yaml, key: &str, values: &mut Vec<FlatValue>) {
+fn collect(tree: &Yaml, key: &str, item_keys: ItemKeys, values: &mut Vec<FlatValue>) {
     match &tree.content {
         _ if values.len() >= MAX_VALUES => {}
         Content::Null => {}
@@ -43,10 +54,18 @@ fn collect(tree: &Yaml, key: &str, values: &mut Vec<FlatValue>) {
             value: value.to_string(),
             place: tree.place(),
         }),
-        Content::List(items) => items.iter().for_each(|item| collect(item, key, values)),
+        Content::List(items) => {
+            for (position, item) in items.iter().enumerate() {
+                let key = match item_keys {
+                    ItemKeys::Shared => key.to_owned(),
+                    ItemKeys::Numbered => below(key, &position.to_string()),
+                };
+                collect(item, &key, item_keys, values);
+            }
+        }
         Content::Map(pairs) => {
             for pair in pairs.iter() {
-                collect(&pair.value, &below(key, &pair.key), values);
+                collect(&pair.value, &below(key, &pair.key), item_keys, values);
             }
         }
     }

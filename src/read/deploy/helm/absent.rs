@@ -9,7 +9,7 @@ use crate::facts::{
 };
 use crate::graph::DEFAULT_NAMESPACE;
 use crate::problem::{Place, Problem};
-use crate::read::syntax::flat::FlatValue;
+use crate::read::syntax::flat::{FlatValue, MAX_VALUES};
 use crate::read::syntax::yaml::Yaml;
 use crate::text::{self, Text};
 
@@ -40,7 +40,6 @@ const INWARD_WORDS: &str = "ingress ingresses route routes httproute gateway tls
     labels image images probes persistence dashboards homepage";
 /// The label by which the chart's Services choose it.
 const LABEL: &str = "app.kubernetes.io/instance";
-const MAX_VALUES: usize = 5_000;
 
 /// What is known of a chart that is not at hand.
 pub struct AbsentChart<'a> {

@@ -1,0 +1,165 @@
+//! What a node calls, reads or has as its type, however the grammar spells that.
+
+use tree_sitter::Node;
+
+use super::language::{Construct, Language};
+use super::site::Site;
+use super::walker::{Walker, line_of};
+use crate::text::Text;
+
+/// How many parts of a chain of calls a rule can see.
+const PATH_PARTS: usize = 6;
+/// The fields of a call that may hold its object, and those that may hold what is called.
+const OBJECT_FIELDS: [&str; 3] = ["object", "receiver", "scope"];
+const CALLED_FIELDS: [&str; 6] = ["function", "constructor", "macro", "method", "name", "type"];
+
+/// The two halves of `object.name`, or a name alone.
+#[derive(Default)]
+pub struct Callee<'t> {
+    pub object: Option<Node<'t>>,
+    pub name: Option<Node<'t>>,
+    /// In `object[key]`.
+    pub key: Option<Node<'t>>,
+    pub types: Vec<Text>,
+}
+
+impl Walker<'_> {
+    pub fn callee<'t>(&self, node: Node<'t>) -> Callee<'t> {
+        let mut callee = Callee::default();
+        let mut current = Some(node);
+        for step in 0..PATH_PARTS {
+            let Some(inner) = current else { break };
+            if self.syntax(inner) == Construct::Name {
+                callee.name = Some(inner);
+                break;
+            }
+            current = self.take_apart(inner, step == 0, &mut callee);
+        }
+        callee
+    }
+
+    /// Notes what the node itself tells of the callee. Returns the child that has the name.
+    fn take_apart<'t>(
+        &self,
+        node: Node<'t>,
+        is_outermost: bool,
+        callee: &mut Callee<'t>,
+    ) -> Option<Node<'t>> {
+        let children = self.children(node);
+        let first = children.first().copied();
+        let last = children.last().copied();
+        callee.types.extend(self.type_arguments(&children));
+        match self.syntax(node) {
+            Construct::Call | Construct::Annotation if is_outermost => {
+                callee.object = self.field(node, &OBJECT_FIELDS);
+                self.field(node, &CALLED_FIELDS).or(first)
+            }
+            Construct::Member if self.is_in_php_namespace(node) => last,
+            Construct::Member => {
+                let this = node.child(0).filter(|child| child.kind() == "this");
+                callee.object = if children.len() > 1 { first } else { this };
+                last
+            }
+            Construct::Index => {
+                callee.object = first;
+                callee.key = last.map(without_brackets);
+                None
+            }
+            Construct::Generic if node.kind() == "user_type" => children
+                .into_iter()
+                .rfind(|child| self.syntax(*child) == Construct::Name),
+            Construct::Generic | Construct::First => first,
+            Construct::Arguments | Construct::Record => None,
+            _ if is_outermost => None,
+            _ => {
+                callee.object.get_or_insert(node);
+                None
+            }
+        }
+    }
+
+    /// A namespace is no object.
+    fn is_in_php_namespace(&self, node: Node<'_>) -> bool {
+        self.grammar.language == Language::Php && node.kind() == "qualified_name"
+    }
+
+    fn type_arguments(&self, children: &[Node<'_>]) -> Vec<Text> {
+        let lists = children
+            .iter()
+            .filter(|child| child.kind().starts_with("type_argument"));
+        lists
+            .flat_map(|list| self.children(*list))
+            .map(|argument| self.type_site(argument).name().into())
+            .collect()
+    }
+
+    /// A type as a site, with the names of its arguments.
+    pub fn type_site(&self, mut node: Node<'_>) -> Site {
+        while let Some(inner) = self.wrapped_type(node) {
+            node = inner;
+        }
+        // The arguments of arguments are of no interest, and may nest without end.
+        if is_type_argument(node) {
+            let name = self
+                .source(node)
+                .split(['<', '['])
+                .next()
+                .unwrap_or_default();
+            return Site::named(&name.replace("::", "."), line_of(node));
+        }
+        Site {
+            types: self.callee(node).types,
+            ..Site::named(&self.path_of(node), line_of(node))
+        }
+    }
+
+    /// The type inside a pointer, an annotation or the like.
+    fn wrapped_type<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
+        let syntax = self.syntax(node);
+        if syntax == Construct::Last {
+            self.children(node).pop()
+        } else if syntax == Construct::First || node.kind().ends_with("_base_type") {
+            self.children(node).first().copied()
+        } else {
+            None
+        }
+    }
+
+    /// The dotted name of what a node calls or reads, as `db.collection().find`.
+    pub fn path_of(&self, node: Node<'_>) -> String {
+        let mut parts: Vec<String> = Vec::new();
+        let mut current = Some(node);
+        while let Some(inner) = current.filter(|_| parts.len() < PATH_PARTS) {
+            let callee = self.callee(inner);
+            let mut part = match (callee.name, callee.key) {
+                (Some(name), _) => self.word(name).to_string(),
+                (_, Some(_)) => "[]".to_owned(),
+                _ if inner.kind() == "implicit_object_creation_expression" => "new".to_owned(),
+                _ if self.syntax(inner) == Construct::Own => "this".to_owned(),
+                _ => String::new(),
+            };
+            if self.syntax(inner) == Construct::Call && !parts.is_empty() {
+                part.push_str("()");
+            }
+            parts.push(part);
+            current = callee.object;
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.reverse();
+        parts.join(".")
+    }
+}
+
+/// C# has the key of `object[key]` in a list.
+fn without_brackets(key: Node<'_>) -> Node<'_> {
+    match key.kind() {
+        "bracketed_argument_list" => key.named_child(0).unwrap_or(key),
+        _ => key,
+    }
+}
+
+fn is_type_argument(node: Node<'_>) -> bool {
+    node.parent().is_some_and(|parent| {
+        parent.kind().starts_with("type_argument") || parent.kind() == "type_projection"
+    })
+}

@@ -1,0 +1,194 @@
+//! Calls: the site that rules see, the facts that a call gives, and its value.
+
+use tree_sitter::Node;
+
+use super::expressions::{member_of, or_else};
+use super::language::{Construct, Language};
+use super::sift;
+use super::site::{Site, Trigger};
+use super::walker::{Walker, line_of};
+use crate::facts::{Argument, Expr, Invocation};
+use crate::text::Text;
+
+/// The kinds of node that hold statements which follow a call's arguments.
+const TRAILING_BLOCKS: [&str; 4] = ["block", "do_block", "annotated_lambda", "class_body"];
+
+impl Walker<'_> {
+    pub fn call(&mut self, node: Node<'_>) -> Expr {
+        let (site, blocks) = self.site_of(node);
+        let ruling = self.consult(Trigger::Call, &site, None);
+        // The blocks come after the rules, which may put a prefix before the routes in them.
+        let outer_prefixes = self.prefixes.len();
+        self.prefixes.extend(ruling.prefix);
+        self.walk_blocks(&site, blocks);
+        self.prefixes.truncate(outer_prefixes);
+
+        if !ruling.is_settled && matches!(node.kind(), "composite_literal" | "struct_expression") {
+            self.bind_fields(&site);
+        }
+        let function = site.name();
+        if site.receiver.is_none() || function.starts_with(char::is_uppercase) {
+            self.module.mentions.push(function.into());
+        }
+        let arguments = sift::arguments(function, &site.arguments);
+        // A rule may take one of the code's own constructors for a library's.
+        if !ruling.is_settled || matches!(ruling.value, Some(Expr::Handle(_))) {
+            self.state_invocation(&site, &arguments);
+        }
+        let value = match ruling.value {
+            Some(value) if ruling.is_settled => value,
+            value => or_else(value, self.result_of(site, arguments, ruling.is_settled)),
+        };
+        sift::bounded(value)
+    }
+
+    fn walk_blocks(&mut self, site: &Site, blocks: Vec<Node<'_>>) {
+        let then = std::mem::take(&mut self.then);
+        self.within.push(site.clone());
+        for block in blocks {
+            self.value(block);
+        }
+        self.within.pop();
+        self.then = then;
+    }
+
+    /// So that the linker can follow the arguments into the function.
+    fn state_invocation(&mut self, site: &Site, arguments: &[Argument]) {
+        if sift::is_worth_following(site.name(), arguments) {
+            let invocation = Invocation {
+                function: site.name().into(),
+                receiver: site.receiver.clone(),
+                arguments: arguments.to_vec(),
+                anchor: self.anchor(),
+            };
+            self.facts.add(invocation, &self.place(site.line));
+        }
+    }
+
+    /// What a call gives where no rule says so. `is_settled` means that a rule knows the call.
+    fn result_of(&mut self, site: Site, arguments: Vec<Argument>, is_settled: bool) -> Expr {
+        let function = Text::from(site.name());
+        let property = self
+            .property_of(&function)
+            .filter(|_| site.arguments.is_empty());
+        match site.receiver {
+            Some(receiver) if let Some(property) = property => member_of(receiver, property),
+            // What a handle's own methods give is mostly the handle again: a query, a builder.
+            Some(Expr::Handle(handle)) if handle.kind == "http" && is_settled => Expr::unknown(),
+            Some(handle @ Expr::Handle(_)) if !is_settings(&handle) => handle,
+            Some(receiver) if receiver.is_unknown() => receiver,
+            Some(receiver) => Expr::Call(member_of(receiver, function).into(), arguments),
+            None => match self.variable(&function) {
+                // An instance of a model is of the model's table.
+                model @ Expr::Handle(_) => model,
+                callee => Expr::Call(callee.into(), arguments),
+            },
+        }
+    }
+
+    /// Go and Rust fill a struct's fields where they make it, having no constructors.
+    fn bind_fields(&mut self, literal: &Site) {
+        let class = match literal.name() {
+            "Self" => self.class_name(),
+            name => name.into(),
+        };
+        let fields = self.fields.get(&class).cloned().unwrap_or_default();
+        for (position, Argument { name, value }) in literal.arguments.iter().enumerate() {
+            if let Some(name) = name.as_ref().or(fields.get(position))
+                && (sift::is_telling(value) || sift::is_a_given_client(value))
+            {
+                self.bind(&class, name, value.clone(), literal.line);
+            }
+        }
+    }
+
+    /// In Java, `getUrl()` stands for the field `url`, even where a tool writes that method.
+    pub fn property_of(&self, method: &str) -> Option<Text> {
+        let property = method.strip_prefix("get")?;
+        if self.grammar.language != Language::Java || !property.starts_with(char::is_uppercase) {
+            return None;
+        }
+        let (first, rest) = property.split_at_checked(1)?;
+        Some((first.to_lowercase() + rest).into())
+    }
+
+    /// A call or an annotation as a site, and the functions and blocks that it is given.
+    pub fn site_of<'t>(&mut self, mut node: Node<'t>) -> (Site, Vec<Node<'t>>) {
+        let mut blocks = Vec::new();
+        // Kotlin's `route("/a") { }` is a call of a call.
+        if let [inner, block] = self.children(node)[..]
+            && block.kind() == "annotated_lambda"
+            && self.syntax(inner) == Construct::Call
+        {
+            blocks.push(block);
+            node = inner;
+        }
+        let callee = self.callee(node);
+        let mut site = Site::named(&self.path_of(node), line_of(callee.name.unwrap_or(node)));
+        site.types = callee.types;
+
+        let then = std::mem::take(&mut self.then);
+        self.within.push(site.clone());
+        let key = callee.key.map(|key| Argument {
+            name: Some("key".into()),
+            value: self.value(key),
+        });
+        for child in self.children(node) {
+            match self.syntax(child) {
+                Construct::Arguments | Construct::Record => {
+                    self.add_arguments(child, &mut site, &mut blocks)
+                }
+                Construct::String => site = site.with_value(self.value(child)),
+                _ if TRAILING_BLOCKS.contains(&child.kind()) => blocks.push(child),
+                _ => {}
+            }
+        }
+        site.arguments.extend(key);
+        self.within.pop();
+        self.then = then;
+
+        self.then.push(site.clone());
+        site.receiver = callee.object.map(|object| self.value(object));
+        self.then.pop();
+        (site, blocks)
+    }
+
+    fn add_arguments<'t>(&mut self, list: Node<'t>, site: &mut Site, blocks: &mut Vec<Node<'t>>) {
+        if list.kind() == "token_tree" {
+            return site.arguments.extend(self.macro_arguments(list));
+        }
+        for child in self.children(list) {
+            if let Some(block) = self.block_in(child) {
+                blocks.push(block);
+                site.arguments.push(Argument {
+                    name: None,
+                    value: Expr::unknown(),
+                });
+                continue;
+            }
+            let argument = self.argument(child);
+            if let Some(outer) = self.within.last_mut() {
+                outer.arguments.push(argument.clone());
+            }
+            site.arguments.push(argument);
+        }
+    }
+
+    /// The function that an argument is, if it has statements. One of a single expression is a
+    /// value too, as in `unwrap_or_else(|| "a")`.
+    fn block_in<'t>(&self, argument: Node<'t>) -> Option<Node<'t>> {
+        let value = match self.syntax(argument) {
+            Construct::Pair => self.children(argument).pop()?,
+            _ => argument,
+        };
+        if self.syntax(value) != Construct::Function {
+            return None;
+        }
+        let body = self.field(value, &["body"])?;
+        matches!(self.syntax(body), Construct::Other | Construct::Assignment).then_some(value)
+    }
+}
+
+fn is_settings(value: &Expr) -> bool {
+    matches!(value, Expr::Handle(handle) if handle.kind == "settings")
+}
