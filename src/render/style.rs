@@ -47,16 +47,19 @@ pub struct MermaidStyle {
 impl Default for MermaidStyle {
     fn default() -> Self {
         Self {
-            direction: Direction::LR,
+            direction: Direction::Auto,
             attributes: true,
             max_nodes: DEFAULT_MAX_NODES,
         }
     }
 }
 
-/// The way in which a flowchart runs, by Mermaid's name for it.
+/// The way in which a flowchart runs, by Mermaid's name for it. `auto` is `LR`, or `TB` for an
+/// overview that is much narrower that way.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 pub enum Direction {
+    #[serde(rename = "auto")]
+    Auto,
     LR,
     RL,
     TB,

@@ -6,7 +6,8 @@ use crate::graph::{Node, NodeKind, split_id};
 use crate::text::path;
 
 /// The things that may tell where a node is, the most telling first.
-const WHEREABOUTS: [fn(&Node) -> Option<&str>; 5] = [whole, top_folder, folder, namespace, file];
+const WHEREABOUTS: [fn(&Node) -> Option<&str>; 6] =
+    [whole, top_folder, folder, holder, namespace, file];
 
 /// What to call the nodes whose name alone would leave a reader in doubt. By id.
 #[derive(Default)]
@@ -83,6 +84,11 @@ fn home_folder(node: &Node) -> Option<&str> {
 fn folder(node: &Node) -> Option<&str> {
     node.attribute("path")
         .filter(|_| node.kind != NodeKind::Api)
+}
+
+/// The server or the service that a part's id puts it in.
+fn holder(node: &Node) -> Option<&str> {
+    namespace(node).filter(|_| node.is_part()).map(path::name)
 }
 
 pub fn namespace(node: &Node) -> Option<&str> {

@@ -80,7 +80,7 @@ fn a_page_admits_calls_that_reach_no_known_endpoint() {
     let page = &Project::with(&[(TOML, &graph)]).build()["pay.md"];
     assert_has(
         page,
-        &["`GET /r0`\n    - Calls by or through these may reach them: app\n"],
+        &["`GET /r0`\n    - Possibly called by or through: app\n"],
     );
 }
 

@@ -174,3 +174,53 @@ fn public_hosts_stand_apart_tie_nobody_and_are_drawn_as_one() {
     assert_lacks(&files["left.md"], &["right", "## Data"]);
     assert_has(&files["index.mmd"], &["and 2 more hosts"]);
 }
+
+/// Services that each call the next.
+fn chain(services: usize) -> String {
+    let mut graph = String::new();
+    for n in 1..services {
+        graph += &format!("[service.s{n}]\ncalls = 's{}'\n", n + 1);
+    }
+    graph + &format!("[service.s{services}]\n")
+}
+
+#[test]
+fn an_overview_runs_the_way_in_which_it_is_narrower() {
+    for (graph, setting, direction, is_tight) in [
+        (chain(3), "# Defaults", "LR", false),
+        (chain(12), "# Defaults", "LR", true),
+        (chain(20), "# Defaults", "TB", true),
+        (chain(20), "output.mermaid.direction = 'LR'", "LR", true),
+    ] {
+        let files = Project::with(&[(TOML, &graph), ("forge.toml", setting)]).build();
+        assert_has(&files["index.mmd"], &[&format!("flowchart {direction}\n")]);
+        assert_eq!(files["index.mmd"].starts_with("---\nconfig:"), is_tight);
+        assert!(files["s1.mmd"].starts_with("flowchart LR\n"));
+    }
+}
+
+#[test]
+fn an_overview_has_one_arrow_to_a_queue_and_back() {
+    let graph = "[queue.bus]\n[service.a]\npublishes = 'bus'\nsubscribes = 'bus'\n\
+        [service.b]\nsubscribes = 'bus'\n";
+    let files = Project::with(&[(TOML, graph)]).build();
+    let arrows = [
+        "n_a <-->|\"publishes, consumes\"| n_bus",
+        "n_bus -->|\"consumed by\"| n_b",
+    ];
+    assert_has(&files["index.mmd"], &arrows);
+    assert_eq!(files["index.mmd"].matches("->").count(), 2);
+}
+
+#[test]
+fn a_sure_use_does_not_make_a_possible_write_look_sure() {
+    let graph = r#"{
+        "nodes": [{"id": "service:x:a"}, {"id": "database:x:db"}],
+        "edges": [
+            {"source": "service:x:a", "target": "database:x:db", "type": "USES"},
+            {"source": "service:x:a", "target": "database:x:db", "type": "WRITES",
+                "metadata": {"confidence": 0.5}}
+        ]}"#;
+    let files = Project::with(&[(".forge/graph.json", graph)]).build();
+    assert_has(&files["index.mmd"], &["n_a -->|\"possibly writes\"| n_db"]);
+}

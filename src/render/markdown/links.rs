@@ -276,8 +276,7 @@ impl<'a> PageWriter<'_, 'a, '_> {
             .map(|items| items[0].who)
             .collect();
         if !vague.is_empty() {
-            self.out
-                .raw("    - Calls by or through these may reach them: ");
+            self.out.raw("    - Possibly called by or through: ");
             self.names(&vague);
             self.out.end_line();
         }

@@ -92,9 +92,19 @@ impl Out<'_> {
         }
         for (reason, gaps) in by_reason {
             self.raw(bullet)
-                .list(&gaps, ", ", |out, gap| out.code(&gap.reference));
+                .list(gaps.iter().copied(), ", ", Self::reference);
             self.evidence(gaps.iter().map(|gap| &gap.citation), evidence);
             self.explanation(Some(&reason.describe())).end_line();
+        }
+    }
+
+    /// A key, a host or a route is code. What has none of those is described in words.
+    fn reference(&mut self, gap: &Gap) -> &mut Self {
+        let text = &gap.reference;
+        if text.contains(' ') && text.chars().all(|c| c == ' ' || c.is_ascii_lowercase()) {
+            self.prose(text)
+        } else {
+            self.code(text)
         }
     }
 

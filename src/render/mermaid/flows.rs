@@ -10,6 +10,7 @@ use crate::text::{self, Text};
 
 /// An arrow is as long as its label, so it counts its events if their names take more than this.
 const EVENT_NAME_BYTES: usize = 20;
+const CONSUMED_BY: &str = "consumed by";
 
 /// The two nodes between which a flow runs. Events flow from a queue to its consumer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,15 +21,50 @@ pub struct Course {
     pub is_undirected: bool,
 }
 
+impl Course {
+    fn reversed(self) -> Self {
+        Self {
+            from: self.to,
+            to: self.from,
+            ..self
+        }
+    }
+}
+
+/// What some edges do, beyond calling and using, which an arrow says by itself.
+#[derive(Default)]
+struct Doings<'a> {
+    verbs: BTreeSet<Text>,
+    /// The shared topics that are folded into the arrow.
+    events: BTreeSet<&'a str>,
+}
+
+impl Doings<'_> {
+    fn is_empty(&self) -> bool {
+        self.verbs.is_empty() && self.events.is_empty()
+    }
+
+    fn words(&self) -> Vec<Text> {
+        let bytes: usize = self.events.iter().map(|name| name.len()).sum();
+        match self.events.len() {
+            0 if self.verbs.contains("owns") => vec!["owns".into()],
+            0 => self.verbs.iter().cloned().collect(),
+            _ if bytes <= EVENT_NAME_BYTES => self.events.iter().copied().map(Text::from).collect(),
+            count => vec![text::counted(count, "event").into()],
+        }
+    }
+}
+
 /// All the edges of one course.
 #[derive(Default)]
 pub struct Flow<'a> {
-    /// Without "calls" and "uses", which an arrow says by itself.
-    verbs: BTreeSet<Text>,
-    /// The shared topics that are folded into it.
-    events: BTreeSet<&'a str>,
+    known: Doings<'a>,
+    /// Those of the edges that are only possible. They are told if no others are known.
+    possible: Doings<'a>,
     /// One of its edges is more than possible.
     pub is_sure: bool,
+    /// It leads to a store, whose events come back along it.
+    is_round_trip: bool,
     /// It is an access to another's data.
     is_coupling: bool,
     /// In a star, the highest risk to the centre.
@@ -41,27 +77,36 @@ impl Flow<'_> {
             Stroke::Undirected
         } else if self.is_coupling || !self.is_sure {
             Stroke::Dotted
+        } else if self.is_round_trip {
+            Stroke::BothWays
         } else {
             Stroke::Solid
         }
     }
 
     pub fn words(&self) -> Vec<Text> {
-        let bytes: usize = self.events.iter().map(|name| name.len()).sum();
-        let mut words: Vec<Text> = match self.events.len() {
-            0 if self.verbs.contains("owns") => vec!["owns".into()],
-            0 => self.verbs.iter().cloned().collect(),
-            _ if bytes <= EVENT_NAME_BYTES => self.events.iter().copied().map(Text::from).collect(),
-            count => vec![text::counted(count, "event").into()],
-        };
+        let mut words = self.known.words();
+        if words.is_empty() {
+            words = self.possible.words();
+            match words.first_mut() {
+                Some(first) => first.insert_str(0, "possibly "),
+                None if !self.is_sure => words.push("possibly".into()),
+                None => {}
+            }
+        }
+        if self.is_round_trip {
+            words.push("consumes".into());
+        }
         words.extend(
             self.risk
                 .map(|risk| format!("{} risk", risk.as_str()).into()),
         );
-        if !self.is_sure {
-            words.insert(0, "possibly".into());
-        }
         words
+    }
+
+    /// Whether it is solid, and labelled with known verbs alone.
+    fn is_plain(&self) -> bool {
+        !self.is_coupling && !self.known.verbs.is_empty() && self.known.events.is_empty()
     }
 }
 
@@ -96,13 +141,18 @@ pub fn flows<'a>(
         let link = &edge.edge.link;
         let target = view[edge.target].who.node;
         flow.is_sure |= !link.is_doubtful();
-        flow.verbs.extend(verb(kind));
+        let doings = if link.is_doubtful() {
+            &mut flow.possible
+        } else {
+            &mut flow.known
+        };
+        doings.verbs.extend(verb(kind));
         if target.kind == NodeKind::Queue
             && target.role() == Some(Role::Topic)
             && folding.is_shared(edge.target)
             && !folding.is_drawn(edge.target)
         {
-            flow.events.insert(&target.name);
+            doings.events.insert(&target.name);
         }
         if let Some(shares) = databases
             .get(&edge.target)
@@ -146,7 +196,7 @@ fn course_of(edge: &ViewEdge<'_>, kind: &EdgeKind, folding: &Folding<'_>) -> Opt
 fn verb(kind: &EdgeKind) -> Option<Text> {
     match kind {
         EdgeKind::Calls | EdgeKind::Uses => None,
-        EdgeKind::Subscribes => Some("consumed by".into()),
+        EdgeKind::Subscribes => Some(CONSUMED_BY.into()),
         _ => Some(kind.verb()),
     }
 }
@@ -178,12 +228,31 @@ fn drop_uses_by_consumers(view: &View<'_>, flows: &mut BTreeMap<Course, Flow<'_>
     let from_queues = flows
         .keys()
         .filter(|course| view[course.from].who.node.kind == NodeKind::Queue);
-    let backwards: BTreeSet<Course> = from_queues
-        .map(|course| Course {
-            from: course.to,
-            to: course.from,
-            ..*course
-        })
+    let backwards: BTreeSet<Course> = from_queues.map(|course| course.reversed()).collect();
+    flows.retain(|course, flow| {
+        if !flow.known.is_empty() || !backwards.contains(course) {
+            return true;
+        }
+        flow.is_sure = false;
+        !flow.possible.is_empty()
+    });
+}
+
+/// One arrow serves where a shape both feeds a store and consumes from it. Two would make a circle,
+/// which Mermaid draws across the picture.
+pub fn join_round_trips(flows: &mut BTreeMap<Course, Flow<'_>>) {
+    let returns: Vec<Course> = flows
+        .iter()
+        .filter(|(_, flow)| flow.is_plain() && flow.known.verbs.iter().eq([CONSUMED_BY]))
+        .map(|(course, _)| *course)
         .collect();
-    flows.retain(|course, flow| !(flow.verbs.is_empty() && backwards.contains(course)));
+    for course in returns {
+        if let Some(outward) = flows.get_mut(&course.reversed())
+            && outward.is_plain()
+            && !outward.known.verbs.contains(CONSUMED_BY)
+        {
+            outward.is_round_trip = true;
+            flows.remove(&course);
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod label;
 mod of_delta;
 mod of_view;
 mod picture;
+mod tiers;
 mod write;
 
 pub use picture::Picture;

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::flows::{Course, Flow, flows};
+use super::flows::{Course, Flow, flows, join_round_trips};
 use super::folding::{Crowd, Folding};
 use super::picture::{Arrow, Mark, Picture, ShapeIx};
+use super::tiers::spread;
 use crate::graph::{NodeKind, join};
 use crate::render::style::MermaidStyle;
 use crate::select::{Detail, Namesakes, Rank, View, ViewEdge, ViewIx, ViewNode, ViewScope};
@@ -35,19 +36,27 @@ impl<'a> Picture<'a> {
         let centre = only_seed(view);
         let edges = drawable_edges(view, centre);
         let folding = Folding::of(view, &edges, centre);
-        let flows = flows(view, &edges, &folding, centre);
+        let mut flows = flows(view, &edges, &folding, centre);
+        let is_overview = view.scope == ViewScope::Whole;
+        if is_overview {
+            join_round_trips(&mut flows);
+        }
         let layout = match centre {
             Some(centre) => Layout::star(view, &edges, &folding, centre),
             None => Layout::everything(view, &folding, &flows),
         };
         let mut picture = Self::new(style);
-        picture.grouped = view.scope == ViewScope::Whole;
+        picture.is_overview = is_overview;
         for &ix in layout.crowded_out.iter().chain(&folding.crowded_out) {
             picture.leave_out(view[ix].who.node);
         }
         let shapes = picture.add_shapes(view, &layout.nodes, &folding);
         picture.add_flows(&flows, &shapes);
-        picture.finish()
+        let mut picture = picture.finish();
+        if is_overview {
+            picture.spread = spread(&picture);
+        }
+        picture
     }
 
     /// Returns the shape of each node of the view that has one.
@@ -91,7 +100,7 @@ impl<'a> Picture<'a> {
             }
         }
         let most = self.style.max_nodes.get();
-        if self.grouped && candidates.len() > most {
+        if self.is_overview && candidates.len() > most {
             sort_by_worth(&mut candidates, self.shapes.len());
             self.undrawn_arrows = candidates.split_off(most).len();
         }

@@ -39,6 +39,8 @@ pub enum Stroke {
     /// Dotted, without a head.
     Undirected,
     Thick,
+    /// Solid, with a head at each end.
+    BothWays,
 }
 
 /// A shape's position in one picture. The lesser is kept longer.
@@ -79,11 +81,22 @@ impl Arrow {
     }
 }
 
+/// How an overview would fit a page if it ran sideways. Other pictures count as roomy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spread {
+    Roomy,
+    /// It needs less space between its shapes.
+    Crowded,
+    /// It is too wide even then, and narrower if it runs downward.
+    Deep,
+}
+
 /// A flowchart.
 pub struct Picture<'a> {
     pub(super) style: MermaidStyle,
-    /// Whether the shapes are sorted by kind, with a box around each kind of store.
-    pub(super) grouped: bool,
+    /// It shows a whole system or a team, with its shapes sorted by kind.
+    pub(super) is_overview: bool,
+    pub(super) spread: Spread,
     pub(super) shapes: Vec<Shape<'a>>,
     /// Each with its words.
     pub(super) arrows: BTreeMap<Arrow, Vec<Text>>,
@@ -104,7 +117,8 @@ impl<'a> Picture<'a> {
     pub(super) fn new(style: MermaidStyle) -> Self {
         Self {
             style,
-            grouped: false,
+            is_overview: false,
+            spread: Spread::Roomy,
             shapes: Vec::new(),
             arrows: BTreeMap::new(),
             undrawn: BTreeMap::new(),

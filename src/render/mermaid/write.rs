@@ -3,13 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::picture::{Mark, Picture, Shape, Stroke};
+use super::picture::{Mark, Picture, Shape, Spread, Stroke};
 use crate::graph::NodeKind;
 use crate::render::document::{Document, Frame};
 use crate::render::fields::as_words;
 use crate::render::marker;
 use crate::render::out::Out;
+use crate::render::style::Direction;
 use crate::text;
+
+/// Mermaid's front matter, up to the pixels between two tiers.
+const CROWDED_SETTINGS: &str = "---\nconfig:\n  themeVariables: {fontSize: 20px}\n  \
+    flowchart: {padding: 8, minNodeWidth: 0, nodeSpacing: 15, rankSpacing: ";
+const NARROW_GAP: usize = 30;
+const WIDE_GAP: usize = 80;
 
 /// A Mermaid class and its style. Colours are translucent, so that text reads in light and dark
 /// themes; some hosts overrule a colour for it.
@@ -110,11 +117,10 @@ impl Document for Picture<'_> {
 
     fn write(&self, shown: Range<usize>, frame: &Frame<'_>, out: &mut Out<'_>) {
         let shapes = &self.shapes[..self.nodes(shown.end)];
-        out.show(format_args!("flowchart {:?}", self.style.direction))
-            .end_line();
+        self.write_opening(out);
         marker::write("%% ", frame.file, out);
-        if self.grouped {
-            write_groups(shapes, &self.looks_with_outflow(), out);
+        if self.is_overview {
+            write_groups(shapes, &self.unboxed_looks(), out);
         } else {
             write_shapes(shapes, out);
         }
@@ -151,7 +157,31 @@ impl Picture<'_> {
         usize::from(first.is_some_and(|shape| shape.mark == Some(Mark::Focus)))
     }
 
-    fn looks_with_outflow(&self) -> BTreeSet<&'static KindLook> {
+    /// The settings and the direction. A page shrinks a wide picture, so a crowded one gets larger
+    /// text and less space beside its shapes.
+    fn write_opening(&self, out: &mut Out<'_>) {
+        let direction = match self.style.direction {
+            Direction::Auto if self.spread == Spread::Deep => Direction::TB,
+            Direction::Auto => Direction::LR,
+            chosen => chosen,
+        };
+        if self.spread != Spread::Roomy {
+            let between_tiers = match direction {
+                Direction::LR | Direction::RL => NARROW_GAP,
+                _ => WIDE_GAP,
+            };
+            out.raw(CROWDED_SETTINGS).show(between_tiers);
+            out.raw("}\n---").end_line();
+        }
+        out.show(format_args!("flowchart {direction:?}")).end_line();
+    }
+
+    /// A box would stretch across the picture if arrows lead out of it, or if the picture is deep.
+    /// Mermaid 11 often fails to lay out such a box.
+    fn unboxed_looks(&self) -> BTreeSet<&'static KindLook> {
+        if self.spread == Spread::Deep {
+            return self.shapes.iter().map(Shape::look).collect();
+        }
         let sources = self
             .arrows
             .keys()
@@ -174,6 +204,7 @@ impl Picture<'_> {
                 Stroke::Dotted => " -.->",
                 Stroke::Undirected => " -.-",
                 Stroke::Thick => " ==>",
+                Stroke::BothWays => " <-->",
             };
             out.raw(&shapes[arrow.source.0].id).raw(line);
             if !words.is_empty() {
@@ -226,15 +257,14 @@ fn write_shapes<'s>(shapes: impl IntoIterator<Item = &'s Shape<'s>>, out: &mut O
     }
 }
 
-/// By look, with a box around the stores of each kind that arrows only lead to. Any other box would
-/// stretch across the picture, and Mermaid 11 often fails to lay it out.
-fn write_groups(shapes: &[Shape<'_>], with_outflow: &BTreeSet<&KindLook>, out: &mut Out<'_>) {
+/// By look, with a box around the stores of each kind that may have one.
+fn write_groups(shapes: &[Shape<'_>], unboxed: &BTreeSet<&KindLook>, out: &mut Out<'_>) {
     let mut sorted: Vec<&Shape<'_>> = shapes.iter().collect();
     sorted.sort_by_key(|shape| (shape.look().paint.class, &shape.node.id));
     for group in sorted.chunk_by(|a, b| a.look() == b.look()) {
         let members = group.iter().copied();
-        let is_sink = group[0].node.kind.is_resource() && !with_outflow.contains(group[0].look());
-        if !is_sink || group.len() == 1 {
+        let is_boxed = group[0].node.kind.is_resource() && !unboxed.contains(group[0].look());
+        if !is_boxed || group.len() == 1 {
             write_shapes(members, out);
             continue;
         }
