@@ -39,7 +39,9 @@ pub struct NodeChange<'g> {
     pub server: Option<&'g Node>,
     /// How many endpoints went with it, and are not told apart from it.
     pub endpoints: usize,
-    /// Likewise for links.
+    /// Likewise for tables, topics and links.
+    pub tables: usize,
+    pub topics: usize,
     pub links: usize,
 }
 
@@ -49,6 +51,8 @@ impl<'g> NodeChange<'g> {
             node: graph.node(ix),
             server: graph.server_of(ix).map(|server| graph.node(server)),
             endpoints: 0,
+            tables: 0,
+            topics: 0,
             links: 0,
         }
     }

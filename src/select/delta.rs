@@ -10,7 +10,7 @@ use super::change::{Change, ChangeGroup, NodeChange, Sign};
 use super::coupling_changes::coupling_changes;
 use super::resolved_edge::{EdgeIdentity, ResolvedEdge};
 use super::succession::{Succession, is_leftover};
-use crate::graph::{Edge, EdgeKind, Graph, NodeKind};
+use crate::graph::{Edge, EdgeKind, Graph, NodeKind, Role};
 
 /// Which changes are asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,8 +103,8 @@ impl<'g> Delta<'g> {
         }
     }
 
-    /// For people: a removed service stands for its endpoints and its links, and an endpoint for
-    /// the link by which it is owned.
+    /// For people: a removed service stands for its endpoints, its links and the tables and topics
+    /// that went with it, and an endpoint for the link by which it is owned.
     pub fn sum_up(&mut self) {
         let mut removed: HashMap<&'g str, usize> = HashMap::default();
         for (position, change) in self.changes.iter().enumerate() {
@@ -114,12 +114,47 @@ impl<'g> Delta<'g> {
                 removed.insert(&node.id, position);
             }
         }
+        let users = self.removed_users(&removed);
         let mut is_told = Vec::with_capacity(self.changes.len());
         for position in 0..self.changes.len() {
-            is_told.push(!self.fold(position, &removed));
+            let is_folded = self.fold(position, &removed) || self.fold_store(position, &users);
+            is_told.push(!is_folded);
         }
         let mut is_told = is_told.into_iter();
         self.changes.retain(|_| is_told.next() == Some(true));
+    }
+
+    /// For each node that a removed service had a link to, the position of that service's change.
+    fn removed_users(&self, removed: &HashMap<&str, usize>) -> HashMap<&'g str, usize> {
+        let links = self.changes.iter().filter_map(|change| match change {
+            Change::Link(Sign::Removed, edge) => Some(edge),
+            _ => None,
+        });
+        links
+            .filter_map(|edge| {
+                Some((
+                    edge.target.id.as_str(),
+                    *removed.get(edge.source.id.as_str())?,
+                ))
+            })
+            .collect()
+    }
+
+    /// True if the change is of a table or a topic that went with one of these `users`.
+    fn fold_store(&mut self, position: usize, users: &HashMap<&str, usize>) -> bool {
+        let Change::Node(Sign::Removed, NodeChange { node, .. }) = self.changes[position] else {
+            return false;
+        };
+        let user = users.get(node.id.as_str());
+        let Some(Change::Node(_, summary)) = user.map(|&at| &mut self.changes[at]) else {
+            return false;
+        };
+        match node.role() {
+            Some(Role::Table) => summary.tables += 1,
+            Some(Role::Topic) => summary.topics += 1,
+            _ => return false,
+        }
+        true
     }
 
     /// True if another change now stands for this one. `removed` has the position of the change

@@ -119,13 +119,34 @@ fn a_rename_is_one_line_and_so_is_a_removed_service() {
     let changes = project.ok("diff");
     assert_has(
         &changes,
-        &["- pay (service), with 2 endpoints and 2 links\n"],
+        &["- pay (service), with 2 endpoints, 1 table, 1 topic and 2 links\n"],
     );
     assert_lacks(&changes, &["refund", "## Links removed"]);
     assert_eq!(
         items(&project.json("diff -f json")["links_removed"]).len(),
         8
     );
+}
+
+#[test]
+fn a_removed_service_stands_for_the_tables_and_topics_that_went_with_it() {
+    let code = "from kafka import KafkaProducer
+producer.send('sold', body)
+run('SELECT id FROM tills')
+run('SELECT id FROM receipts')";
+    let project = Project::with(&[
+        (
+            "compose.yaml",
+            "services: {till: {build: ./till}, web: {image: shop/web}}",
+        ),
+        ("till/app.py", code),
+    ]);
+    project.commit();
+    project.write("compose.yaml", "services: {web: {image: shop/web}}");
+    project.remove("till");
+    let changes = project.ok("diff");
+    assert_has(&changes, &["- till (service), with 2 tables, 1 topic and "]);
+    assert_lacks(&changes, &["receipts", "sold"]);
 }
 
 #[test]

@@ -147,14 +147,21 @@ fn write_node(change: &NodeChange<'_>, out: &mut Out<'_>) {
         let sort = part.map_or(node.kind.as_str(), |role| role.as_str());
         out.remarks([sort].into_iter().chain(node.owner.as_deref()));
     }
-    let counts = [(change.endpoints, "endpoint"), (change.links, "link")];
+    let counts = [
+        (change.endpoints, "endpoint"),
+        (change.tables, "table"),
+        (change.topics, "topic"),
+        (change.links, "link"),
+    ];
     let folded: Vec<String> = counts
         .into_iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| text::counted(count, noun))
         .collect();
-    if !folded.is_empty() {
-        out.raw(", with ").raw(&folded.join(" and "));
+    match folded.split_last() {
+        Some((only, [])) => _ = out.raw(", with ").raw(only),
+        Some((last, others)) => _ = out.raw(&format!(", with {} and {last}", others.join(", "))),
+        None => {}
     }
 }
 
