@@ -70,6 +70,10 @@ pub enum Verb {
     Writes,
     /// Gives a table its schema, which is no write.
     Defines,
+    /// Loads a table along with the one in the detail, through a relation of their models.
+    Joins,
+    /// Saves a table along with the one in the detail.
+    Cascades,
     /// Puts its tables in a schema, unless they name another.
     Qualifies,
     /// Reads the settings whose keys match a glob, as a framework does on its own.

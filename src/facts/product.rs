@@ -43,7 +43,7 @@ const QUEUES: &[&str] = &[
     "sqs elasticmq",
     "sns",
 ];
-const STORES: &[&str] = &["s3 minio", "localstack", "azurite", "zookeeper"];
+const STORES: &[&str] = &["s3 minio seaweedfs", "localstack", "azurite", "zookeeper"];
 /// Images whose names do not say what they are.
 const IMAGES: [(&str, &str); 4] = [
     ("cp-server", "kafka"),

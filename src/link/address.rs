@@ -203,7 +203,12 @@ fn in_url(url: &Captures<'_>, sense: KeySense) -> Vec<Address> {
         .as_ref()
         .filter(|product| product.kind == NodeKind::Database)
         .and_then(|_| database_in_path(&url["rest"]));
-    let hosts = url["hosts"]
+    let mut hosts = url["hosts"].to_owned();
+    // In `cart.[REGION].internal`, the host goes on after a placeholder.
+    if hosts.ends_with(['.', '-']) && url["rest"].starts_with(['[', '<', '{', '%']) {
+        hosts.push(UNKNOWN_PART);
+    }
+    let hosts = hosts
         .split(',')
         .filter_map(|host| host_and_port(host, form));
     hosts
@@ -318,6 +323,7 @@ mod tests {
             ("API_URL", "http://localhost:8080", "Local localhost:8080"),
             ("API_URL", "https://api.\u{1}/v1", "Unknown api.?"),
             ("DB_URL", "postgres://\u{1}/web", "Unknown ?/web"),
+            ("API_URL", "http://api.[ZONE].internal", "Unknown api.?"),
             ("DB_URL", "postgres:///web", ""),
             ("TOPICS", "order:5:1", ""),
             ("ALLOWED_ORIGINS", "http://web", ""),

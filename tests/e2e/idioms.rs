@@ -398,3 +398,347 @@ fn a_setting_that_the_code_no_longer_reads_is_no_certain_break() {
     project.write("user/app.py", "import os, requests");
     assert_has(&project.ok("diff --breaking"), &["## May break"]);
 }
+
+/// The links of `user` that have this verb, without their start.
+fn targets(project: &Project, verb: &str) -> Vec<String> {
+    let start = format!("user {verb} ");
+    let links = project.links().into_iter();
+    links
+        .filter_map(|link| Some(link.strip_prefix(&start)?.to_owned()))
+        .collect()
+}
+
+/// Each serves `GET /health`, and `GET /api/items` from a file that does not say `/api`.
+const MOUNTS: [&[(&str, &str)]; 3] = [
+    &[
+        (
+            "src/main.rs",
+            r#"use actix_web::{App, web};
+            fn main() {
+                App::new().configure(crate::routes::health::init)
+                    .service(web::scope("/api").configure(routes::items::init));
+            }"#,
+        ),
+        (
+            "src/routes/health.rs",
+            r#"use actix_web::web;
+            pub fn init(cfg: &mut web::ServiceConfig) {
+                cfg.route("/health", web::get().to(ok));
+            }"#,
+        ),
+        (
+            "src/routes/items.rs",
+            r#"use actix_web::web;
+            pub fn init(cfg: &mut web::ServiceConfig) {
+                cfg.service(web::scope("/items").route("", web::get().to(list)));
+            }"#,
+        ),
+    ],
+    &[
+        (
+            "src/main.rs",
+            r#"use actix_web::{App, web};
+            use items::list;
+            fn main() {
+                App::new().route("/health", web::get().to(ok))
+                    .service(web::scope("/api").service(list));
+            }"#,
+        ),
+        (
+            "src/items.rs",
+            r#"use actix_web::get; #[get("/items")] pub async fn list() {}"#,
+        ),
+    ],
+    &[
+        (
+            "site/urls.py",
+            "from django.urls import include, path
+urlpatterns = [path('health', Ok.as_view({'get': 'ok'})), path('api/', include('shop.urls'))]",
+        ),
+        (
+            "shop/urls/__init__.py",
+            "from .items import urlpatterns as item_urls\nurlpatterns = [*item_urls]",
+        ),
+        (
+            "shop/urls/items.py",
+            "from django.urls import path
+urlpatterns = [path('items', Items.as_view({'get': 'list'}))]",
+        ),
+    ],
+];
+
+#[test]
+fn a_route_has_the_prefix_that_another_file_gives_it() {
+    for files in MOUNTS {
+        let served = targets(&system(files, false), "OWNS");
+        assert_eq!(served, ["GET /api/items", "GET /health"], "{files:#?}");
+    }
+}
+
+/// Each reads and writes `orders`, and with it `lines`.
+const RELATIONS: [&[(&str, &str)]; 4] = [
+    &[(
+        "Order.java",
+        r#"@Entity @Table(name = "orders")
+        class OrderCredential { @OneToMany(cascade = CascadeType.ALL) List<Line> lines; }
+        @Entity @Table(name = "lines") class Line {}
+        @Entity @Table(name = "idle") class Idle { @OneToMany List<Part> parts; }
+        @Entity @Table(name = "parts") class Part {}
+        interface Orders extends JpaRepository<OrderCredential, Long> {}
+        class Shop { Orders repo; void touch() { repo.save(repo.findById(1)); } }"#,
+    )],
+    &[
+        (
+            "Order.kt",
+            "package shop\n\n@Entity\n@Table(name = \"orders\")\nclass Order(\n\
+             @OneToMany(cascade = [CascadeType.ALL])\nvar lines: List<Line> = listOf()\n)\n",
+        ),
+        (
+            "Line.kt",
+            "package shop\n\n@Entity\n@Table(name = \"lines\")\nclass Line {\nvar id = 0\n}\n",
+        ),
+        (
+            "Shop.kt",
+            "interface Orders : JpaRepository<Order, Long>\n\nclass Shop(val repo: Orders) {\n\
+             fun touch() {\nrepo.save(repo.findById(1))\n}\n}\n",
+        ),
+    ],
+    &[(
+        "models.py",
+        "from sqlalchemy import select
+class Order(Base):
+    __tablename__ = 'orders'
+    lines = relationship('Line', cascade='all')
+class Line(Base):
+    __tablename__ = 'lines'
+def touch(session):
+    session.execute(select(Order))
+    session.add(Order())",
+    )],
+    &[(
+        "order.ts",
+        "import { Entity } from 'typeorm';
+        @Entity('orders') class Order {
+            @OneToMany(() => Line, (line) => line.order, { cascade: true }) lines: Line[];
+            @OneToMany(() => Note, (note) => note.order) notes: Note[];
+        }
+        @Entity('lines') class Line {}
+        @Entity('notes') class Note {}
+        class Shop {
+            constructor(private orders: Repository<Order>) {}
+            touch() { this.orders.save(this.orders.find()); }
+        }",
+    )],
+];
+
+#[test]
+fn a_table_that_only_a_relation_leads_to_is_possibly_used() {
+    for files in RELATIONS {
+        let project = system(files, false);
+        for verb in ["READS", "WRITES"] {
+            assert_eq!(targets(&project, verb), ["lines", "orders"], "{files:#?}");
+        }
+        assert_has(&project.ok("map -f json"), &["only a relation leads to it"]);
+    }
+}
+
+/// Each reads `sales`.
+const READERS: [&[(&str, &str)]; 3] = [
+    &[
+        (
+            "order.ts",
+            "import { Schema } from '@nestjs/mongoose';
+            @Schema({ collection: 'sales' }) export class Order {}",
+        ),
+        (
+            "store.ts",
+            "export abstract class Store {
+                constructor(protected model: Model) {}
+                all() { return this.model.find(); }
+            }",
+        ),
+        (
+            "orders.ts",
+            "import { InjectModel } from '@nestjs/mongoose';
+            import { Order } from './order';
+            class Orders extends Store {
+                constructor(@InjectModel(Order.name) model: Model) { super(model); }
+            }",
+        ),
+    ],
+    &[(
+        "Shop.cs",
+        "class ShopContext : DbContext {
+            public DbSet<Sale> Sales { get; set; }
+            public DbSet<Note> Notes { get; set; }
+        }
+        class Shop {
+            ShopContext _db;
+            IEnumerable<Sale> All() { _db.Notes.Add(note); return _db.Sales; }
+        }",
+    )],
+    &[
+        (
+            "open.go",
+            "package shop\nimport \"go.mongodb.org/mongo-driver/mongo\"\n\
+             var SaleCollection = db.Collection(\"sales\")\n",
+        ),
+        (
+            "list.go",
+            "package shop\nfunc List() { SaleCollection.Find(ctx, filter) }\n",
+        ),
+    ],
+];
+
+#[test]
+fn a_table_is_read_through_a_base_class_a_bare_set_or_another_file() {
+    for files in READERS {
+        let read = targets(&system(files, false), "READS").join(" ");
+        assert_eq!(read.to_lowercase(), "sales", "{files:#?}");
+    }
+}
+
+/// Each gives its base class the address of `stock`, beside an heir that gives it `decoy`'s.
+const HEIRS: [(&str, &str); 3] = [
+    (
+        "api.js",
+        "class Api {
+            constructor(baseUrl) { this.baseUrl = baseUrl; }
+            load(path) { return fetch(this.baseUrl + path); }
+        }
+        class Decoy extends Api { constructor() { super('http://decoy'); } }
+        class Stock extends Api {
+            constructor() { super('http://stock'); }
+            item() { return this.load('/api/items/1'); }
+        }",
+    ),
+    (
+        "api.py",
+        "import requests
+class Api:
+    def __init__(self, base_url):
+        self.base_url = base_url
+    def load(self, path):
+        return requests.get(self.base_url + path)
+class Decoy(Api):
+    def __init__(self):
+        super().__init__('http://decoy')
+class Stock(Api):
+    def __init__(self):
+        super().__init__('http://stock')
+    def item(self):
+        return self.load('/api/items/1')",
+    ),
+    (
+        "Api.java",
+        r#"class Api {
+            String baseUrl;
+            Api(String baseUrl) { this.baseUrl = baseUrl; }
+            Item load(String path) { return restTemplate.getForObject(this.baseUrl + path); }
+        }
+        class Decoy extends Api { Decoy() { super("http://decoy"); } }
+        class Stock extends Api {
+            Stock() { super("http://stock"); }
+            Item item() { return this.load("/api/items/1"); }
+        }"#,
+    ),
+];
+
+#[test]
+fn a_base_class_has_the_address_that_the_calling_heir_gives_it() {
+    for file in HEIRS {
+        let project = system(&[file], true);
+        assert_has(&project.ok("explain user stock"), &["GET /api/items/{id}"]);
+        assert_lacks(&project.ok("explain user decoy"), &["GET /api/items/{id}"]);
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_request_is_none() {
+    let response = "import httpx
+class Stock:
+    def __init__(self):
+        self.client = httpx.Client(base_url='http://stock:5000')
+    def item(self):
+        return self.client.get('/api/items/1').json()
+    def tags(self):
+        return self.item().get('tags')";
+    assert_lacks(
+        &system(&[("app.py", response)], false).ok("map -f json"),
+        &["tags"],
+    );
+    let class = "export class Api { get(url) { return fetch('http://stock:5000' + url); } }";
+    let namesake = "import { get } from 'lodash'; get('/api/items/1', table);";
+    let project = system(&[("api.js", class), ("sum.js", namesake)], false);
+    assert_lacks(&project.ok("map -f json"), &["sum.js"]);
+}
+
+#[test]
+fn a_stream_of_events_is_a_call_and_what_is_passed_on_is_only_possibly_one() {
+    let stream = "new EventSource('http://stock:5000/api/items/1')";
+    assert_eq!(
+        missing(&system(&[("page.js", stream)], false), &[ITEM_CALL]),
+        None
+    );
+    let relay = "import httpx
+def relay(request, rest):
+    return httpx.request(request.method, f'http://stock:5000/api/items/{rest}')";
+    let graph = system(&[("app.py", relay)], false).ok("map -f json");
+    assert_has(&graph, &["neither its method nor the end of its path"]);
+}
+
+#[test]
+fn an_injected_topic_is_known_only_if_it_is_the_one_of_its_type() {
+    let sender = "class Sender {
+        NewTopic topic;
+        KafkaTemplate<String, Sale> kafka;
+        void sell(Sale sale) { kafka.send(topic.name(), sale); }
+    }";
+    let sold = r#"@Bean NewTopic sold() { return TopicBuilder.name("sold").build(); }"#;
+    let paid = r#"@Bean NewTopic paid() { return new NewTopic("paid", 1, 1); }"#;
+    for (beans, expected) in [(sold.to_owned(), "sold"), (format!("{sold}\n{paid}"), "")] {
+        let topics = format!("class Topics {{ {beans} }}");
+        let project = system(&[("Sender.java", sender), ("Topics.java", &topics)], false);
+        assert_eq!(targets(&project, "PUBLISHES").join(" "), expected);
+    }
+}
+
+#[test]
+fn a_shared_dotnet_library_counts_as_far_as_interfaces_lead_into_it() {
+    let web = r#"<Project Sdk="Microsoft.NET.Sdk.Web">
+        <ItemGroup><ProjectReference Include="../Data/Data.csproj" /></ItemGroup></Project>"#;
+    let project = Project::with(&[
+        ("Data/Data.csproj", r#"<Project Sdk="Microsoft.NET.Sdk" />"#),
+        (
+            "Data/Sales.cs",
+            r#"class Sales : ISales { void Add() { Run("INSERT INTO sales (id) VALUES (1)"); } }"#,
+        ),
+        ("user/user.csproj", web),
+        (
+            "user/Till.cs",
+            r#"class Till { ISales sales; string url = "/till"; }"#,
+        ),
+        ("other/other.csproj", web),
+        (
+            "other/List.cs",
+            r#"class List { void Fill() { urls.Add("/list"); } }"#,
+        ),
+    ]);
+    assert_eq!(project.links(), ["user WRITES sales"]);
+}
+
+#[test]
+fn a_workload_that_is_named_after_a_product_runs_the_code_that_is_one() {
+    let pom = "<project><artifactId>registry</artifactId></project>";
+    let project = Project::with(&[
+        (
+            "compose.yaml",
+            "services: {eureka-server: {image: shop/eureka-server}}",
+        ),
+        ("registry/pom.xml", pom),
+        ("registry/Dockerfile", "FROM eclipse-temurin"),
+        ("registry/Main.java", "@EnableEurekaServer class Main {}"),
+    ]);
+    let graph = project.json("map -f json");
+    assert_eq!(items(&graph["nodes"]).len(), 1, "{graph}");
+}

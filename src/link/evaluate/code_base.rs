@@ -7,10 +7,13 @@ use crate::facts::{Act, Binding, Expr, Fact, Facts, Invocation, Module};
 use crate::graph::Basis;
 use crate::link::collect::{Collected, Said};
 use crate::link::homes::{Holdings, Homes};
-use crate::text::path;
+use crate::text::{has_word, path};
 
 /// Files that stand for their folder when it is imported.
 const FOLDER_FILES: [&str; 3] = ["index", "__init__", "mod"];
+
+/// Every list has these, so a call of one does not lead to a library's method of that name.
+const COLLECTION_METHODS: &str = "Add Remove Clear Contains Find Insert Count";
 
 /// What one file of code says.
 #[derive(Default)]
@@ -197,11 +200,20 @@ impl<'f> CodeBase<'f> {
                 .flat_map(|name| self.imported(name, file.path));
             // Go's imports say it all, and its names are short.
             let names = module.mentions.iter().filter(|_| !file.shares_its_folder());
-            let mentioned = names.flat_map(|name| self.defining(name, file.path));
+            let mentioned = names
+                .filter(|name| !has_word(COLLECTION_METHODS, name))
+                .flat_map(|name| [name.as_str()].into_iter().chain(self.implementation(name)))
+                .flat_map(|name| self.defining(name, file.path));
             let onward: Vec<&CodeFile<'f>> = imported.chain(mentioned).collect();
             files.extend(onward.into_iter().filter(|other| seen.insert(other.path)));
         }
         files
+    }
+
+    /// By .NET's convention, `Stock` is what is injected for `IStock`.
+    fn implementation<'n>(&self, interface: &'n str) -> Option<&'n str> {
+        let class = interface.strip_prefix('I')?;
+        self.bases.get(class)?.contains(&interface).then_some(class)
     }
 
     pub fn file(&self, path: &str) -> Option<&'f CodeFile<'f>> {

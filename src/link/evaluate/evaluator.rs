@@ -30,6 +30,11 @@ const MAX_NAMESAKE_CALLS: usize = 2_000;
 const COMMON_FUNCTIONS: &str = "get set post put patch delete send call request find add push run \
     emit on use do exec execute query write read new create update";
 
+/// The extensions of languages in which a method can be called without an object.
+const IMPLICIT_THIS: &str = "java kt cs rb";
+/// The methods of an HTTP client that give a response.
+const REQUESTS: &str = "get post put patch delete head request";
+
 /// Routes that can be put below a path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Mounted<'f> {
@@ -103,9 +108,10 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let mut texts: Vec<Known<'f>> = Vec::new();
         let values = self.values(expr, from);
         let is_refused = values.is_empty() && asks_for_a_handle(expr);
+        let is_asked_for = asks_for_a_handle(expr) || prefers_a_table(expr);
         for known in values
             .into_iter()
-            .flat_map(|value| self.texts_of(value, asks_for_a_handle(expr)))
+            .flat_map(|value| self.texts_of(value, is_asked_for))
         {
             if !texts
                 .iter()
@@ -201,6 +207,10 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                     Worth::Section(_) => kind == "settings",
                     _ => false,
                 });
+                // Which of several beans of one type is injected is not known.
+                if kind == "bean" && values.len() > 1 {
+                    values.clear();
+                }
                 values
             }
         }
@@ -417,6 +427,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 let calls = self.calls_of(parameter, from.file);
                 calls
                     .iter()
+                    .filter(|call| !self.is_of_another_heir(call.fact, from))
                     .take(MAX_ALTERNATIVES)
                     .flat_map(|call| {
                         self.argument(
@@ -435,6 +446,19 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             values.extend(self.values(fallback, from));
         }
         values
+    }
+
+    /// What one class gives the constructor of its base says nothing of its siblings.
+    fn is_of_another_heir(&self, call: &Invocation, from: &Viewpoint<'f>) -> bool {
+        let (Some(heir), Some(caller)) = (from.heir, call.anchor.as_deref()) else {
+            return false;
+        };
+        let base = call.function.as_str();
+        if heir == caller || !self.code.bases_of(caller).contains(&base) {
+            return false;
+        }
+        let lineage = self.code.bases_of(heir);
+        lineage.contains(&base) && !lineage.contains(&caller)
     }
 
     fn argument(
@@ -487,7 +511,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let definitions = self.code.defining(&call.function, from.file);
         let is_nearest = definitions.is_empty() || definitions.iter().any(|own| own.path == file);
         let Some(receiver) = &call.fact.receiver else {
-            return is_nearest;
+            let is_a_foreign_method = !function.class.is_empty() && from.file != file;
+            let has_implicit_this = has_word(IMPLICIT_THIS, &path::extension(from.file));
+            return is_nearest && (has_implicit_this || !is_a_foreign_method);
         };
         self.steps.set(MAX_STEPS - RECEIVER_STEPS);
         let receivers = self.one_step_deeper(|| self.values(receiver, &from));
@@ -545,14 +571,17 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             Expr::Name(name) | Expr::Member(_, name) | Expr::Imported { name, .. } => name.as_str(),
             _ => "",
         };
-        self.values(
-            callee,
-            &from.within(CallFrame {
-                function,
-                arguments,
-                caller: from.clone(),
-            }),
-        )
+        let inside = from.within(CallFrame {
+            function,
+            arguments,
+            caller: from.clone(),
+        });
+        let mut values = self.values(callee, &inside);
+        // Otherwise `response.json().get("items")` would be one more request.
+        if !arguments.is_empty() && has_word(REQUESTS, function) {
+            values.retain(|value| !matches!(value, Worth::Handle(own, _) if own.kind == "http"));
+        }
+        values
     }
 }
 
@@ -572,6 +601,14 @@ fn asks_for_a_handle(expr: &Expr) -> bool {
         Expr::FirstOf(all) => all.last().is_some_and(asks_for_a_handle),
         _ => false,
     }
+}
+
+/// Whether an expression is a model's table, and only otherwise something else.
+fn prefers_a_table(expr: &Expr) -> bool {
+    let Expr::FirstOf(all) = expr else {
+        return false;
+    };
+    matches!(all.first(), Some(Expr::Only(kind, _)) if kind == "table")
 }
 
 /// Each start with each end.

@@ -48,7 +48,8 @@ impl<'f> Evaluator<'_, 'f> {
         if binding.container.is_empty() {
             return is_class
                 || binding.name.starts_with(char::is_uppercase)
-                || is_beside && file.is_some_and(|file| file.shares_its_folder());
+                || is_beside && file.is_some_and(|file| file.shares_its_folder())
+                || is_rust(user) && matches!(binding.value, Expr::Handle(_));
         }
         let mut classes = file
             .and_then(|file| file.module)
@@ -160,10 +161,30 @@ impl<'f> Evaluator<'_, 'f> {
     ) -> Vec<Worth<'f>> {
         let objects = self.values(object, from);
         let is_unknown = !objects.iter().any(Worth::says_something);
-        if is_unknown {
-            return self.only_member_called(name, from);
+        if !is_unknown {
+            return self.members_of(objects, name, from);
         }
-        self.members_of(objects, name, from)
+        let mut values = self.in_rust_module(object, name, from);
+        if values.is_empty() {
+            values = self.only_member_called(name, from);
+        }
+        values
+    }
+
+    /// In `api::users::routes`, `users` is a file, and needs no import.
+    fn in_rust_module(
+        &self,
+        object: &'f Expr,
+        name: &'f str,
+        from: &Viewpoint<'f>,
+    ) -> Vec<Worth<'f>> {
+        let Some(module) = is_rust(from.file).then(|| module_path(object)).flatten() else {
+            return Vec::new();
+        };
+        let files = self.code.imported(&module, from.file).into_iter();
+        files
+            .flat_map(|file| self.in_module(file.path, name, from))
+            .collect()
     }
 
     fn members_of(
@@ -280,6 +301,21 @@ impl<'f> Evaluator<'_, 'f> {
             self.values(&binding.fact.value, &from.moved_to(&binding.place.file))
         });
         values.collect()
+    }
+}
+
+fn is_rust(file: &str) -> bool {
+    file.ends_with(".rs")
+}
+
+/// A chain of names, with slashes between them.
+fn module_path(chain: &Expr) -> Option<String> {
+    match chain {
+        Expr::Name(name) => Some(name.to_string()),
+        // What comes first may be `crate` or `super`, which have no value.
+        Expr::Member(outer, name) if outer.is_unknown() => Some(name.to_string()),
+        Expr::Member(outer, name) => Some(format!("{}/{name}", module_path(outer)?)),
+        _ => None,
     }
 }
 

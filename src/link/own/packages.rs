@@ -38,6 +38,8 @@ pub struct PackageFolder<'f> {
     is_needed: bool,
     /// The names under which it registers itself.
     pub registered: Vec<Text>,
+    /// The product that its code makes it, such as `eureka`.
+    pub product: Option<Text>,
 }
 
 impl<'f> PackageFolder<'f> {
@@ -54,6 +56,7 @@ impl<'f> PackageFolder<'f> {
             calls: false,
             is_needed: false,
             registered: Vec::new(),
+            product: None,
         }
     }
 
@@ -392,8 +395,12 @@ impl<'f> Packages<'f> {
                 continue;
             };
             match act.verb {
-                Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Subscribes | Verb::Is => {
+                Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Subscribes => {
                     package.serves = true
+                }
+                Verb::Is => {
+                    package.serves = true;
+                    package.product = written(&act.target);
                 }
                 Verb::Calls => package.calls = true,
                 Verb::Registers => {

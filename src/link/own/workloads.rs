@@ -14,7 +14,8 @@ struct PackageIndex<'p, 'f> {
     packages: &'p Packages<'f>,
     by_image: HashMap<&'f str, Vec<&'p PackageFolder<'f>>>,
     by_stem: HashMap<Text, Vec<&'p PackageFolder<'f>>>,
-    /// By what is left of a name without its first words, as `cart` is of `acme-shop-cart`.
+    /// By what is left of a name without its first words, as `cart` is of `acme-shop-cart`, and by
+    /// the product that a package is.
     by_ending: HashMap<Text, Vec<&'p PackageFolder<'f>>>,
 }
 
@@ -55,6 +56,10 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
                     .entry(path::name(image))
                     .or_default()
                     .push(package);
+            }
+            if let Some(product) = &package.product {
+                let namesakes = index.by_ending.entry(stem(product)).or_default();
+                namesakes.push(package);
             }
             for name in package.names() {
                 index.by_stem.entry(stem(name)).or_default().push(package);

@@ -194,8 +194,13 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         parts: &mut Parts,
     ) -> Option<ComponentId> {
         let (service, endpoint) = self.answer(first, request)?;
+        let mut grounds = grounds.clone();
+        // So looks a handler that passes on whatever it is sent.
+        if request.method.is_none() && request.path.ends_with(&format!("/{UNKNOWN_PART}")) {
+            grounds = grounds.doubted("neither its method nor the end of its path is known");
+        }
         if service != caller {
-            parts.add_use(caller, EdgeKind::Calls, endpoint, grounds.clone());
+            parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
         }
         Some(service)
     }

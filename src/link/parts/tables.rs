@@ -45,10 +45,11 @@ pub fn join<'a, 'f>(
     }
     let mut to_resources = Vec::new();
 
-    for (verb, kind) in [
-        (Verb::Reads, EdgeKind::Reads),
-        (Verb::Writes, EdgeKind::Writes),
+    for (verb, relation, kind) in [
+        (Verb::Reads, Verb::Joins, EdgeKind::Reads),
+        (Verb::Writes, Verb::Cascades, EdgeKind::Writes),
     ] {
+        let mut used = HashSet::default();
         for (user, deed) in survey.deeds_of_services(verb) {
             to_resources.extend(survey.only_permitted(user, deed, &kind).map(|target| {
                 Connection {
@@ -68,9 +69,11 @@ pub fn join<'a, 'f>(
                 } else if let Some(name) = target.whole().filter(|name| is_a_table(name, deed)) {
                     let table = tables.add(user, deed, name, parts);
                     parts.add_use(user, kind.clone(), table, grounds);
+                    used.insert((user, tables.key(user, name)));
                 }
             }
         }
+        tables.add_related(relation, &kind, &used, parts);
     }
     // A table that nobody uses may long have been dropped by a later migration.
     for (user, deed) in survey.deeds_of_services(Verb::Defines) {
@@ -133,6 +136,30 @@ impl<'f> TableNames<'_, 'f> {
                 name: name.into(),
             })
         })
+    }
+
+    /// Whoever uses a table may use those that its model is related to. `used` has the keys of the
+    /// tables that each service uses by name.
+    fn add_related(
+        &mut self,
+        relation: Verb,
+        kind: &EdgeKind,
+        used: &HashSet<(ComponentId, Text)>,
+        parts: &mut Parts,
+    ) {
+        for (user, deed) in self.survey.deeds_of_services(relation) {
+            let mut parents = deed.whole_details();
+            if !parents.any(|parent| used.contains(&(user, self.key(user, parent)))) {
+                continue;
+            }
+            for name in deed.targets.iter().filter_map(|target| target.whole()) {
+                if is_a_table(name, deed) && !used.contains(&(user, self.key(user, name))) {
+                    let table = self.add(user, deed, name, parts);
+                    let grounds = grounds_of(deed, kind).doubted("only a relation leads to it");
+                    parts.add_use(user, kind.clone(), table, grounds);
+                }
+            }
+        }
     }
 
     /// What the spellings of one table have in common.

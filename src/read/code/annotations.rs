@@ -14,7 +14,9 @@ impl Walker<'_> {
             .children(node)
             .into_iter()
             .find(|child| matches!(self.syntax(*child), Construct::Call | Construct::Annotation));
+        let was_in_annotation = std::mem::replace(&mut self.is_in_annotation, true);
         let mut site = self.site_of(inner.unwrap_or(node)).0;
+        self.is_in_annotation = was_in_annotation;
         // Kotlin's grammar may take the arguments for an expression that is annotated.
         if let Some(list) = node
             .next_named_sibling()

@@ -15,6 +15,8 @@ use crate::text::{self, Text};
 pub struct Preamble {
     declared: Option<Expr>,
     annotations: Vec<Site>,
+    /// The arguments of the type, as `Line` in `List<Line>`.
+    types: Vec<Text>,
 }
 
 impl Walker<'_> {
@@ -24,11 +26,10 @@ impl Walker<'_> {
         let own = self
             .child_that_is(node, Construct::Declaration)
             .unwrap_or(node);
-        let declared = self
-            .field(own, &["type"])
-            .map(|declared| self.declared_type(declared, None));
+        let type_node = self.field(own, &["type"]);
         let mut preamble = Preamble {
-            declared,
+            declared: type_node.map(|declared| self.declared_type(declared, None)),
+            types: self.arguments_of_type(type_node, &annotations),
             annotations,
         };
         let declarators: Vec<Node<'_>> = self
@@ -78,6 +79,7 @@ impl Walker<'_> {
                 ..Enclosure::default()
             };
             preamble.declared = Some(self.declared_type(declared, Some(&subject)));
+            preamble.types = self.arguments_of_type(Some(declared), &preamble.annotations);
         }
         if let Some(inner) = self.child_that_is(node, Construct::Declarator) {
             return self.assignment(inner, Some(preamble));
@@ -101,6 +103,12 @@ impl Walker<'_> {
                 .map(|source| self.assigned_value(target, source, preamble.declared.as_ref()));
             self.assign(target, value, preamble.clone(), is_declaration);
         }
+    }
+
+    /// Only the rules for annotations can ask for them.
+    pub fn arguments_of_type(&self, declared: Option<Node<'_>>, annotations: &[Site]) -> Vec<Text> {
+        let declared = declared.filter(|_| !annotations.is_empty());
+        declared.map_or(Vec::new(), |declared| self.type_site(declared).types)
     }
 
     pub fn alias(&mut self, node: Node<'_>) {
@@ -201,6 +209,7 @@ impl Walker<'_> {
         let subject = Enclosure {
             name: name.clone(),
             annotations: preamble.annotations,
+            parameter_types: preamble.types,
             ..Enclosure::default()
         };
         let written = value.or(preamble.declared).unwrap_or_else(Expr::unknown);

@@ -12,6 +12,8 @@ use crate::text::Text;
 
 /// The kinds of node that hold statements which follow a call's arguments.
 const TRAILING_BLOCKS: [&str; 4] = ["block", "do_block", "annotated_lambda", "class_body"];
+/// The paths of `super(…)`, in which `super` counts as `this`, and of Python's form of it.
+const BASE_CONSTRUCTORS: [&str; 2] = ["this", "super().__init__"];
 
 impl Walker<'_> {
     pub fn call(&mut self, node: Node<'_>) -> Expr {
@@ -23,6 +25,10 @@ impl Walker<'_> {
         self.walk_blocks(&site, blocks);
         self.prefixes.truncate(outer_prefixes);
 
+        if self.source(node).starts_with("super") && BASE_CONSTRUCTORS.contains(&&*site.path) {
+            self.construct_bases(&site);
+            return Expr::unknown();
+        }
         if !ruling.is_settled && matches!(node.kind(), "composite_literal" | "struct_expression") {
             self.bind_fields(&site);
         }
@@ -50,6 +56,15 @@ impl Walker<'_> {
         }
         self.within.pop();
         self.then = then;
+    }
+
+    /// `super(x)` calls the constructor of whichever base has one.
+    fn construct_bases(&mut self, site: &Site) {
+        let bases = self.classes.last().map(|class| class.bases.clone());
+        for base in bases.unwrap_or_default() {
+            let arguments = sift::arguments(&base, &site.arguments);
+            self.state_invocation(&Site::named(&base, site.line), &arguments);
+        }
     }
 
     /// So that the linker can follow the arguments into the function.

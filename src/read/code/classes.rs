@@ -111,6 +111,7 @@ impl Walker<'_> {
         }
         if let Some(class) = self.classes.last_mut() {
             class.annotations.push(site.clone());
+            class.bases.push(site.name().into());
         }
         self.module.mentions.push(site.name().into());
         self.bind(

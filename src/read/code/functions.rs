@@ -184,6 +184,7 @@ impl Walker<'_> {
             let subject = Enclosure {
                 name: name.clone(),
                 annotations: annotations.clone(),
+                parameter_types: self.arguments_of_type(type_node, &annotations),
                 ..Enclosure::default()
             };
             let fallback = declared

@@ -274,7 +274,7 @@ const KINDS: [(Construct, &str); 33] = [
          invocation_expression function_call_expression member_call_expression \
          nullsafe_member_call_expression scoped_call_expression macro_invocation \
          composite_literal struct_expression constructor_invocation \
-         implicit_object_creation_expression",
+         implicit_object_creation_expression explicit_constructor_invocation",
     ),
     (
         Construct::Arguments,

@@ -111,9 +111,11 @@ pub struct Enclosure {
     pub name: Text,
     /// A class has its bases among them.
     pub annotations: Vec<Site>,
+    /// The names of a class's bases.
+    pub bases: Vec<Text>,
     /// What the rules say that a class is, and on which line. The last word counts.
     pub meaning: Option<(Expr, usize)>,
-    /// The names of the types of a function's parameters.
+    /// The names of the types of a function's parameters, or of the arguments of a field's type.
     pub parameter_types: Vec<Text>,
     pub is_function: bool,
 }

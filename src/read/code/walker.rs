@@ -48,6 +48,8 @@ pub struct Walker<'a> {
     pub then: Vec<Site>,
     /// The calls among whose arguments this point is.
     pub within: Vec<Site>,
+    /// Among the arguments of an annotation, where a flag such as `cascade: true` is worth keeping.
+    pub is_in_annotation: bool,
     handles: u32,
     depth: usize,
 }
@@ -86,6 +88,7 @@ impl<'a> Walker<'a> {
             pending: Vec::new(),
             then: Vec::new(),
             within: Vec::new(),
+            is_in_annotation: false,
             handles: 0,
             depth: 0,
         }
@@ -123,6 +126,7 @@ impl<'a> Walker<'a> {
                 .unwrap_or_else(Expr::unknown),
             Construct::Last => self.values(node).pop().unwrap_or_else(Expr::unknown),
             Construct::Function => self.function(node, None),
+            _ if self.is_in_annotation && node.kind() == "true" => Expr::text("true"),
             _ => self.statement(node),
         };
         self.depth -= 1;
@@ -394,7 +398,9 @@ impl<'a> Walker<'a> {
 
     /// States that a name has a value, if that is one worth knowing.
     pub fn bind(&mut self, container: &str, name: &str, value: Expr, line: usize) {
-        if !value.is_unknown() && !text::names_a_secret(name) {
+        // A model such as `UserCredential` has the name of its table, and no secret.
+        let is_a_model = matches!(&value, Expr::Handle(handle) if handle.kind == "table");
+        if !value.is_unknown() && (is_a_model || !text::names_a_secret(name)) {
             let binding = Binding {
                 container: container.into(),
                 name: name.into(),

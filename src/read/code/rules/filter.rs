@@ -46,6 +46,8 @@ pub enum Filter {
     Name,
     /// The module that it names.
     Module,
+    /// The modules that it, or its terms, were imported from.
+    Source,
     /// Only a string that is written out there.
     Literal,
     /// Only what is written as a path or a URL.
@@ -65,7 +67,7 @@ pub enum Filter {
     Singular,
 }
 
-const NAMED: [(&str, Filter); 23] = [
+const NAMED: [(&str, Filter); 24] = [
     ("absolute", Filter::Absolute),
     ("rooted", Filter::Rooted),
     ("tokens", Filter::Tokens),
@@ -83,6 +85,7 @@ const NAMED: [(&str, Filter); 23] = [
     ("type", Filter::Type),
     ("name", Filter::Name),
     ("module", Filter::Module),
+    ("source", Filter::Source),
     ("literal", Filter::Literal),
     ("path", Filter::Path),
     ("lower", Filter::Lower),
@@ -169,6 +172,7 @@ impl Filter {
                     })
                     .unwrap_or(value),
             ),
+            Self::Source => source_of(value),
             Self::Literal => value
                 .as_text()
                 .is_some_and(|_| !value.is_unknown())
@@ -221,6 +225,20 @@ fn after(prefix: &str, value: Expr) -> Expr {
             Expr::join(std::iter::once(first).chain(parts))
         }
         value => value,
+    }
+}
+
+fn source_of(value: Expr) -> Option<Expr> {
+    match value {
+        Expr::Imported { module, .. } => Some(Expr::Imported {
+            module,
+            name: Text::default(),
+        }),
+        Expr::Join(terms) | Expr::Either(terms) => {
+            let sources: Vec<Expr> = terms.into_iter().filter_map(source_of).collect();
+            (!sources.is_empty()).then_some(Expr::Either(sources))
+        }
+        _ => None,
     }
 }
 

@@ -207,6 +207,7 @@ impl Filling<'_> {
             "unknown" => Expr::unknown(),
             "callee" => Expr::text(self.site.name()),
             "file" => Expr::text(self.around.file),
+            "then" if rest.is_empty() => Expr::text(self.around.then.last()?.name()),
             "then" => return in_nearest(self.around.then.iter().rev(), rest),
             "within" => return in_nearest(self.around.within.iter().rev(), rest),
             _ => return in_arguments(self.site, steps),
