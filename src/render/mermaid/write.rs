@@ -12,11 +12,12 @@ use crate::render::out::Out;
 use crate::render::style::Direction;
 use crate::text;
 
-/// Mermaid's front matter, up to the pixels between two tiers.
+/// The start of a crowded overview's front matter.
 const CROWDED_SETTINGS: &str = "---\nconfig:\n  themeVariables: {fontSize: 20px}\n  \
-    flowchart: {padding: 8, minNodeWidth: 0, nodeSpacing: 15, rankSpacing: ";
-const NARROW_GAP: usize = 30;
-const WIDE_GAP: usize = 80;
+    flowchart: {padding: 8, minNodeWidth: 0, ";
+/// Its end. Only width is scarce, so the gaps that add height are wide.
+const SIDEWAYS_GAPS: &str = "nodeSpacing: 50, rankSpacing: 30}\n---";
+const DOWNWARD_GAPS: &str = "nodeSpacing: 15, rankSpacing: 80}\n---";
 
 /// A Mermaid class and its style. Colours are translucent, so that text reads in light and dark
 /// themes; some hosts overrule a colour for it.
@@ -166,12 +167,11 @@ impl Picture<'_> {
             chosen => chosen,
         };
         if self.spread != Spread::Roomy {
-            let between_tiers = match direction {
-                Direction::LR | Direction::RL => NARROW_GAP,
-                _ => WIDE_GAP,
+            let gaps = match direction {
+                Direction::LR | Direction::RL => SIDEWAYS_GAPS,
+                _ => DOWNWARD_GAPS,
             };
-            out.raw(CROWDED_SETTINGS).show(between_tiers);
-            out.raw("}\n---").end_line();
+            out.raw(CROWDED_SETTINGS).raw(gaps).end_line();
         }
         out.show(format_args!("flowchart {direction:?}")).end_line();
     }
