@@ -1,15 +1,14 @@
 //! Annotations on a declaration, and what stands for them: docblocks and struct tags.
 
-use tree_sitter::Node;
-
 use super::language::{Construct, Language};
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{Walker, line_of};
+use super::tree::SyntaxNode;
+use super::walker::Walker;
 use super::{docblock, sift};
 use crate::facts::{Argument, Expr};
 
 impl Walker<'_> {
-    pub fn annotation(&mut self, node: Node<'_>) -> Site {
+    pub fn annotation(&mut self, node: SyntaxNode<'_>) -> Site {
         let inner = self
             .children(node)
             .into_iter()
@@ -36,17 +35,14 @@ impl Walker<'_> {
     }
 
     /// The annotations on a declaration: those before it, and those among its children.
-    pub fn annotations(&mut self, node: Node<'_>) -> Vec<Site> {
+    pub fn annotations(&mut self, node: SyntaxNode<'_>) -> Vec<Site> {
         let mut found = std::mem::take(&mut self.pending);
         if self.grammar.language == Language::Php
             && let Some(comment) = node
                 .prev_named_sibling()
                 .filter(|before| before.kind() == "comment")
         {
-            found.extend(docblock::annotations(
-                self.source(comment),
-                line_of(comment),
-            ));
+            found.extend(docblock::annotations(self.source(comment), comment.line()));
         }
         let mut waiting = self.children(node);
         waiting.reverse();
@@ -71,8 +67,8 @@ impl Walker<'_> {
     }
 
     /// A struct's tag is an annotation `tag`, whose arguments are its keys.
-    pub fn go_tag(&self, tag: Node<'_>) -> Site {
-        let mut site = Site::named("tag", line_of(tag));
+    pub fn go_tag(&self, tag: SyntaxNode<'_>) -> Site {
+        let mut site = Site::named("tag", tag.line());
         for entry in self.source(tag).trim_matches('`').split("\" ") {
             if let Some((key, value)) = entry.split_once(":\"") {
                 let value = value

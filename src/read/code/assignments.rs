@@ -1,12 +1,11 @@
 //! What gives variables and fields their values: declarations, assignments and loops.
 
-use tree_sitter::Node;
-
 use super::expressions::member_of;
 use super::language::Construct;
 use super::sift;
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{Walker, either, line_of};
+use super::tree::SyntaxNode;
+use super::walker::{Walker, either};
 use crate::facts::Expr;
 use crate::text::{self, Text};
 
@@ -21,7 +20,7 @@ pub struct Preamble {
 
 impl Walker<'_> {
     /// Fields and variables that share a type.
-    pub fn declaration(&mut self, node: Node<'_>) {
+    pub fn declaration(&mut self, node: SyntaxNode<'_>) {
         let annotations = self.annotations(node);
         let own = self
             .child_that_is(node, Construct::Declaration)
@@ -32,7 +31,7 @@ impl Walker<'_> {
             types: self.arguments_of_type(type_node, &annotations),
             annotations,
         };
-        let declarators: Vec<Node<'_>> = self
+        let declarators: Vec<SyntaxNode<'_>> = self
             .children(own)
             .into_iter()
             .filter(|child| self.syntax(*child) == Construct::Declarator)
@@ -58,7 +57,7 @@ impl Walker<'_> {
         }
     }
 
-    pub fn assignment(&mut self, node: Node<'_>, outer: Option<Preamble>) {
+    pub fn assignment(&mut self, node: SyntaxNode<'_>, outer: Option<Preamble>) {
         let children = self.children(node);
         let is_declaration = self.syntax(node) == Construct::Declarator;
         let mut preamble = outer.unwrap_or_default();
@@ -90,8 +89,8 @@ impl Walker<'_> {
         let Some(target) = named.or(children.first().copied()) else {
             return;
         };
-        let is_value = |last: &Node<'_>| {
-            last.start_byte() >= target.end_byte()
+        let is_value = |last: &SyntaxNode<'_>| {
+            last.byte_range().start >= target.byte_range().end
                 && Some(*last) != declared
                 && Some(*last) != wrapper
         };
@@ -106,20 +105,24 @@ impl Walker<'_> {
     }
 
     /// Only the rules for annotations can ask for them.
-    pub fn arguments_of_type(&self, declared: Option<Node<'_>>, annotations: &[Site]) -> Vec<Text> {
+    pub fn arguments_of_type(
+        &self,
+        declared: Option<SyntaxNode<'_>>,
+        annotations: &[Site],
+    ) -> Vec<Text> {
         let declared = declared.filter(|_| !annotations.is_empty());
         declared.map_or(Vec::new(), |declared| self.type_site(declared).types)
     }
 
-    pub fn alias(&mut self, node: Node<'_>) {
+    pub fn alias(&mut self, node: SyntaxNode<'_>) {
         if let [source, target] = self.children(node)[..] {
             let value = self.value(source);
-            self.assign_variable(self.word(target), value, true, line_of(node));
+            self.assign_variable(self.word(target), value, true, node.line());
         }
     }
 
     /// A list has the value of any of its items, and so has the variable of a loop over it.
-    pub fn each(&mut self, node: Node<'_>) {
+    pub fn each(&mut self, node: SyntaxNode<'_>) {
         let target = self
             .field(node, &["left", "name", "pattern"])
             .filter(|target| self.syntax(*target) == Construct::Name);
@@ -133,7 +136,7 @@ impl Walker<'_> {
         };
         let items = self.value(list);
         if !self.functions.is_empty() {
-            self.assign_variable(self.word(target), items, true, line_of(node));
+            self.assign_variable(self.word(target), items, true, node.line());
         }
         self.value(body);
     }
@@ -141,9 +144,9 @@ impl Walker<'_> {
     /// Of `a, b = x, y`, each name with its value; of `a, err = f()`, the first.
     fn paired<'t>(
         &self,
-        target: Node<'t>,
-        source: Option<Node<'t>>,
-    ) -> Vec<(Node<'t>, Option<Node<'t>>)> {
+        target: SyntaxNode<'t>,
+        source: Option<SyntaxNode<'t>>,
+    ) -> Vec<(SyntaxNode<'t>, Option<SyntaxNode<'t>>)> {
         match source {
             Some(source)
                 if target.kind() == "expression_list" && source.kind() == "expression_list" =>
@@ -159,8 +162,8 @@ impl Walker<'_> {
 
     fn assigned_value(
         &mut self,
-        target: Node<'_>,
-        source: Node<'_>,
+        target: SyntaxNode<'_>,
+        source: SyntaxNode<'_>,
         declared: Option<&Expr>,
     ) -> Expr {
         match self.syntax(source) {
@@ -187,7 +190,7 @@ impl Walker<'_> {
 
     fn assign(
         &mut self,
-        target: Node<'_>,
+        target: SyntaxNode<'_>,
         value: Option<Expr>,
         preamble: Preamble,
         is_declaration: bool,
@@ -205,7 +208,7 @@ impl Walker<'_> {
         if name.is_empty() || text::names_a_secret(&name) {
             return;
         }
-        let line = line_of(target);
+        let line = target.line();
         let subject = Enclosure {
             name: name.clone(),
             annotations: preamble.annotations,
@@ -267,7 +270,7 @@ impl Walker<'_> {
     }
 
     /// `const {a, b: c} = value`.
-    pub fn destructure(&mut self, pattern: Node<'_>, value: &Expr) {
+    pub fn destructure(&mut self, pattern: SyntaxNode<'_>, value: &Expr) {
         for entry in self.children(pattern) {
             let key = self.field(entry, &["key", "left"]).unwrap_or(entry);
             let name = self.field(entry, &["value"]).unwrap_or(key);
@@ -282,7 +285,7 @@ impl Walker<'_> {
             if let Some(default) = self.field(entry, &["right"]) {
                 member = Expr::FirstOf(vec![member, self.value(default)]);
             }
-            self.assign_variable(self.word(name), member, true, line_of(entry));
+            self.assign_variable(self.word(name), member, true, entry.line());
         }
     }
 }

@@ -1,10 +1,9 @@
 //! What a node calls, reads or has as its type, however the grammar spells that.
 
-use tree_sitter::Node;
-
 use super::language::{Construct, Language};
 use super::site::Site;
-use super::walker::{Walker, line_of};
+use super::tree::SyntaxNode;
+use super::walker::Walker;
 use crate::text::Text;
 
 /// How many parts of a chain of calls a rule can see.
@@ -16,15 +15,15 @@ const CALLED_FIELDS: [&str; 6] = ["function", "constructor", "macro", "method", 
 /// The two halves of `object.name`, or a name alone.
 #[derive(Default)]
 pub struct Callee<'t> {
-    pub object: Option<Node<'t>>,
-    pub name: Option<Node<'t>>,
+    pub object: Option<SyntaxNode<'t>>,
+    pub name: Option<SyntaxNode<'t>>,
     /// In `object[key]`.
-    pub key: Option<Node<'t>>,
+    pub key: Option<SyntaxNode<'t>>,
     pub types: Vec<Text>,
 }
 
 impl Walker<'_> {
-    pub fn callee<'t>(&self, node: Node<'t>) -> Callee<'t> {
+    pub fn callee<'t>(&self, node: SyntaxNode<'t>) -> Callee<'t> {
         let mut callee = Callee::default();
         let mut current = Some(node);
         for step in 0..PATH_PARTS {
@@ -41,10 +40,10 @@ impl Walker<'_> {
     /// Notes what the node itself tells of the callee. Returns the child that has the name.
     fn take_apart<'t>(
         &self,
-        node: Node<'t>,
+        node: SyntaxNode<'t>,
         is_outermost: bool,
         callee: &mut Callee<'t>,
-    ) -> Option<Node<'t>> {
+    ) -> Option<SyntaxNode<'t>> {
         let children = self.children(node);
         let first = children.first().copied();
         let last = children.last().copied();
@@ -79,11 +78,11 @@ impl Walker<'_> {
     }
 
     /// A namespace is no object.
-    fn is_in_php_namespace(&self, node: Node<'_>) -> bool {
+    fn is_in_php_namespace(&self, node: SyntaxNode<'_>) -> bool {
         self.grammar.language == Language::Php && node.kind() == "qualified_name"
     }
 
-    fn type_arguments(&self, children: &[Node<'_>]) -> Vec<Text> {
+    fn type_arguments(&self, children: &[SyntaxNode<'_>]) -> Vec<Text> {
         let lists = children
             .iter()
             .filter(|child| child.kind().starts_with("type_argument"));
@@ -94,7 +93,7 @@ impl Walker<'_> {
     }
 
     /// A type as a site, with the names of its arguments.
-    pub fn type_site(&self, mut node: Node<'_>) -> Site {
+    pub fn type_site(&self, mut node: SyntaxNode<'_>) -> Site {
         while let Some(inner) = self.wrapped_type(node) {
             node = inner;
         }
@@ -105,16 +104,16 @@ impl Walker<'_> {
                 .split(['<', '['])
                 .next()
                 .unwrap_or_default();
-            return Site::named(&name.replace("::", "."), line_of(node));
+            return Site::named(&name.replace("::", "."), node.line());
         }
         Site {
             types: self.callee(node).types,
-            ..Site::named(&self.path_of(node), line_of(node))
+            ..Site::named(&self.path_of(node), node.line())
         }
     }
 
     /// The type inside a pointer, an annotation or the like.
-    fn wrapped_type<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
+    fn wrapped_type<'t>(&self, node: SyntaxNode<'t>) -> Option<SyntaxNode<'t>> {
         let syntax = self.syntax(node);
         if syntax == Construct::Last {
             self.children(node).pop()
@@ -126,7 +125,7 @@ impl Walker<'_> {
     }
 
     /// The dotted name of what a node calls or reads, as `db.collection().find`.
-    pub fn path_of(&self, node: Node<'_>) -> String {
+    pub fn path_of(&self, node: SyntaxNode<'_>) -> String {
         let mut parts: Vec<String> = Vec::new();
         let mut current = Some(node);
         while let Some(inner) = current.filter(|_| parts.len() < PATH_PARTS) {
@@ -151,14 +150,14 @@ impl Walker<'_> {
 }
 
 /// C# has the key of `object[key]` in a list.
-fn without_brackets(key: Node<'_>) -> Node<'_> {
+fn without_brackets(key: SyntaxNode<'_>) -> SyntaxNode<'_> {
     match key.kind() {
         "bracketed_argument_list" => key.named_child(0).unwrap_or(key),
         _ => key,
     }
 }
 
-fn is_type_argument(node: Node<'_>) -> bool {
+fn is_type_argument(node: SyntaxNode<'_>) -> bool {
     node.parent().is_some_and(|parent| {
         parent.kind().starts_with("type_argument") || parent.kind() == "type_projection"
     })

@@ -1,12 +1,11 @@
 //! Calls: the site that rules see, the facts that a call gives, and its value.
 
-use tree_sitter::Node;
-
 use super::expressions::{member_of, or_else};
 use super::language::{Construct, Language};
 use super::sift;
 use super::site::{Site, Trigger};
-use super::walker::{Walker, line_of};
+use super::tree::SyntaxNode;
+use super::walker::Walker;
 use crate::facts::{Argument, Expr, Invocation};
 use crate::text::Text;
 
@@ -16,7 +15,7 @@ const TRAILING_BLOCKS: [&str; 4] = ["block", "do_block", "annotated_lambda", "cl
 const BASE_CONSTRUCTORS: [&str; 2] = ["this", "super().__init__"];
 
 impl Walker<'_> {
-    pub fn call(&mut self, node: Node<'_>) -> Expr {
+    pub fn call(&mut self, node: SyntaxNode<'_>) -> Expr {
         let (site, blocks) = self.site_of(node);
         let ruling = self.consult(Trigger::Call, &site, None);
         // The blocks come after the rules, which may put a prefix before the routes in them.
@@ -48,7 +47,7 @@ impl Walker<'_> {
         sift::bounded(value)
     }
 
-    fn walk_blocks(&mut self, site: &Site, blocks: Vec<Node<'_>>) {
+    fn walk_blocks(&mut self, site: &Site, blocks: Vec<SyntaxNode<'_>>) {
         let then = std::mem::take(&mut self.then);
         self.within.push(site.clone());
         for block in blocks {
@@ -128,7 +127,7 @@ impl Walker<'_> {
     }
 
     /// A call or an annotation as a site, and the functions and blocks that it is given.
-    pub fn site_of<'t>(&mut self, mut node: Node<'t>) -> (Site, Vec<Node<'t>>) {
+    pub fn site_of<'t>(&mut self, mut node: SyntaxNode<'t>) -> (Site, Vec<SyntaxNode<'t>>) {
         let mut blocks = Vec::new();
         // Kotlin's `route("/a") { }` is a call of a call.
         if let [inner, block] = self.children(node)[..]
@@ -139,7 +138,7 @@ impl Walker<'_> {
             node = inner;
         }
         let callee = self.callee(node);
-        let mut site = Site::named(&self.path_of(node), line_of(callee.name.unwrap_or(node)));
+        let mut site = Site::named(&self.path_of(node), callee.name.unwrap_or(node).line());
         site.types = callee.types;
 
         let then = std::mem::take(&mut self.then);
@@ -168,7 +167,12 @@ impl Walker<'_> {
         (site, blocks)
     }
 
-    fn add_arguments<'t>(&mut self, list: Node<'t>, site: &mut Site, blocks: &mut Vec<Node<'t>>) {
+    fn add_arguments<'t>(
+        &mut self,
+        list: SyntaxNode<'t>,
+        site: &mut Site,
+        blocks: &mut Vec<SyntaxNode<'t>>,
+    ) {
         if list.kind() == "token_tree" {
             return site.arguments.extend(self.macro_arguments(list));
         }
@@ -191,7 +195,7 @@ impl Walker<'_> {
 
     /// The function that an argument is, if it has statements. One of a single expression is a
     /// value too, as in `unwrap_or_else(|| "a")`.
-    fn block_in<'t>(&self, argument: Node<'t>) -> Option<Node<'t>> {
+    fn block_in<'t>(&self, argument: SyntaxNode<'t>) -> Option<SyntaxNode<'t>> {
         let value = match self.syntax(argument) {
             Construct::Pair => self.children(argument).pop()?,
             _ => argument,

@@ -1,15 +1,14 @@
 //! Classes: their bases, and what they stand for.
 
-use tree_sitter::Node;
-
 use super::language::Construct;
 use super::site::{Enclosure, Trigger};
-use super::walker::{Walker, line_of};
+use super::tree::SyntaxNode;
+use super::walker::Walker;
 use crate::facts::{Act, Binding, Expr, Unit, Verb};
 use crate::text::Text;
 
 impl Walker<'_> {
-    pub fn class(&mut self, node: Node<'_>) {
+    pub fn class(&mut self, node: SyntaxNode<'_>) {
         let Some(name_node) = self.field(node, &["name", "type"]) else {
             self.values(node);
             return;
@@ -28,7 +27,7 @@ impl Walker<'_> {
             self.extend(base);
         }
         if let Some(value) = self.annotate(&class) {
-            self.give(&self.own(), value, line_of(node));
+            self.give(&self.own(), value, node.line());
         }
         self.parameters(node, &name);
         let rest = self
@@ -66,8 +65,8 @@ impl Walker<'_> {
         self.bind("", class, meaning, line);
     }
 
-    fn bases<'t>(&self, class: Node<'t>) -> Vec<Node<'t>> {
-        let mut waiting: Vec<Node<'t>> = self
+    fn bases<'t>(&self, class: SyntaxNode<'t>) -> Vec<SyntaxNode<'t>> {
+        let mut waiting: Vec<SyntaxNode<'t>> = self
             .children(class)
             .into_iter()
             .filter(|child| self.syntax(*child) == Construct::Bases)
@@ -90,7 +89,7 @@ impl Walker<'_> {
         bases
     }
 
-    pub fn extend(&mut self, base: Node<'_>) {
+    pub fn extend(&mut self, base: SyntaxNode<'_>) {
         let mut site = self.type_site(base);
         // TypeScript puts the arguments beside the base, and Python has `table=True` as one.
         if let Some(list) = base

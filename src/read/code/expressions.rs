@@ -1,11 +1,10 @@
 //! The values of names, members, records, arguments and types.
 
-use tree_sitter::Node;
-
 use super::language::{Construct, Language};
 use super::sift;
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{Walker, either, line_of};
+use super::tree::SyntaxNode;
+use super::walker::{Walker, either};
 use crate::facts::{Argument, Expr};
 use crate::text::{self, Text};
 
@@ -16,7 +15,7 @@ const GO_BASIC_TYPES: [&str; 8] = [
 ];
 
 impl Walker<'_> {
-    pub fn name(&mut self, node: Node<'_>) -> Expr {
+    pub fn name(&mut self, node: SyntaxNode<'_>) -> Expr {
         let name = self.word(node);
         if self.grammar.language == Language::Ruby && self.source(node).starts_with('@') {
             return Expr::Member(self.own().into(), name);
@@ -59,7 +58,7 @@ impl Walker<'_> {
     }
 
     /// `object.name` or `object[key]`.
-    pub fn member(&mut self, node: Node<'_>) -> Expr {
+    pub fn member(&mut self, node: SyntaxNode<'_>) -> Expr {
         let callee = self.callee(node);
         let Some(object) = callee.object else {
             return callee
@@ -75,7 +74,7 @@ impl Walker<'_> {
         let name = key.as_text().filter(|_| !key.is_unknown()).map(Text::from);
         let site = Site {
             receiver: Some(object.clone()),
-            ..Site::named(&self.path_of(node), line_of(node))
+            ..Site::named(&self.path_of(node), node.line())
         };
         let ruling = self.consult(Trigger::Read, &site.with_value(key.clone()), None);
         match (ruling.value, name) {
@@ -95,7 +94,7 @@ impl Walker<'_> {
         }
     }
 
-    pub fn record(&mut self, node: Node<'_>) -> Expr {
+    pub fn record(&mut self, node: SyntaxNode<'_>) -> Expr {
         let entries = self.arguments_in(node);
         if entries.iter().all(|entry| entry.name.is_none()) {
             return either(entries.into_iter().map(|entry| entry.value).collect());
@@ -114,7 +113,7 @@ impl Walker<'_> {
     }
 
     /// An argument or a field, with its name if it has one.
-    pub fn argument(&mut self, node: Node<'_>) -> Argument {
+    pub fn argument(&mut self, node: SyntaxNode<'_>) -> Argument {
         let children = self.children(node);
         let is_initialiser = self.syntax(node) == Construct::Assignment
             && self.grammar.language != Language::JavaScript;
@@ -151,14 +150,14 @@ impl Walker<'_> {
     }
 
     /// An annotation that is another's argument is a record.
-    fn nested_annotation(&mut self, node: Node<'_>) -> Expr {
+    fn nested_annotation(&mut self, node: SyntaxNode<'_>) -> Expr {
         let arguments = self.site_of(node).0.arguments.into_iter();
         let fields =
             arguments.map(|argument| (argument.name.unwrap_or("value".into()), argument.value));
         Expr::Record(fields.collect())
     }
 
-    fn arguments_in(&mut self, list: Node<'_>) -> Vec<Argument> {
+    fn arguments_in(&mut self, list: SyntaxNode<'_>) -> Vec<Argument> {
         if list.kind() == "token_tree" {
             return self.macro_arguments(list);
         }
@@ -169,9 +168,8 @@ impl Walker<'_> {
     }
 
     /// A Rust macro's arguments are only tokens: between commas, a literal or a chain of names.
-    pub fn macro_arguments(&mut self, tokens: Node<'_>) -> Vec<Argument> {
-        let mut cursor = tokens.walk();
-        let all: Vec<Node<'_>> = tokens.children(&mut cursor).collect();
+    pub fn macro_arguments(&mut self, tokens: SyntaxNode<'_>) -> Vec<Argument> {
+        let all: Vec<SyntaxNode<'_>> = tokens.children().collect();
         let groups = all.split(|token| token.kind() == ",");
         let mut arguments: Vec<Argument> = groups.map(|group| self.macro_argument(group)).collect();
         let format = arguments.first().and_then(|first| first.value.as_text());
@@ -180,7 +178,7 @@ impl Walker<'_> {
         arguments
     }
 
-    fn macro_argument(&mut self, tokens: &[Node<'_>]) -> Argument {
+    fn macro_argument(&mut self, tokens: &[SyntaxNode<'_>]) -> Argument {
         let equals = tokens.iter().position(|token| token.kind() == "=");
         let (before, after) = tokens.split_at(equals.unwrap_or(0));
         let mut chain = after
@@ -214,7 +212,7 @@ impl Walker<'_> {
     }
 
     /// What a variable of this type is: a handle if a rule knows the type, or else an instance.
-    pub fn declared_type(&mut self, node: Node<'_>, subject: Option<&Enclosure>) -> Expr {
+    pub fn declared_type(&mut self, node: SyntaxNode<'_>, subject: Option<&Enclosure>) -> Expr {
         let site = self.type_site(node);
         let name = Text::from(site.name());
         let mut instance = Expr::unknown();

@@ -1,13 +1,13 @@
 //! Functions: their parameters, their bodies and what they return.
 
 use foldhash::HashMap;
-use tree_sitter::Node;
 
 use super::language::Construct;
 use super::rules::type_name;
 use super::sift;
 use super::site::{Enclosure, Site, Trigger};
-use super::walker::{FunctionScope, Walker, line_of};
+use super::tree::SyntaxNode;
+use super::walker::{FunctionScope, Walker};
 use crate::facts::{Expr, Parameter};
 use crate::text::{self, Text};
 
@@ -21,7 +21,7 @@ const CONSTRUCTORS: [&str; 5] = [
 
 impl Walker<'_> {
     /// `given_name` is that of the variable or the key that a function without a name is put in.
-    pub fn function(&mut self, node: Node<'_>, given_name: Option<&str>) -> Expr {
+    pub fn function(&mut self, node: SyntaxNode<'_>, given_name: Option<&str>) -> Expr {
         let own_name = self.field(node, &["name"]).map(|name| self.word(name));
         let mut name = own_name.or(given_name.map(Text::from)).unwrap_or_default();
         if CONSTRUCTORS.contains(&name.as_str()) && !self.classes.is_empty() {
@@ -53,7 +53,7 @@ impl Walker<'_> {
             let ruled = self
                 .consult(
                     Trigger::Function,
-                    &Site::named(&name, line_of(node)),
+                    &Site::named(&name, node.line()),
                     Some(&subject),
                 )
                 .value;
@@ -66,7 +66,7 @@ impl Walker<'_> {
         value
     }
 
-    fn body(&mut self, function: Node<'_>) -> Expr {
+    fn body(&mut self, function: SyntaxNode<'_>) -> Expr {
         if let Some(body) = self.field(function, &["body"]) {
             return self.value(body);
         }
@@ -80,7 +80,7 @@ impl Walker<'_> {
     }
 
     /// A method of Go's is in the class of its receiver, whose variable is its `this`.
-    fn enter_receiver(&mut self, function: Node<'_>) -> Option<(Text, Expr)> {
+    fn enter_receiver(&mut self, function: SyntaxNode<'_>) -> Option<(Text, Expr)> {
         let receiver = self.field(function, &["receiver"])?.named_child(0)?;
         let name = self
             .type_site(self.field(receiver, &["type"])?)
@@ -93,7 +93,7 @@ impl Walker<'_> {
         Some((self.word(self.field(receiver, &["name"])?), self.own()))
     }
 
-    pub fn returns(&mut self, value: Expr, node: Node<'_>) {
+    pub fn returns(&mut self, value: Expr, node: SyntaxNode<'_>) {
         let Some(function) = self.functions.last().filter(|function| function.is_named) else {
             return;
         };
@@ -108,12 +108,12 @@ impl Walker<'_> {
         let is_alias = matches!(value, Expr::Member(..) | Expr::Name(_) | Expr::Text(_))
             || type_name(&value).is_some();
         if name != self.class_name() && (is_alias || sift::is_telling(&value)) {
-            self.bind(&self.class_name(), &name, value, line_of(node));
+            self.bind(&self.class_name(), &name, value, node.line());
         }
     }
 
     /// Declares the parameters of a function or of a class, and gives the names of their types.
-    pub fn parameters(&mut self, node: Node<'_>, function: &Text) -> Vec<Text> {
+    pub fn parameters(&mut self, node: SyntaxNode<'_>, function: &Text) -> Vec<Text> {
         let holder = self
             .children(node)
             .into_iter()
@@ -144,7 +144,7 @@ impl Walker<'_> {
         types
     }
 
-    fn parameter(&mut self, node: Node<'_>, function: &Text, position: usize) -> Vec<Text> {
+    fn parameter(&mut self, node: SyntaxNode<'_>, function: &Text, position: usize) -> Vec<Text> {
         let children = self.children(node);
         let first_name = children
             .iter()
@@ -168,9 +168,9 @@ impl Walker<'_> {
         let default = self
             .field(node, &["value", "default_value", "right"])
             .map(|default| self.value(default));
-        let mut cursor = node.walk();
+
         // Go gives several names one type.
-        let mut targets: Vec<Node<'_>> = node.children_by_field_name("name", &mut cursor).collect();
+        let mut targets = node.fields("name");
         if targets.is_empty() {
             targets.push(target);
         }
@@ -213,9 +213,9 @@ impl Walker<'_> {
                 && !self.grammar.language.declares_by_assigning()
                 || node.kind() == "property_promotion_parameter"
             {
-                self.bind(function, &name, value.clone(), line_of(node));
+                self.bind(function, &name, value.clone(), node.line());
             }
-            self.assign_variable(name, value, true, line_of(node));
+            self.assign_variable(name, value, true, node.line());
         }
         vec![
             type_node

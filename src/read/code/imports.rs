@@ -1,15 +1,14 @@
 //! What a file imports and exports.
 
-use tree_sitter::Node;
-
 use super::language::{Construct, Language};
 use super::rules::camel_case;
-use super::walker::{Walker, line_of};
+use super::tree::SyntaxNode;
+use super::walker::Walker;
 use crate::facts::{Binding, Expr};
 use crate::text::{Text, path};
 
 impl Walker<'_> {
-    pub fn import(&mut self, node: Node<'_>) {
+    pub fn import(&mut self, node: SyntaxNode<'_>) {
         if self.grammar.language == Language::CSharp {
             return self.using(node);
         }
@@ -58,7 +57,7 @@ impl Walker<'_> {
     }
 
     /// Of C#'s directives, only `using Short = Long.Name` gives a name a meaning.
-    fn using(&mut self, node: Node<'_>) {
+    fn using(&mut self, node: SyntaxNode<'_>) {
         if let [alias, meant] = self.children(node)[..]
             && let Some((module, name)) = self.source(meant).rsplit_once('.')
         {
@@ -72,7 +71,7 @@ impl Walker<'_> {
     }
 
     /// Go's import of a package, perhaps under a name of its own.
-    pub fn import_package(&mut self, node: Node<'_>) {
+    pub fn import_package(&mut self, node: SyntaxNode<'_>) {
         if let Some(name) = self.field(node, &["name", "path"]) {
             self.packages.insert(path::name(&self.word(name)).into());
         }
@@ -86,7 +85,7 @@ impl Walker<'_> {
         }
     }
 
-    pub fn export(&mut self, node: Node<'_>) {
+    pub fn export(&mut self, node: SyntaxNode<'_>) {
         if let Some(module) = self.field(node, &["source"]) {
             return self
                 .module
@@ -98,11 +97,11 @@ impl Walker<'_> {
             Some(whole) if self.syntax(whole) == Construct::Function => {
                 let name = camel_case(path::stem(&self.file.file));
                 self.function(whole, Some(&name));
-                self.export_whole(Expr::Name(name.into()), line_of(node));
+                self.export_whole(Expr::Name(name.into()), node.line());
             }
             Some(whole) => {
                 let value = self.value(whole);
-                self.export_whole(value, line_of(node));
+                self.export_whole(value, node.line());
             }
             None => {
                 self.values(node);
@@ -111,7 +110,7 @@ impl Walker<'_> {
                     .and_then(|declared| self.field(declared, &["name"]));
                 if let Some(name) = name.filter(|_| self.source(node).starts_with("export default"))
                 {
-                    self.export_whole(Expr::Name(self.word(name)), line_of(node));
+                    self.export_whole(Expr::Name(self.word(name)), node.line());
                 }
             }
         }

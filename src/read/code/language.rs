@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use crate::text::path;
+use crate::text::{Text, path};
 
 /// A language that rules can be for. TypeScript goes by the rules of JavaScript.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -52,7 +52,7 @@ pub struct Grammar {
     pub name: &'static str,
     extensions: &'static [&'static str],
     load: fn() -> tree_sitter::Language,
-    shapes: OnceLock<Vec<Construct>>,
+    kinds: OnceLock<Vec<SyntaxKind>>,
     field_ids: OnceLock<HashMap<String, u16>>,
 }
 
@@ -111,7 +111,7 @@ impl Grammar {
             name,
             extensions,
             load,
-            shapes: OnceLock::new(),
+            kinds: OnceLock::new(),
             field_ids: OnceLock::new(),
         }
     }
@@ -138,17 +138,37 @@ impl Grammar {
         ids.get(name).copied()
     }
 
-    pub fn syntax_of(&self, node: tree_sitter::Node<'_>) -> Construct {
-        let shapes = self.shapes.get_or_init(|| {
+    pub fn kind_of(&'static self, node: tree_sitter::Node<'_>) -> &'static SyntaxKind {
+        static ERROR: SyntaxKind = SyntaxKind {
+            name: Text::const_new("ERROR"),
+            construct: Construct::Other,
+            is_named: true,
+        };
+        let kinds = self.kinds.get_or_init(|| {
             let language = self.load();
             let ids = 0..language.node_kind_count() as u16;
-            ids.map(|id| Construct::of_kind(language.node_kind_for_id(id).unwrap_or_default()))
-                .collect()
+            ids.map(|id| SyntaxKind::of(id, &language)).collect()
         });
-        shapes
-            .get(usize::from(node.kind_id()))
-            .copied()
-            .unwrap_or(Construct::Other)
+        kinds.get(usize::from(node.kind_id())).unwrap_or(&ERROR)
+    }
+}
+
+/// One kind of node in one grammar.
+pub struct SyntaxKind {
+    pub name: Text,
+    pub construct: Construct,
+    /// Keywords and punctuation are not.
+    pub is_named: bool,
+}
+
+impl SyntaxKind {
+    fn of(id: u16, language: &tree_sitter::Language) -> Self {
+        let name = language.node_kind_for_id(id).unwrap_or_default();
+        Self {
+            name: name.into(),
+            construct: Construct::of_kind(name),
+            is_named: language.node_kind_is_named(id),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ pub mod sql;
 mod strings;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod unfinished;
 mod walker;
 

@@ -1,6 +1,10 @@
 //! Decides which values are worth keeping as facts. Facts are cached, so nothing that could be a
 //! secret may be among them: only what is written as a name, a path or an address.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::facts::{Argument, Expr, UNKNOWN_PART};
 use crate::graph::http_method;
 use crate::text;
@@ -114,10 +118,11 @@ fn names_an_address(name: &str) -> bool {
     const WORDS: &str = "url uri host addr endpoint path topic queue subject exchange route \
         channel dsn prefix routingkey bindingkey broker dbsource datasource connstr \
         connectionstring";
-    let lower = name.to_ascii_lowercase();
-    WORDS
-        .split_ascii_whitespace()
-        .any(|word| lower.contains(word))
+    static ANY_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!("(?i-u){}", WORDS.replace(' ', "|"));
+        Regex::new(&pattern).expect("the pattern is fixed")
+    });
+    ANY_WORD.is_match(name)
 }
 
 fn takes_a_name(function: &str) -> bool {

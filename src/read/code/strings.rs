@@ -1,11 +1,10 @@
 //! Strings: literals, interpolation, concatenation and defaults. Any of them may be SQL.
 
-use tree_sitter::Node;
-
 use super::language::{Construct, Language};
 use super::rules::formatted;
 use super::site::Site;
-use super::walker::{Walker, either, line_of};
+use super::tree::SyntaxNode;
+use super::walker::{Walker, either};
 use super::{sift, sql};
 use crate::facts::{Act, Expr, UNKNOWN_PART, Unit, Verb};
 
@@ -17,7 +16,7 @@ enum Fragment {
 
 impl Walker<'_> {
     /// The value of a string, or of an operator that may join strings.
-    pub fn string(&mut self, node: Node<'_>) -> Expr {
+    pub fn string(&mut self, node: SyntaxNode<'_>) -> Expr {
         if self.syntax(node) == Construct::Binary && !self.is_concatenation(node) {
             return self.operation(node);
         }
@@ -25,7 +24,7 @@ impl Walker<'_> {
         self.collect_fragments(node, &mut fragments);
         let outline: String = fragments.iter().map(Fragment::outline).collect();
         if sql::is_sql(&outline) {
-            self.state_tables(&outline, line_of(node));
+            self.state_tables(&outline, node.line());
             return Expr::unknown();
         }
         // A sentence is no address, whatever is put into it.
@@ -41,13 +40,13 @@ impl Walker<'_> {
         )))
     }
 
-    fn operator(&self, node: Node<'_>) -> &str {
+    fn operator(&self, node: SyntaxNode<'_>) -> &str {
         self.field(node, &["operator"])
             .or(node.child(1))
             .map_or("", |operator| self.source(operator))
     }
 
-    fn is_concatenation(&self, node: Node<'_>) -> bool {
+    fn is_concatenation(&self, node: SyntaxNode<'_>) -> bool {
         self.operator(node)
             == if self.grammar.language == Language::Php {
                 "."
@@ -56,7 +55,7 @@ impl Walker<'_> {
             }
     }
 
-    fn operation(&mut self, node: Node<'_>) -> Expr {
+    fn operation(&mut self, node: SyntaxNode<'_>) -> Expr {
         let is_format = self.operator(node) == "%";
         let is_default = matches!(self.operator(node), "||" | "??" | "or" | "?:");
         if is_format && let [format, values] = self.children(node)[..] {
@@ -81,7 +80,7 @@ impl Walker<'_> {
         }
     }
 
-    pub fn choice(&mut self, node: Node<'_>) -> Expr {
+    pub fn choice(&mut self, node: SyntaxNode<'_>) -> Expr {
         let mut values = self.values(node);
         // Python alone writes the condition in the middle.
         let condition = usize::from(self.grammar.language == Language::Python);
@@ -92,7 +91,7 @@ impl Walker<'_> {
     }
 
     /// Without recursion to the left, since a long query is a chain of hundreds of `+`.
-    fn collect_fragments(&mut self, node: Node<'_>, fragments: &mut Vec<Fragment>) {
+    fn collect_fragments(&mut self, node: SyntaxNode<'_>, fragments: &mut Vec<Fragment>) {
         let mut waiting = vec![node];
         while let Some(node) = waiting.pop() {
             let children = self.children(node);
@@ -124,7 +123,7 @@ impl Walker<'_> {
         }
     }
 
-    fn push_characters(&mut self, node: Node<'_>, fragments: &mut Vec<Fragment>) {
+    fn push_characters(&mut self, node: SyntaxNode<'_>, fragments: &mut Vec<Fragment>) {
         let text = self.source(node);
         match text
             .strip_prefix('\\')
@@ -198,7 +197,7 @@ fn push_text(fragments: &mut Vec<Fragment>, text: &str) {
     }
 }
 
-fn is_delimiter(node: Node<'_>) -> bool {
+fn is_delimiter(node: SyntaxNode<'_>) -> bool {
     ["_start", "_end", "_quote", "_brace"]
         .iter()
         .any(|ending| node.kind().ends_with(ending))

@@ -1,12 +1,12 @@
 //! One walk over a file's tree. Each node gives its value, and states facts on the way.
 
 use foldhash::{HashMap, HashSet};
-use tree_sitter::{Node, Tree};
 
 use super::language::{Construct, Grammar, Language};
 use super::rules::{Effect, FileRules, type_name};
 use super::sift;
 use super::site::{Enclosure, Site, Surroundings, Trigger};
+use super::tree::{FlatTree, SyntaxNode};
 use crate::facts::{Act, Binding, Expr, Facts, Handle, Module, Verb};
 use crate::problem::Place;
 use crate::text::{self, Text};
@@ -94,11 +94,11 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn walk(mut self, tree: &Tree) {
-        self.value(tree.root_node());
+    pub fn walk(mut self, tree: &tree_sitter::Tree) {
+        self.value(FlatTree::new(tree, self.grammar).root());
     }
 
-    pub fn value(&mut self, node: Node<'_>) -> Expr {
+    pub fn value(&mut self, node: SyntaxNode<'_>) -> Expr {
         if self.depth >= MAX_DEPTH {
             return Expr::unknown();
         }
@@ -133,7 +133,7 @@ impl<'a> Walker<'a> {
         value
     }
 
-    fn statement(&mut self, node: Node<'_>) -> Expr {
+    fn statement(&mut self, node: SyntaxNode<'_>) -> Expr {
         match self.syntax(node) {
             Construct::Assignment | Construct::Declarator => self.assignment(node, None),
             Construct::Declaration => self.declaration(node),
@@ -166,7 +166,7 @@ impl<'a> Walker<'a> {
     }
 
     /// In Ruby, Rust and Kotlin a block has the value of its last statement.
-    fn block(&mut self, node: Node<'_>) -> Expr {
+    fn block(&mut self, node: SyntaxNode<'_>) -> Expr {
         let last = self.values(node).pop();
         let has_value = matches!(
             self.grammar.language,
@@ -175,7 +175,7 @@ impl<'a> Walker<'a> {
         last.filter(|_| has_value).unwrap_or_else(Expr::unknown)
     }
 
-    pub fn values(&mut self, node: Node<'_>) -> Vec<Expr> {
+    pub fn values(&mut self, node: SyntaxNode<'_>) -> Vec<Expr> {
         self.children(node)
             .into_iter()
             .map(|child| self.value(child))
@@ -183,24 +183,24 @@ impl<'a> Walker<'a> {
     }
 
     /// The children that say something.
-    pub fn children<'t>(&self, node: Node<'t>) -> Vec<Node<'t>> {
-        if node.named_child_count() == 0 {
-            return Vec::new();
-        }
-        let mut cursor = node.walk();
-        node.named_children(&mut cursor)
-            .filter(|child| self.syntax(*child) != Construct::Ignored)
+    pub fn children<'t>(&self, node: SyntaxNode<'t>) -> Vec<SyntaxNode<'t>> {
+        node.named_children()
+            .filter(|child| child.construct() != Construct::Ignored)
             .collect()
     }
 
-    pub fn child_that_is<'t>(&self, node: Node<'t>, syntax: Construct) -> Option<Node<'t>> {
+    pub fn child_that_is<'t>(
+        &self,
+        node: SyntaxNode<'t>,
+        syntax: Construct,
+    ) -> Option<SyntaxNode<'t>> {
         self.children(node)
             .into_iter()
             .find(|child| self.syntax(*child) == syntax)
     }
 
-    pub fn syntax(&self, node: Node<'_>) -> Construct {
-        match self.grammar.syntax_of(node) {
+    pub fn syntax(&self, node: SyntaxNode<'_>) -> Construct {
+        match node.construct() {
             // The only names on which the grammars disagree.
             Construct::Class if node.parent().is_none() => Construct::Other,
             Construct::Member
@@ -213,17 +213,16 @@ impl<'a> Walker<'a> {
     }
 
     /// The child under the first of these fields that the node has.
-    pub fn field<'t>(&self, node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
-        let mut ids = names.iter().filter_map(|name| self.grammar.field_id(name));
-        ids.find_map(|id| node.child_by_field_id(id))
+    pub fn field<'t>(&self, node: SyntaxNode<'t>, names: &[&str]) -> Option<SyntaxNode<'t>> {
+        names.iter().find_map(|name| node.field(name))
     }
 
-    pub fn source(&self, node: Node<'_>) -> &'a str {
+    pub fn source(&self, node: SyntaxNode<'_>) -> &'a str {
         self.text.get(node.byte_range()).unwrap_or_default()
     }
 
     /// A name without the signs that languages put before one.
-    pub fn word(&self, node: Node<'_>) -> Text {
+    pub fn word(&self, node: SyntaxNode<'_>) -> Text {
         let word = self
             .source(node)
             .trim_matches(['$', '@', '#', ':', '"', '\'', '!']);
@@ -448,8 +447,4 @@ pub fn either(mut values: Vec<Expr>) -> Expr {
     } else {
         values.pop().unwrap_or_else(Expr::unknown)
     }
-}
-
-pub fn line_of(node: Node<'_>) -> usize {
-    node.start_position().row + 1
 }

@@ -6,7 +6,7 @@ mod template;
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use filter::{camel_case, formatted, type_name};
 use regex::RegexSet;
 use rule::RuleFile;
@@ -196,7 +196,10 @@ impl Contents {
             .flat_map(|(position, rule)| rule.needs.iter().map(move |word| (word, Some(position))));
         let (words, needed_by): (Vec<&String>, Vec<Option<usize>>) = marks.chain(needs).unzip();
         Chapter {
-            words: AhoCorasick::new(words).ok(),
+            words: AhoCorasick::builder()
+                .kind(Some(AhoCorasickKind::DFA))
+                .build(words)
+                .ok(),
             needed_by,
             by_trigger: Trigger::ALL
                 .into_iter()
