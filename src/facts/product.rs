@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{Node, NodeKind, Role};
-use crate::text::{has_word, lowered};
+use crate::text::{Text, has_word, lowered};
 
 /// Each product's name, then the other words for it.
 const DATABASES: &[&str] = &[
@@ -44,6 +44,7 @@ const QUEUES: &[&str] = &[
     "sns",
 ];
 const STORES: &[&str] = &["s3 minio seaweedfs", "localstack", "azurite", "zookeeper"];
+const ANY_DATABASE: &str = "db database";
 /// Images whose names do not say what they are.
 const IMAGES: [(&str, &str); 4] = [
     ("cp-server", "kafka"),
@@ -171,13 +172,15 @@ impl Product {
 
     /// What a name such as `orders-db` or `redis-cart` suggests.
     pub fn by_name(name: &str) -> Option<KindClaim> {
-        let words: Vec<&str> = words(name).collect();
-        if words.iter().any(|word| has_word(COMPANIONS, word)) {
+        let named = words(name).find_map(Self::named);
+        if named.is_none() && !words(name).any(|word| has_word(ANY_DATABASE, word)) {
             return None;
         }
-        let last = words.iter().rfind(|word| !is_qualifier(word))?;
-        let is_database = has_word("db database", last);
-        let named = words.iter().find_map(|word| Self::named(word));
+        if words(name).any(|word| has_word(COMPANIONS, word)) {
+            return None;
+        }
+        let last = words(name).rfind(|word| !is_qualifier(word))?;
+        let is_database = has_word(ANY_DATABASE, last);
         let product = named.or(is_database.then(|| Self::unnamed(NodeKind::Database)))?;
         if is_database || Self::named(last).is_some() {
             Some(product.claim(Strength::Name))
@@ -222,15 +225,17 @@ impl Product {
 
     /// The role that an image or a name suggests.
     pub fn role_of(phrase: &str) -> Option<Role> {
+        static BY_WORD: LazyLock<HashMap<&str, Role>> = LazyLock::new(|| {
+            let each = ROLES.map(|(role, words)| words.split(' ').map(move |word| (word, role)));
+            each.into_iter().flatten().collect()
+        });
         let last = phrase.rsplit('/').next().unwrap_or(phrase);
-        let whole: String = words(last).collect();
+        let whole: Text = words(last).collect();
         let maker = phrase.rsplit('/').nth(1).unwrap_or_default();
-        let is_known = |known: &str| {
-            let mut own = words(last).map(|word| word.trim_end_matches(char::is_numeric));
-            has_word(known, &whole) || has_word(known, maker) || own.any(|own| has_word(known, own))
-        };
-        let found = ROLES.iter().find(|(_, known)| is_known(known));
-        found.map(|(role, _)| *role)
+        let own = words(last).map(|word| word.trim_end_matches(char::is_numeric));
+        let all = own.chain([whole.as_str(), maker]);
+        all.filter_map(|word| BY_WORD.get(lowered(word).as_str()).copied())
+            .min()
     }
 
     /// Whether an image is somebody else's well-known program, and so says nothing of whose

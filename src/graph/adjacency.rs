@@ -1,7 +1,6 @@
 //! The index from a node to its edges.
 
 use super::edge::{Edge, Ix, Side};
-use super::kind::{Access, EdgeKind};
 
 /// Every node's edges on one side, in one array.
 #[derive(Debug)]
@@ -85,17 +84,13 @@ impl Adjacency {
 
 fn sides_of(edge: &Edge) -> [Option<(Side, Ix)>; 3] {
     let Edge { source, target, .. } = *edge;
-    let special = match &edge.link.kind {
-        EdgeKind::Coupled => {
-            return [
-                Some((Side::Coupled, source)),
-                Some((Side::Coupled, target)),
-                None,
-            ];
-        }
-        EdgeKind::Owns => Some((Side::Owners, target)),
-        kind if kind.access() == Access::Writes => Some((Side::Writers, target)),
-        _ => None,
-    };
+    if edge.is_coupling() {
+        return [
+            Some((Side::Coupled, source)),
+            Some((Side::Coupled, target)),
+            None,
+        ];
+    }
+    let special = edge.special_side.map(|side| (side, target));
     [Some((Side::Out, source)), Some((Side::In, target)), special]
 }

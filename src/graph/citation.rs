@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
@@ -27,12 +28,13 @@ pub enum Basis {
 /// One piece of evidence. As text it is `file:line`, or whatever a graph's author wrote.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Citation {
-    text: Text,
+    /// Shared, since a link's evidence is copied at each save.
+    text: Arc<str>,
     /// The length of the file's path, with which the text starts.
     file_bytes: u16,
     basis: Basis,
     /// The key or the function, by which to find the spot without a line.
-    anchor: Option<Box<str>>,
+    anchor: Option<Arc<str>>,
 }
 
 impl Citation {
@@ -44,7 +46,9 @@ impl Citation {
             line => format_compact!("{file}:{line}"),
         };
         Self {
-            anchor: anchor.and_then(text::clean_some).map(Into::into),
+            anchor: anchor
+                .and_then(text::clean_some)
+                .map(|own| own.as_str().into()),
             basis,
             ..Self::new(text, file.len())
         }
@@ -59,7 +63,7 @@ impl Citation {
 
     fn new(text: Text, file_bytes: usize) -> Self {
         Self {
-            text,
+            text: text.as_str().into(),
             // Cleaned text is far shorter than this.
             file_bytes: u16::try_from(file_bytes).unwrap_or(0),
             basis: Basis::Stated,
@@ -83,7 +87,7 @@ impl Citation {
             None => file.into(),
         };
         Self {
-            text,
+            text: text.as_str().into(),
             ..self.clone()
         }
     }

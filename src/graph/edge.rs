@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use super::kind::{Access, EdgeKind};
 use super::link::Link;
 
 /// A node's position in one graph. Positions are in the order of ids.
@@ -25,6 +26,8 @@ pub struct Edge {
     pub source: Ix,
     pub target: Ix,
     pub link: Arc<Link>,
+    /// As [`Side::special_to`] says of its link, which lies elsewhere in memory.
+    pub(super) special_side: Option<Side>,
     /// A declared coupling that a shared resource already accounts for.
     pub explained: bool,
     /// The source is known to use only certain parts of the target: tables, topics or logical
@@ -37,6 +40,7 @@ impl Edge {
         Self {
             source,
             target,
+            special_side: Side::special_to(&link.kind),
             link,
             explained: false,
             narrowed: false,
@@ -48,6 +52,10 @@ impl Edge {
         (self.source, self.target)
             .cmp(&(other.source, other.target))
             .then_with(|| self.link.identity().cmp(&other.link.identity()))
+    }
+
+    pub fn is_coupling(&self) -> bool {
+        self.special_side == Some(Side::Coupled)
     }
 
     pub fn other_end(&self, end: Ix) -> Ix {
@@ -80,4 +88,13 @@ impl Side {
         Self::Owners,
         Self::Writers,
     ];
+
+    /// The side that only edges of such a kind are on.
+    fn special_to(kind: &EdgeKind) -> Option<Self> {
+        match kind {
+            EdgeKind::Coupled => Some(Self::Coupled),
+            EdgeKind::Owns => Some(Self::Owners),
+            _ => (kind.access() == Access::Writes).then_some(Self::Writers),
+        }
+    }
 }

@@ -12,10 +12,35 @@ pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 #[derive(Clone, Debug, Default)]
 pub struct Globs {
     patterns: Vec<String>,
-    /// What each pattern starts with. Testing that first spares thousands of overrides their
-    /// search for each of thousands of names.
-    prefixes: Vec<String>,
+    /// Testing these first spares thousands of overrides their search for each of thousands of
+    /// names.
+    affixes: Vec<Affixes>,
     set: GlobSet,
+}
+
+/// The plain text that a pattern starts with, and that which it ends with.
+#[derive(Clone, Debug)]
+struct Affixes {
+    start: String,
+    end: String,
+}
+
+impl Affixes {
+    fn of(pattern: &str) -> Self {
+        let start = pattern.len() - pattern.trim_start_matches(is_plain).len();
+        let end = pattern.trim_end_matches(is_plain).len();
+        Self {
+            start: pattern[..start].into(),
+            end: pattern[end..].into(),
+        }
+    }
+
+    fn are_around(&self, name: &str) -> bool {
+        let start = name.get(..self.start.len());
+        let end = name.get(name.len().saturating_sub(self.end.len())..);
+        start.is_some_and(|own| own.eq_ignore_ascii_case(&self.start))
+            && end.is_some_and(|own| own.eq_ignore_ascii_case(&self.end))
+    }
 }
 
 impl Globs {
@@ -29,9 +54,7 @@ impl Globs {
                 .backslash_escape(true)
                 .build();
             set.add(glob.map_err(refusal)?);
-            globs
-                .prefixes
-                .push(pattern.chars().take_while(is_plain).collect());
+            globs.affixes.push(Affixes::of(&pattern));
             globs.patterns.push(pattern.into());
         }
         globs.set = set.build().map_err(refusal)?;
@@ -39,11 +62,7 @@ impl Globs {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        let may_match = self.prefixes.iter().any(|prefix| {
-            let start = name.as_bytes().get(..prefix.len());
-            start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
-        });
-        may_match && self.set.is_match(name)
+        self.affixes.iter().any(|own| own.are_around(name)) && self.set.is_match(name)
     }
 }
 
@@ -57,8 +76,8 @@ pub fn is_glob(word: &str) -> bool {
     word.contains(WILDCARDS)
 }
 
-fn is_plain(c: &char) -> bool {
-    c.is_ascii_alphanumeric() || "-_.".contains(*c)
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_.".contains(c)
 }
 
 fn refusal(error: globset::Error) -> Problem {

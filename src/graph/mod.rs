@@ -115,6 +115,9 @@ impl Graph {
     /// Whether the node may have users that the graph does not show, as those of a placeholder.
     pub fn may_have_unseen_users(&self, ix: Ix) -> bool {
         let node = self.node(ix);
+        if node.kind != NodeKind::Database {
+            return false;
+        }
         let own_type = node.attribute("db_type");
         let might_be_it = self
             .placeholders
@@ -123,7 +126,7 @@ impl Graph {
                 (Some(other), Some(own)) => other == own,
                 _ => true,
             });
-        node.kind == NodeKind::Database && (might_be_it || !self.rules.edge_kinds.is_empty())
+        might_be_it || !self.rules.edge_kinds.is_empty()
     }
 
     pub fn degree(&self, ix: Ix) -> usize {

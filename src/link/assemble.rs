@@ -22,10 +22,9 @@ pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
     narrow(&mut edges, &nodes[..kept]);
     let rules = &settings.rules;
     edges.retain(|edge| {
-        let kind = &edge.link.kind;
         edge.source.max(edge.target).at() < kept
-            && (rules.couplings || *kind != EdgeKind::Coupled)
-            && (rules.edge_kinds.is_empty() || rules.edge_kinds.contains(kind))
+            && (rules.couplings || !edge.is_coupling())
+            && (rules.edge_kinds.is_empty() || rules.edge_kinds.contains(&edge.link.kind))
     });
     nodes.truncate(kept);
     Graph::new(nodes, edges, rules.clone())
@@ -65,12 +64,16 @@ fn sorted_nodes(slots: Vec<Option<Arc<Node>>>, settings: &LinkSettings) -> Sorte
 }
 
 fn sorted_edges(edges: Vec<MergedEdge>, positions: &[Ix]) -> Vec<Edge> {
-    let placed = edges.into_iter().map(|edge| {
-        let mut ends = [positions[edge.source.0], positions[edge.target.0]];
-        if edge.link.kind == EdgeKind::Coupled {
-            ends.sort_unstable();
+    let placed = edges.into_par_iter().map(|merged| {
+        let mut edge = Edge::new(
+            positions[merged.source.0],
+            positions[merged.target.0],
+            merged.link,
+        );
+        if edge.is_coupling() && edge.target < edge.source {
+            std::mem::swap(&mut edge.source, &mut edge.target);
         }
-        (Edge::new(ends[0], ends[1], edge.link), edge.origin)
+        (edge, merged.origin)
     });
     let mut placed: Vec<_> = placed.collect();
     // Repeats merge in the order of their content, so that the order in a file changes nothing.
@@ -139,7 +142,7 @@ enum InCommon {
 /// A declared coupling adds nothing to a shared resource, and is false if that is a placeholder.
 fn explain_couplings(edges: &mut Vec<Edge>, nodes: &[Arc<Node>], kept: usize) {
     let verdicts: Vec<InCommon> = edges
-        .iter()
+        .par_iter()
         .map(|edge| in_common(edge, edges, nodes, kept))
         .collect();
     let mut verdicts = verdicts.into_iter();
@@ -154,7 +157,7 @@ fn explain_couplings(edges: &mut Vec<Edge>, nodes: &[Arc<Node>], kept: usize) {
 }
 
 fn in_common(edge: &Edge, edges: &[Edge], nodes: &[Arc<Node>], kept: usize) -> InCommon {
-    if edge.link.kind != EdgeKind::Coupled {
+    if !edge.is_coupling() {
         return InCommon::Nothing;
     }
     let mut sides = [

@@ -1,5 +1,7 @@
 //! Decides what kind of node each component is, by its strongest claim.
 
+use rayon::prelude::*;
+
 use super::connection::Connection;
 use super::system::{Component, Presence, System};
 use crate::facts::{KindClaim, Product, Strength};
@@ -7,23 +9,22 @@ use crate::graph::NodeKind;
 
 /// For each component in turn, what it is and why.
 pub fn classify(system: &System<'_>, connections: &[Connection]) -> Vec<KindClaim> {
-    let mut claims: Vec<Vec<KindClaim>> = system.ids().map(|id| claims_on(&system[id])).collect();
-    let is_store: Vec<bool> = claims
-        .iter()
-        .map(|claims| strongest(claims).product.kind.is_resource())
-        .collect();
-    for connection in connections {
-        let target = strongest(&claims[connection.target.0]);
-        let own = strongest(&claims[connection.source.0]);
+    let components = system.components();
+    let mut kinds: Vec<KindClaim> = components.par_iter().map(by_itself).collect();
+    let is_store = Vec::from_iter(kinds.iter().map(|own| own.product.kind.is_resource()));
+    for Connection { source, target, .. } in connections {
+        let store = &kinds[target.0];
+        let own = &kinds[source.0];
         // A replica uses its own kind of store, and a program others.
-        if is_store[connection.target.0]
-            && target.strength > Strength::Hint
-            && own.product != target.product
-        {
-            claims[connection.source.0].push(service(Strength::Program));
+        let uses_a_store =
+            is_store[target.0] && store.strength > Strength::Hint && own.product != store.product;
+        if uses_a_store && own.strength <= Strength::Program {
+            let mut claims = claims_on(&system[*source]);
+            claims.push(service(Strength::Program));
+            kinds[source.0] = strongest(&claims);
         }
     }
-    claims.iter().map(|claims| strongest(claims)).collect()
+    kinds
 }
 
 /// What a component is, as far as that shows without its connections.

@@ -42,6 +42,9 @@ fn fits(pattern: &str, name: &str) -> bool {
 /// says nothing of another, whose code was read and which has no other tie to the resource.
 pub fn drop_permissions_meant_for_others(connections: &mut Vec<Connection>, system: &System<'_>) {
     let is_permission = |own: &Connection| matches!(own.grounds.how, How::MayDo(_));
+    if !connections.iter().any(is_permission) {
+        return;
+    }
     let ties = connections.iter().filter(|own| !is_permission(own));
     let tied: HashSet<_> = ties.map(|own| (own.source, own.target)).collect();
     let is_tied = |own: &Connection| tied.contains(&(own.source, own.target));

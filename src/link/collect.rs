@@ -3,8 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::outline::{Outline, public_facts};
 use crate::facts::{
-    Act, Declaration, Fact, Facts, Forward, Front, Import, Module, OwnerRule, Package, Setting, Use,
+    Act, Declaration, Fact, Facts, Forward, Front, Import, OwnerRule, Package, Setting, Use,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
@@ -49,9 +50,9 @@ pub struct Collected<'f> {
     pub forwards: Vec<Said<'f, Forward>>,
     pub packages: Vec<Said<'f, Package>>,
     pub owner_rules: Vec<Said<'f, OwnerRule>>,
+    /// Of the acts of code, only those that concern other components.
     pub acts: Vec<Said<'f, Act>>,
-
-    pub modules: Vec<Said<'f, Module>>,
+    pub outlines: Vec<Outline<'f>>,
     /// The sources that have names of code, which are looked up file by file.
     pub code: Vec<&'f Facts>,
     /// The names of the nodes that graphs state, which an address may mean too.
@@ -62,9 +63,10 @@ impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
     fn from(sources: &'f [Arc<Facts>]) -> Self {
         let mut all = Self::default();
         for facts in sources {
-            for (fact, place) in facts.iter() {
+            for (fact, place) in public_facts(facts) {
                 all.add(fact, place, facts.basis);
             }
+            all.outlines.extend(Outline::of(facts));
             let has_binding = || facts.iter().any(|(fact, _)| matches!(fact, Fact::Binds(_)));
             if facts.basis == Basis::Code || has_binding() {
                 all.code.push(facts);
@@ -88,8 +90,7 @@ impl<'f> Collected<'f> {
             Fact::Builds(fact) => self.packages.push(Said { fact, place, basis }),
             Fact::Assigns(fact) => self.owner_rules.push(Said { fact, place, basis }),
             Fact::Does(fact) => self.acts.push(Said { fact, place, basis }),
-            Fact::Binds(_) | Fact::Invokes(_) => {}
-            Fact::Holds(fact) => self.modules.push(Said { fact, place, basis }),
+            Fact::Binds(_) | Fact::Invokes(_) | Fact::Holds(_) => {}
             Fact::Forwards(fact) => self.forwards.push(Said { fact, place, basis }),
         }
     }

@@ -1,5 +1,7 @@
 //! One reason to believe that a component depends on another.
 
+use std::sync::Arc;
+
 use super::collect::Said;
 use super::system::ComponentId;
 use crate::facts::{How, Setting};
@@ -11,7 +13,17 @@ use crate::text::{self, Text};
 pub struct Connection {
     pub source: ComponentId,
     pub target: ComponentId,
-    pub grounds: Grounds,
+    pub grounds: Arc<Grounds>,
+}
+
+impl Connection {
+    pub fn new(source: ComponentId, target: ComponentId, grounds: impl Into<Arc<Grounds>>) -> Self {
+        Self {
+            source,
+            target,
+            grounds: grounds.into(),
+        }
+    }
 }
 
 /// All about a connection but its ends.

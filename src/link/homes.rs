@@ -16,7 +16,7 @@ const ERRAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator migr
 pub struct ComponentId(pub usize);
 
 /// A folder whose files belong together, as far as they lie in no other such folder below it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Home {
     /// The components that are built from it.
     pub residents: Vec<ComponentId>,
@@ -25,7 +25,7 @@ pub struct Home {
 }
 
 /// The ways from a file to its components.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Homes {
     pub by_folder: HashMap<Text, Home>,
     /// The files and folders that components are given at run time.
@@ -65,6 +65,18 @@ pub struct Holdings {
     /// The file, without its extension, that is its own in a folder that it shares.
     pub entry: Option<Text>,
     pub duty: Duty,
+}
+
+impl Holdings {
+    /// Every folder from which it may have code.
+    pub fn homes(&self) -> impl Iterator<Item = &str> {
+        let all = self
+            .folders
+            .iter()
+            .chain(&self.libraries)
+            .chain(&self.layers);
+        all.map(Text::as_str)
+    }
 }
 
 /// Which part of a code base a component runs, where several run the same one.

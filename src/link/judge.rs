@@ -1,5 +1,7 @@
 //! Weighs the connections that only allow or order something, by what the code shows.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::connection::Connection;
@@ -34,6 +36,9 @@ pub fn judge(
     kinds: &[KindClaim],
     system: &System<'_>,
 ) {
+    if !connections.iter().any(only_allows_or_orders) {
+        return;
+    }
     let mut judge = Judge {
         system,
         kinds,
@@ -45,20 +50,22 @@ pub fn judge(
     connections.retain_mut(|connection| {
         let judgement = judge.weigh(connection);
         if let Judgement::Doubtful(reason) = judgement {
-            connection.grounds.doubt = Some(reason.into());
+            Arc::make_mut(&mut connection.grounds).doubt = Some(reason.into());
         }
         !matches!(judgement, Judgement::Refuted)
     });
 }
 
+fn only_allows_or_orders(connection: &Connection) -> bool {
+    matches!(connection.grounds.how, How::StartsAfter | How::MayDo(_))
+}
+
 impl Judge<'_, '_> {
     fn hear(&mut self, connections: &[Connection], parts: &Parts) {
-        for connection in connections {
+        for connection in connections.iter().filter(|own| !only_allows_or_orders(own)) {
             let ends = (connection.source, connection.target);
-            match &connection.grounds.how {
-                How::StartsAfter | How::MayDo(_) => continue,
-                How::Exactly(kind) => self.exact.entry(ends).or_default().push(kind.clone()),
-                _ => {}
+            if let How::Exactly(kind) = &connection.grounds.how {
+                self.exact.entry(ends).or_default().push(kind.clone());
             }
             self.in_use.insert(ends);
         }

@@ -23,10 +23,13 @@ mod connection;
 mod derivation;
 mod emit;
 mod evaluate;
+mod groundwork;
 mod homes;
 mod hosts;
 mod judge;
+mod linker;
 mod merge;
+mod outline;
 mod own;
 mod parts;
 mod system;
@@ -36,14 +39,11 @@ mod url;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use collect::Collected;
-use connection::Connection;
 pub use derivation::Derivation;
-use evaluate::{CodeFiles, Environments};
-use parts::{Parts, Survey};
-use system::System;
+use groundwork::{Groundwork, Material, Revision};
+pub use linker::{Inference, Linker};
 
-use crate::facts::{Facts, KindClaim, StatedGraph};
+use crate::facts::{Facts, StatedGraph};
 use crate::graph::{Globs, Graph, Rules};
 use crate::problem::{Problem, Result};
 
@@ -62,25 +62,12 @@ pub struct Linked {
     pub warnings: Vec<Problem>,
 }
 
-/// The nodes and edges that follow from the statements of all sources.
-pub struct Inference {
-    pub graph: StatedGraph,
-    pub warnings: Vec<Problem>,
-}
-
 pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
-    link_with(sources, settings, || infer(sources))
-}
-
-/// All passes up to [`emit`], which take nearly all the time.
-pub fn infer(sources: &[Arc<Facts>]) -> Inference {
-    let mut warnings = Vec::new();
-    let graph = run_passes(&Collected::from(sources), &mut warnings, emit::emit);
-    Inference { graph, warnings }
+    link_with(sources, settings, || Linker::default().infer(sources))
 }
 
 /// Later sources win. All that is inferred counts as one source, at the place of its first.
-/// `inference` gives what [`infer`] would, and is called only if some source has a statement.
+/// `inference` gives what [`Linker::infer`] would, and is called only if some source has a statement.
 pub fn link_with(
     sources: &[Arc<Facts>],
     settings: &LinkSettings,
@@ -114,34 +101,11 @@ pub fn link_with(
 
 /// Runs the passes again, for their reasons. A graph is not burdened with those.
 pub fn derive(sources: &[Arc<Facts>]) -> Derivation {
-    run_passes(&Collected::from(sources), &mut Vec::new(), Derivation::new)
+    let material = Material::new(sources);
+    Groundwork::new(&material).conclude(&Revision::default(), Derivation::new)
 }
 
-/// The last pass, which is given all that the others have found.
-type Conclusion<T> = fn(&System<'_>, &[KindClaim], &[Connection], &Parts) -> T;
-
-fn run_passes<T: Send>(
-    facts: &Collected<'_>,
-    warnings: &mut Vec<Problem>,
-    conclude: Conclusion<T>,
-) -> T {
-    let packages = own::Packages::new(facts);
-    let mut system = unify::unify(facts, packages.sole_programs(), warnings);
-    let undeployed = own::declarations(&packages);
-    own::own(facts, &packages, &undeployed, &mut system);
-    let files = CodeFiles::new(facts, &system.homes);
-    let environments = Environments::new(facts, &system);
-    let conducts = evaluate::evaluate(facts, &files, &environments, &system);
-    let connections = connect::connect(facts, &environments, &conducts, &mut system);
-    let kinds = classify::classify(&system, &connections);
-    let survey = Survey::new(&system, &kinds, &conducts, &connections);
-    let (parts, mut remaining) = parts::find(facts, &survey, &connections);
-    cloud::drop_permissions_meant_for_others(&mut remaining, &system);
-    judge::judge(&mut remaining, &parts, &kinds, &system);
-    // Freeing all that was evaluated takes about as long as the last pass.
-    let finish = || conclude(&system, &kinds, &remaining, &parts);
-    rayon::join(finish, move || drop((conducts, connections, environments))).0
-}
-
+#[cfg(test)]
+mod edit_tests;
 #[cfg(test)]
 mod tests;

@@ -1,19 +1,18 @@
 //! The components of the system, while the passes are still learning about them.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::collect::Said;
 pub use super::homes::ComponentId;
 use super::homes::{Holdings, Homes};
+use super::outline::connects_to_a_config_server;
 use crate::facts::{Act, Declaration, KindClaim, Platform, Realm, Unit, UnitName};
 use crate::graph::{Gap, Node};
 use crate::problem::Place;
 use crate::text::{self, Text};
-
-/// How the products of config servers are named in rules.
-const CONFIG_SERVER: &str = "config";
 
 /// A set of realms that are variants or pieces of one deployment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +29,7 @@ pub enum Presence {
 }
 
 /// One real thing, with every unit that describes it. It becomes a node.
+#[derive(Clone)]
 pub struct Component<'f> {
     pub name: Text,
     pub namespace: Text,
@@ -122,15 +122,15 @@ pub struct Mention {
 }
 
 /// All components, and the ways from a name to one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct System<'f> {
     components: Vec<Component<'f>>,
     by_unit: HashMap<(&'f Realm, Text), ComponentId>,
     by_mention: HashMap<Mention, ComponentId>,
     pub variant_groups: HashMap<&'f Realm, VariantGroup>,
-    pub homes: Homes,
+    pub homes: Arc<Homes>,
     /// By each of their names, without case and punctuation.
-    by_name: HashMap<Text, Vec<ComponentId>>,
+    by_name: Arc<HashMap<Text, Vec<ComponentId>>>,
     config_clients: Vec<ComponentId>,
 }
 
@@ -201,26 +201,24 @@ impl<'f> System<'f> {
         self.config_clients.binary_search(&id).is_ok()
     }
 
+    pub fn homes_mut(&mut self) -> &mut Homes {
+        Arc::make_mut(&mut self.homes)
+    }
+
     pub fn note_names(&mut self) {
+        let by_name = Arc::make_mut(&mut self.by_name);
         for (position, component) in self.components.iter().enumerate() {
             let declared = component.declarations.iter().map(|own| &own.unit.name);
             for name in declared.chain(&component.code_names) {
-                let named = self.by_name.entry(text::squashed(name)).or_default();
+                let named = by_name.entry(text::squashed(name)).or_default();
                 named.push(ComponentId(position));
                 named.dedup();
             }
         }
     }
 
-    pub fn note_config_clients<'a>(
-        &mut self,
-        connections: impl Iterator<Item = &'a Said<'a, Act>>,
-    ) {
-        let to_a_server = connections.filter(|act| {
-            act.product
-                .as_ref()
-                .is_some_and(|product| product.contains(CONFIG_SERVER))
-        });
+    pub fn note_config_clients(&mut self, acts: &[Said<'_, Act>]) {
+        let to_a_server = acts.iter().filter(|act| connects_to_a_config_server(act));
         let mut clients: Vec<ComponentId> = to_a_server
             .flat_map(|act| self.meant_by(&act.by, act.place))
             .collect();
@@ -232,6 +230,10 @@ impl<'f> System<'f> {
     pub fn are_variants(&self, one: &Realm, other: &Realm) -> bool {
         let group = self.variant_groups.get(one);
         one == other || group.is_some() && group == self.variant_groups.get(other)
+    }
+
+    pub fn components(&self) -> &[Component<'f>] {
+        &self.components
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ComponentId> + use<> {

@@ -11,7 +11,7 @@ use crate::read::{Neighbours, Origin, Outcome, SourceFile, read};
 type Case<'a> = &'a [(&'a str, &'a str)];
 
 /// The files of one case.
-struct CaseFiles<'a>(Case<'a>);
+pub struct CaseFiles<'a>(pub Case<'a>);
 
 impl Neighbours for CaseFiles<'_> {
     fn file(&self, path: &str) -> Result<Option<Arc<SourceFile>>> {

@@ -17,7 +17,7 @@ use super::reading::{Reading, Verdict};
 use super::readings::Readings;
 use crate::config::Config;
 use crate::facts::Facts;
-use crate::link::{self, Inference};
+use crate::link::{self, Inference, Linker};
 use crate::problem::Result;
 use crate::read::{self, Origin};
 use crate::text;
@@ -28,10 +28,11 @@ pub struct Gatherer<'g> {
     pub readings: &'g Readings,
     pub last: Option<&'g Arc<Loaded>>,
     pub cache: Option<&'g Shelf>,
+    pub linker: &'g mut Linker,
 }
 
 impl Gatherer<'_> {
-    pub fn gather(&self, project: &Project, config: &Config) -> Result<Arc<Loaded>> {
+    pub fn gather(mut self, project: &Project, config: &Config) -> Result<Arc<Loaded>> {
         let readings = self.readings.in_order();
         let all_facts = readings.iter().filter_map(|(_, reading)| facts_of(reading));
         let absorbed = all_facts.flat_map(|facts| &facts.absorbed);
@@ -73,7 +74,7 @@ impl Gatherer<'_> {
 
     /// The graph of these facts, which is that of last time if they are the same.
     fn linked(
-        &self,
+        &mut self,
         facts: Vec<Arc<Facts>>,
         readings: &[(&Arc<str>, &Reading)],
         config: &Config,
@@ -108,13 +109,13 @@ impl Gatherer<'_> {
         })
     }
 
-    fn inference(&self, facts: &[Arc<Facts>], readings: &[(&Arc<str>, &Reading)]) -> Inference {
+    fn inference(&mut self, facts: &[Arc<Facts>], readings: &[(&Arc<str>, &Reading)]) -> Inference {
         let Some(shelf) = self.cache else {
-            return link::infer(facts);
+            return self.linker.infer(facts);
         };
         let slot = InferenceSlot::new(shelf, digest(readings));
         slot.recall().unwrap_or_else(|| {
-            let inference = link::infer(facts);
+            let inference = self.linker.infer(facts);
             slot.keep(&inference);
             inference
         })

@@ -16,6 +16,7 @@ use super::readings::Readings;
 use super::rule_files::RuleFiles;
 use super::tree::{Touched, Tree};
 use crate::config::Config;
+use crate::link::Linker;
 use crate::os::progress::Progress;
 use crate::problem::{Problem, Result};
 use crate::read::Family;
@@ -35,6 +36,7 @@ pub struct Loader {
     candidates: Candidates,
     readings: Readings,
     hashes: KnownHashes,
+    linker: Linker,
     last: Option<Arc<Loaded>>,
     /// The last load failed, so what it was told had changed may not have been looked at.
     has_failed: bool,
@@ -48,6 +50,11 @@ struct ReadingManner {
 }
 
 impl Loader {
+    /// For a command that ends soon. Freeing all that was read would only make it wait.
+    pub fn for_one_command() -> &'static mut Self {
+        Box::leak(Box::default())
+    }
+
     pub fn for_folders() -> Self {
         Self {
             is_for_folders: true,
@@ -109,17 +116,20 @@ impl Loader {
     }
 
     fn shelf(&self, project: &Project) -> Option<Shelf> {
+        // What is named is mostly one large graph, which no cache would make quicker.
+        self.candidates.listings().next()?;
         let manner = format!("{:?} {:?}", self.manner.disabled, self.rules.files());
         Shelf::new(&project.root, &manner)
     }
 
-    fn gatherer<'a>(&'a self, cache: Option<&'a Shelf>) -> Gatherer<'a> {
+    fn gatherer<'a>(&'a mut self, cache: Option<&'a Shelf>) -> Gatherer<'a> {
         // Where lines do not matter, facts that were kept from an earlier load have its lines.
         let has_true_lines = self.manner.lines_matter || self.last.is_none();
         Gatherer {
             candidates: &self.candidates,
             readings: &self.readings,
             last: self.last.as_ref(),
+            linker: &mut self.linker,
             cache: cache.filter(|_| has_true_lines),
         }
     }

@@ -38,13 +38,12 @@ fn node(word: &str) -> Node {
 }
 
 fn edge(words: &[&str], ends: &[&str]) -> Edge {
-    Edge {
-        source: position(words[0], ends),
-        target: position(words[2], ends),
-        link: Arc::new(Link::new(EdgeKind::parse(words[1]), Vec::new())),
-        explained: false,
-        narrowed: false,
-    }
+    let link = Link::new(EdgeKind::parse(words[1]), Vec::new());
+    Edge::new(
+        position(words[0], ends),
+        position(words[2], ends),
+        Arc::new(link),
+    )
 }
 
 fn position(word: &str, ends: &[&str]) -> Ix {

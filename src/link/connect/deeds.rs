@@ -9,7 +9,7 @@ use crate::link::connection::{Carried, Grounds, HttpRequest};
 use crate::link::evaluate::{Conduct, Deed, Known};
 use crate::link::hosts::Resolution;
 use crate::link::url::{self, UrlStart};
-use crate::text;
+use crate::text::{self, Text};
 
 /// The target of a gateway that routes to whatever a registry has.
 const EVERY_SERVICE: &str = "*";
@@ -17,16 +17,32 @@ const EVERY_SERVICE: &str = "*";
 const BROKERS: &str = "kafka rabbitmq amqp nats mqtt activemq";
 
 /// A deed that connects to a product, with no address that tells which instance.
-pub struct ProductUse<'d, 'f> {
-    pub deed: &'d Deed<'f>,
+pub struct ProductUse<'f> {
+    pub deed: Deed<'f>,
     pub product: &'f str,
+    /// The logical database that its address names.
+    pub database: Option<Text>,
+}
+
+impl<'f> ProductUse<'f> {
+    fn of(deed: &Deed<'f>) -> Option<Self> {
+        let named = deed.act.fact.product.as_deref();
+        let product = named.or_else(|| local_store(deed))?;
+        let targets = deed.targets.iter();
+        let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
+        Some(Self {
+            database: addresses.find_map(|address| address.database),
+            deed: deed.clone(),
+            product,
+        })
+    }
 }
 
 /// Also notes each use of a product whose address did not tell which instance it is.
-pub fn find<'d, 'f>(
+pub fn find<'f>(
     asker: &Asker<'_, 'f>,
-    conduct: &'d Conduct<'f>,
-    unplaced: &mut Vec<ProductUse<'d, 'f>>,
+    conduct: &Conduct<'f>,
+    unplaced: &mut Vec<ProductUse<'f>>,
 ) -> Vec<Finding<'f>> {
     let mut findings = Vec::new();
     for deed in &conduct.deeds {
@@ -48,14 +64,8 @@ pub fn find<'d, 'f>(
         };
         let is_placed = found.iter().any(Finding::leads_somewhere)
             || deed.targets.iter().any(|target| target.resource.is_some());
-        let product = deed
-            .act
-            .fact
-            .product
-            .as_deref()
-            .or_else(|| local_store(deed));
-        if let Some(product) = product.filter(|_| !is_placed) {
-            unplaced.push(ProductUse { deed, product });
+        if !is_placed && let Some(usage) = ProductUse::of(deed) {
+            unplaced.push(usage);
         } else {
             findings.extend(found);
         }

@@ -1,5 +1,7 @@
 //! A reference that has been looked up, and how it becomes connections.
 
+use std::sync::Arc;
+
 use crate::facts::{How, Product, Strength};
 use crate::graph::{Citation, Gap, GapReason};
 use crate::link::connection::{Connection, Grounds};
@@ -14,7 +16,7 @@ pub struct Finding<'f> {
     pub resolution: Resolution,
     /// What the reference says that its target is.
     pub product: Option<(Product, Strength)>,
-    pub grounds: Grounds,
+    pub grounds: Arc<Grounds>,
     pub place: &'f Place,
     /// What to record if it leads nowhere.
     pub gap: Option<Gap>,
@@ -31,7 +33,7 @@ impl<'f> Finding<'f> {
             source,
             resolution,
             product: None,
-            grounds,
+            grounds: grounds.into(),
             place,
             gap: None,
         }
@@ -65,36 +67,24 @@ impl<'f> Finding<'f> {
         )
     }
 
-    pub fn settle(self, system: &mut System<'_>) -> Vec<Connection> {
-        let Self {
-            source,
-            resolution,
-            product,
-            grounds,
-            place,
-            gap,
-        } = self;
-        let targets = match resolution {
+    pub fn settle(&self, system: &mut System<'_>, connections: &mut Vec<Connection>) {
+        let mentioned = match &self.resolution {
+            Resolution::Undeclared(mention) => Some(system.mention(mention, self.place)),
+            Resolution::Doubtful(mention) => system.mentioned(mention),
+            _ => None,
+        };
+        let targets = match &self.resolution {
             Resolution::Declared(targets) => targets,
-            Resolution::Undeclared(mention) => vec![system.mention(&mention, place)],
-            Resolution::Doubtful(mention) => Vec::from_iter(system.mentioned(&mention)),
-            Resolution::Ambiguous | Resolution::Nothing => Vec::new(),
+            _ => mentioned.as_slice(),
         };
         if targets.is_empty() {
-            system[source].gaps.extend(gap);
+            system[self.source].gaps.extend(self.gap.clone());
         }
-        let mut connections = Vec::new();
-        for target in targets.into_iter().filter(|target| *target != source) {
-            let claim = product
-                .clone()
-                .map(|(product, strength)| product.claim(strength));
-            system[target].claims.extend(claim);
-            connections.push(Connection {
-                source,
-                target,
-                grounds: grounds.clone(),
-            });
+        for &target in targets.iter().filter(|target| **target != self.source) {
+            if let Some((product, strength)) = &self.product {
+                system[target].claims.push(product.clone().claim(*strength));
+            }
+            connections.push(Connection::new(self.source, target, self.grounds.clone()));
         }
-        connections
     }
 }

@@ -10,10 +10,10 @@ use asker::{Asker, Trust};
 use deeds::ProductUse;
 pub use deeds::requests_of;
 use finding::Finding;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use products::Instances;
-use rayon::prelude::*;
-use settings::SettingFinder;
+
+use settings::{SettingFinder, shared_lines};
 
 use super::address::{Address, AddressForm};
 use super::collect::Collected;
@@ -23,93 +23,153 @@ use super::hosts::{HostDirectory, Resolution};
 use super::system::{ComponentId, Mention, Presence, System};
 use crate::facts::{Forward, How, Product, Reference, Strength, Target, Unit, Use, Verb};
 use crate::graph::{DEFAULT_NAMESPACE, NodeKind};
+use crate::problem::Place;
 use crate::text::Text;
 
-pub fn connect<'f>(
-    facts: &Collected<'f>,
-    environments: &Environments<'f>,
-    conducts: &[Conduct<'f>],
-    system: &mut System<'f>,
-) -> Vec<Connection> {
-    note_conduct(conducts, system);
-    let hosts = HostDirectory::new(facts, system);
-    let settings = SettingFinder::new(environments, conducts);
-    let found = conducts.par_iter().enumerate().map(|(position, conduct)| {
-        let asker = Asker::new(ComponentId(position), system, &hosts);
-        let mut unplaced = Vec::new();
+/// What the references of all components are looked up in.
+pub struct Finder<'f> {
+    hosts: HostDirectory<'f>,
+    shared_lines: HashSet<&'f Place>,
+}
+
+/// One component's references, looked up.
+pub struct Lookups<'f> {
+    findings: Vec<Finding<'f>>,
+    unplaced: Vec<ProductUse<'f>>,
+}
+
+impl<'f> Finder<'f> {
+    pub fn new(
+        facts: &Collected<'f>,
+        environments: &Environments<'f>,
+        system: &System<'f>,
+    ) -> Self {
+        Self {
+            hosts: HostDirectory::new(facts, system),
+            shared_lines: shared_lines(environments, system),
+        }
+    }
+
+    pub fn find(
+        &self,
+        id: ComponentId,
+        conduct: &Conduct<'f>,
+        environments: &Environments<'f>,
+        system: &System<'f>,
+    ) -> Lookups<'f> {
+        let asker = Asker::new(id, system, &self.hosts);
+        let settings = SettingFinder {
+            environments,
+            shared_lines: &self.shared_lines,
+        };
         let mut findings = settings.find(&asker, conduct);
-        findings.extend(conduct.uses.iter().flat_map(|usage| in_use(&asker, usage)));
-        findings.extend(
-            conduct
-                .forwards
-                .iter()
-                .flat_map(|forward| in_forward(&asker, forward)),
-        );
+        for usage in &conduct.uses {
+            findings.extend(in_use(&asker, usage));
+        }
+        for forward in &conduct.forwards {
+            findings.extend(in_forward(&asker, forward));
+        }
+        let mut unplaced = Vec::new();
         findings.extend(deeds::find(&asker, conduct, &mut unplaced));
-        (findings, unplaced)
-    });
-    let (findings, unplaced): (Vec<Vec<Finding<'f>>>, Vec<_>) = found.unzip();
-    let mut findings: Vec<Finding<'f>> = findings.into_iter().flatten().collect();
+        findings.shrink_to_fit();
+        Lookups {
+            findings,
+            unplaced: telling_uses(unplaced),
+        }
+    }
+}
+
+/// The lookups and the conducts are those of each component in turn.
+pub fn connect(
+    lookups: &[&Lookups<'_>],
+    conducts: &[&Conduct<'_>],
+    system: &mut System<'_>,
+) -> Vec<Connection> {
+    let findings = lookups.iter().flat_map(|own| &own.findings);
+    let (doubtful, others): (Vec<&Finding<'_>>, Vec<_>) =
+        findings.partition(|finding| matches!(finding.resolution, Resolution::Doubtful(_)));
+    let mut connections = Vec::with_capacity(others.len());
     // A doubtful name counts once something else has shown that there is such a host.
-    findings.sort_by_key(|finding| matches!(finding.resolution, Resolution::Doubtful(_)));
-    let mut connections: Vec<Connection> = findings
-        .into_iter()
-        .flat_map(|finding| finding.settle(system))
-        .collect();
-    place_products(
-        &unplaced,
-        Instances::new(system, conducts),
-        &mut connections,
-        system,
-    );
+    for finding in others.into_iter().chain(doubtful) {
+        finding.settle(system, &mut connections);
+    }
+    place_products(lookups, conducts, &mut connections, system);
     connections
 }
 
-/// What the passes after this one need to know of a component's code.
-fn note_conduct(conducts: &[Conduct<'_>], system: &mut System<'_>) {
-    for (id, conduct) in system.ids().zip(conducts) {
-        let component = &mut system[id];
-        component.has_code = conduct.has_code;
+/// What the lookups of other components, and later passes, know of a component's code.
+#[derive(PartialEq)]
+struct Appearance<'c> {
+    has_code: bool,
+    registered_name: Option<&'c str>,
+    ports: Vec<u16>,
+    stated_product: Option<&'c str>,
+    framework: Option<&'c str>,
+}
+
+impl<'c> Appearance<'c> {
+    fn of(conduct: &'c Conduct<'_>) -> Self {
         let mut registered = conduct
             .deeds_with(Verb::Registers)
             .flat_map(|deed| &deed.targets);
-        component.registered_name = registered.find_map(|name| name.whole()).map(Text::from);
-        component.ports = conduct.ports().collect();
-        component.stated_product = products::products_stated_by(conduct).next().map(Text::from);
-        if let Some(framework) = conduct
-            .framework()
-            .filter(|_| component.details.attribute("framework").is_none())
-        {
-            component.details.set_attribute("framework", framework);
+        Self {
+            has_code: conduct.has_code,
+            registered_name: registered.find_map(|name| name.whole()),
+            ports: conduct.ports().collect(),
+            stated_product: products::products_stated_by(conduct).next(),
+            framework: conduct.framework(),
+        }
+    }
+}
+
+/// Whether [`note_conduct`] would note the same of both.
+pub fn look_alike(one: &Conduct<'_>, other: &Conduct<'_>) -> bool {
+    Appearance::of(one) == Appearance::of(other)
+}
+
+pub fn note_conduct(conducts: &[Conduct<'_>], system: &mut System<'_>) {
+    for (id, conduct) in system.ids().zip(conducts) {
+        let appearance = Appearance::of(conduct);
+        let component = &mut system[id];
+        component.has_code = appearance.has_code;
+        component.registered_name = appearance.registered_name.map(Text::from);
+        component.ports = appearance.ports;
+        component.stated_product = appearance.stated_product.map(Text::from);
+        if component.details.attribute("framework").is_none() {
+            component
+                .details
+                .set_attribute("framework", appearance.framework);
         }
     }
 }
 
 fn place_products(
-    unplaced: &[Vec<ProductUse<'_, '_>>],
-    mut instances: Instances,
+    lookups: &[&Lookups<'_>],
+    conducts: &[&Conduct<'_>],
     connections: &mut Vec<Connection>,
     system: &mut System<'_>,
 ) {
-    let mut neighbours: HashMap<ComponentId, Vec<ComponentId>> = HashMap::default();
+    let mut instances = Instances::new(system, conducts);
+    let mut neighbours = vec![Vec::new(); lookups.len()];
     for connection in connections.iter() {
-        let known = neighbours.entry(connection.source).or_default();
+        let known = &mut neighbours[connection.source.0];
         if !known.contains(&connection.target) {
             known.push(connection.target);
         }
     }
-    for (user, uses) in system.ids().zip(unplaced) {
-        let known = neighbours.remove(&user).unwrap_or_default();
-        // Each query is no further evidence of the one connection.
-        let mut placed = HashSet::default();
-        let mut uses: Vec<&ProductUse<'_, '_>> = uses.iter().collect();
-        uses.sort_by_key(|usage| usage.deed.act.verb != Verb::Connects);
-        for usage in uses {
-            if placed.insert(usage.product) || usage.deed.act.verb == Verb::Connects {
-                connections.extend(instances.connect(user, usage, &known, system));
-            }
+    for (user, known) in system.ids().zip(neighbours) {
+        for usage in &lookups[user.0].unplaced {
+            connections.extend(instances.connect(user, usage, &known, system));
         }
     }
+}
+
+/// Each query is no further evidence of the one connection.
+fn telling_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
+    let mut products = HashSet::default();
+    uses.sort_by_key(|usage| usage.deed.act.verb != Verb::Connects);
+    uses.retain(|usage| products.insert(usage.product) || usage.deed.act.verb == Verb::Connects);
+    uses
 }
 
 fn in_use<'f>(asker: &Asker<'_, 'f>, usage: &Valued<'f, Use>) -> Vec<Finding<'f>> {

@@ -1,6 +1,7 @@
 //! Finds the instance of a product that a client uses, where no address tells.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::deeds::ProductUse;
 use crate::facts::{How, KindClaim, Product, Strength, Verb};
@@ -8,7 +9,7 @@ use crate::graph::{Basis, DEFAULT_NAMESPACE, Gap, GapReason, NodeKind};
 use crate::link::address::{self, AddressForm, KeySense};
 use crate::link::classify;
 use crate::link::connection::{Connection, Grounds};
-use crate::link::evaluate::{Conduct, Known};
+use crate::link::evaluate::Conduct;
 use crate::link::system::{ComponentId, Mention, Presence, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
@@ -22,7 +23,7 @@ pub struct Instances {
 }
 
 impl Instances {
-    pub fn new(system: &System<'_>, conducts: &[Conduct<'_>]) -> Self {
+    pub fn new(system: &System<'_>, conducts: &[&Conduct<'_>]) -> Self {
         let mut stated: HashMap<Text, Vec<ComponentId>> = HashMap::default();
         for (id, conduct) in system.ids().zip(conducts) {
             for product in products_stated_by(conduct) {
@@ -33,8 +34,9 @@ impl Instances {
         }
         Self {
             kinds: system
-                .ids()
-                .map(|id| classify::by_itself(&system[id]))
+                .components()
+                .par_iter()
+                .map(classify::by_itself)
                 .collect(),
             stated,
             found: HashMap::default(),
@@ -45,30 +47,28 @@ impl Instances {
     pub fn connect(
         &mut self,
         user: ComponentId,
-        usage: &ProductUse<'_, '_>,
+        usage: &ProductUse<'_>,
         neighbours: &[ComponentId],
         system: &mut System<'_>,
     ) -> Option<Connection> {
         let mut instances = self.of(usage.product, system);
         instances.retain(|&instance| instance != user);
+        let wanted = Product::named(usage.product);
         let known: Vec<ComponentId> = neighbours
             .iter()
             .copied()
-            .filter(|&other| instances.contains(&other) || self.may_be(other, usage.product))
+            .filter(|&other| instances.contains(&other) || self.may_be(other, wanted.as_ref()))
             .collect();
         let mut grounds = Grounds {
-            database: database_of(&usage.deed.targets),
+            database: usage.database.clone(),
             ..Grounds::new(How::Needs, usage.deed.cite())
         };
         let target = match (&known[..], &instances[..]) {
             ([only], _) => *only,
             ([_, _, ..], _) => return None,
             ([], []) => {
-                return stand_in(user, usage, system).map(|target| Connection {
-                    source: user,
-                    target,
-                    grounds,
-                });
+                return stand_in(user, usage, system)
+                    .map(|target| Connection::new(user, target, grounds));
             }
             ([], _) => {
                 if is_optional(user, usage, system) {
@@ -80,11 +80,7 @@ impl Instances {
                 nearest(user, &instances, usage, system)?
             }
         };
-        Some(Connection {
-            source: user,
-            target,
-            grounds,
-        })
+        Some(Connection::new(user, target, grounds))
     }
 
     fn of(&mut self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
@@ -110,10 +106,10 @@ impl Instances {
     }
 
     /// A store whose product is not known may be any of its kind.
-    fn may_be(&self, component: ComponentId, product: &str) -> bool {
+    fn may_be(&self, component: ComponentId, wanted: Option<&Product>) -> bool {
         let own = self.kinds.get(component.0).map(|claim| &claim.product);
-        own.zip(Product::named(product))
-            .is_some_and(|(own, wanted)| own.is_compatible_with(&wanted))
+        own.zip(wanted)
+            .is_some_and(|(own, wanted)| own.is_compatible_with(wanted))
     }
 }
 
@@ -140,15 +136,8 @@ fn runs(system: &System<'_>, id: ComponentId, product: &str) -> bool {
         && names.any(|name| text::squashed(name) == product || stem(name) == product)
 }
 
-fn database_of(targets: &[Known<'_>]) -> Option<Text> {
-    let addresses = targets
-        .iter()
-        .flat_map(|target| address::in_setting(KeySense::Host, &target.text));
-    addresses.filter_map(|address| address.database).next()
-}
-
 /// Code may have a client for a store that this deployment does not give it.
-fn is_optional(user: ComponentId, usage: &ProductUse<'_, '_>, system: &System<'_>) -> bool {
+fn is_optional(user: ComponentId, usage: &ProductUse<'_>, system: &System<'_>) -> bool {
     let has_no_address = usage
         .deed
         .targets
@@ -170,7 +159,7 @@ fn is_optional(user: ComponentId, usage: &ProductUse<'_, '_>, system: &System<'_
 fn nearest(
     user: ComponentId,
     instances: &[ComponentId],
-    usage: &ProductUse<'_, '_>,
+    usage: &ProductUse<'_>,
     system: &mut System<'_>,
 ) -> Option<ComponentId> {
     let own = stem(&system[user].name);
@@ -201,7 +190,7 @@ fn nearest(
 /// though nothing declares it.
 fn stand_in(
     user: ComponentId,
-    usage: &ProductUse<'_, '_>,
+    usage: &ProductUse<'_>,
     system: &mut System<'_>,
 ) -> Option<ComponentId> {
     let plumbing = Product::role_of(usage.product).map(|_| Product::unnamed(NodeKind::Service));

@@ -1,5 +1,7 @@
 //! The addresses among a component's settings and constants.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::asker::{Asker, Trust, gap_reason};
@@ -16,6 +18,7 @@ use crate::link::evaluate::{
     Bundle, Conduct, DIRECTORY_SIZE, Environment, Environments, Known, Valued,
 };
 use crate::link::hosts::Resolution;
+use crate::link::system::{ComponentId, System};
 use crate::problem::Place;
 use crate::text::{self, Text};
 
@@ -26,32 +29,29 @@ const LINK_WORDS: &str = "frontend front web webapp website site homepage home d
 
 /// Finds addresses in settings.
 pub struct SettingFinder<'a, 'f> {
-    environments: &'a Environments<'f>,
-    /// The lines that give several components a setting, as those of an env file do.
-    shared_lines: HashSet<&'f Place>,
+    pub environments: &'a Environments<'f>,
+    pub shared_lines: &'a HashSet<&'f Place>,
 }
 
-impl<'a, 'f> SettingFinder<'a, 'f> {
-    pub fn new(environments: &'a Environments<'f>, conducts: &[Conduct<'f>]) -> Self {
-        let mut users: HashMap<&Place, HashSet<usize>> = HashMap::default();
-        for (user, conduct) in conducts.iter().enumerate() {
-            let variables = conduct.settings.iter().filter(|setting| {
-                setting.said.channel != Channel::Argument && setting.said.place.line > 0
-            });
-            for setting in variables {
-                users.entry(setting.said.place).or_default().insert(user);
+/// The lines that give several components a setting, as those of an env file do.
+pub fn shared_lines<'f>(
+    environments: &Environments<'f>,
+    system: &System<'f>,
+) -> HashSet<&'f Place> {
+    let mut first_users: HashMap<&Place, ComponentId> = HashMap::default();
+    let mut shared = HashSet::default();
+    for user in system.ids() {
+        for setting in &environments.of(user).own {
+            let is_a_line = setting.channel != Channel::Argument && setting.place.line > 0;
+            if is_a_line && *first_users.entry(setting.place).or_insert(user) != user {
+                shared.insert(setting.place);
             }
         }
-        Self {
-            environments,
-            shared_lines: users
-                .into_iter()
-                .filter(|(_, users)| users.len() > 1)
-                .map(|(line, _)| line)
-                .collect(),
-        }
     }
+    shared
+}
 
+impl<'f> SettingFinder<'_, 'f> {
     pub fn find(&self, asker: &Asker<'_, 'f>, conduct: &Conduct<'f>) -> Vec<Finding<'f>> {
         let environment = self.environments.of(asker.component);
         let mut findings = self.in_own(asker, conduct, environment);
@@ -218,7 +218,7 @@ fn in_bundle<'f>(
     );
     if breadth > 1 && !code_decides {
         for finding in &mut findings {
-            finding.grounds.doubt =
+            Arc::make_mut(&mut finding.grounds).doubt =
                 Some(format!("named in the shared ConfigMap {}", import.bundle).into());
         }
     }

@@ -3,15 +3,18 @@
 mod inner;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::connection::{Carried, Connection, Grounds};
-use super::parts::{PartId, PartUse, Parts};
+use super::parts::{PartUse, Parts};
 use super::system::{Component, ComponentId, Presence, System};
 use super::url;
-use crate::facts::{Declaration, How, KindClaim, Naming, Platform, Product, StatedGraph};
+use crate::facts::{
+    Declaration, How, KindClaim, Naming, Platform, Product, StatedEdge, StatedGraph,
+};
 use crate::graph::{
     Citation, Coverage, EdgeKind, Link, Location, Node, NodeKind, Provenance, Role, Standing,
 };
@@ -30,14 +33,7 @@ pub fn emit(
         .collect();
     keep_ids_distinct(&mut nodes, system);
     let mut graph = StatedGraph::new(Naming::Derived);
-    for (EdgeKey { source, target, .. }, link) in links(connections, &nodes) {
-        graph.add_edge(
-            nodes[source.0].id.clone(),
-            nodes[target.0].id.clone(),
-            link,
-            system[source].place.clone(),
-        );
-    }
+    graph.edges = edges(connections, &nodes, system);
     add_logical_databases(&mut graph, &nodes, system, connections);
     add_parts(&mut graph, &nodes, system, parts);
     for id in system.ids() {
@@ -252,31 +248,45 @@ struct EdgeKey {
     path: Option<Text>,
 }
 
-fn links(connections: &[Connection], nodes: &[Node]) -> BTreeMap<EdgeKey, Link> {
-    let mut grouped: BTreeMap<EdgeKey, Vec<&Grounds>> = BTreeMap::new();
-    for connection in connections {
+impl EdgeKey {
+    fn of(connection: &Connection, nodes: &[Node]) -> Self {
         let (source, target, kind) = oriented(connection, nodes);
         let (method, path) = match &connection.grounds.traffic {
             Carried::Unknown => (None, None),
             Carried::Route { prefix, .. } => (None, prefix.clone()),
             Carried::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
         };
-        let key = EdgeKey {
+        Self {
             source,
             target,
             kind,
             method,
             path,
-        };
-        grouped.entry(key).or_default().push(&connection.grounds);
+        }
     }
-    let linked = grouped.into_iter().map(|(key, grounds)| {
-        let mut link = link(key.kind.clone(), &grounds);
+}
+
+fn edges(connections: &[Connection], nodes: &[Node], system: &System<'_>) -> Vec<StatedEdge> {
+    let keyed: Vec<(EdgeKey, &Grounds)> = connections
+        .par_iter()
+        .map(|own| (EdgeKey::of(own, nodes), &*own.grounds))
+        .collect();
+    let mut sorted: Vec<&(EdgeKey, &Grounds)> = keyed.iter().collect();
+    sorted.par_sort_by_key(|(key, _)| key);
+    let groups = sorted.par_chunk_by(|(one, _), (other, _)| one == other);
+    let edges = groups.map(|group| {
+        let (key, _) = group[0];
+        let mut link = link(key.kind.clone(), group.iter().map(|(_, grounds)| *grounds));
         link.method.clone_from(&key.method);
         link.path.clone_from(&key.path);
-        (key, link)
+        StatedEdge {
+            source: nodes[key.source.0].id.clone(),
+            target: nodes[key.target.0].id.clone(),
+            link: link.into(),
+            place: system[key.source].place.clone(),
+        }
     });
-    linked.collect()
+    edges.collect()
 }
 
 /// The source, the target and the kind of a connection's edge.
@@ -310,20 +320,20 @@ fn usual_edge(target: &Node) -> EdgeKind {
     }
 }
 
-fn link(kind: EdgeKind, grounds: &[&Grounds]) -> Link {
+fn link<'g>(kind: EdgeKind, grounds: impl Iterator<Item = &'g Grounds> + Clone) -> Link {
     let evidence: Vec<Citation> = grounds
-        .iter()
+        .clone()
         .map(|grounds| grounds.citation.clone())
         .collect();
     let mut link = Link::new(kind, evidence);
-    let counts = grounds.iter().filter_map(|grounds| match grounds.how {
+    let counts = grounds.clone().filter_map(|grounds| match grounds.how {
         How::Traced(count) => count,
         _ => None,
     });
     link.call_count = counts.reduce(u64::saturating_add);
     // `None` is the least, so one sure connection lifts the doubt.
-    if let Some(Some(reason)) = grounds.iter().map(|grounds| grounds.doubt.clone()).min() {
-        link.doubt(reason);
+    if let Some(Some(reason)) = grounds.map(|grounds| &grounds.doubt).min() {
+        link.doubt(reason.clone());
     }
     link
 }
@@ -362,7 +372,7 @@ fn add_logical_databases(
                 source, grounds, ..
             } in connections
             {
-                let link = link(EdgeKind::Uses, &[grounds]);
+                let link = link(EdgeKind::Uses, std::iter::once(&**grounds));
                 graph.add_edge(
                     nodes[source.0].id.clone(),
                     database.id.clone(),
@@ -381,36 +391,31 @@ fn add_parts(graph: &mut StatedGraph, nodes: &[Node], system: &System<'_>, parts
         .iter()
         .map(|(node, _)| node.id.clone())
         .collect();
-    let inner: Vec<Node> = parts
+    let inner: Vec<Arc<Node>> = parts
         .all
         .par_iter()
-        .map(|part| inner::node_of(part, nodes, |id| databases.contains(id)))
+        .map(|part| inner::node_of(part, nodes, |id| databases.contains(id)).into())
         .collect();
-    let mut grouped: BTreeMap<(PartId, ComponentId, &EdgeKind), Vec<&Grounds>> = BTreeMap::new();
-    for PartUse {
-        user,
-        part,
-        kind,
-        grounds,
-    } in &parts.uses
-    {
-        grouped
-            .entry((*part, *user, kind))
-            .or_default()
-            .push(grounds);
-    }
+    let mut uses: Vec<&PartUse> = parts.uses.iter().collect();
+    uses.par_sort_by_key(|own| own.edge());
+    let groups = uses.par_chunk_by(|one, other| one.edge() == other.edge());
+    graph.edges.par_extend(groups.map(|group| {
+        let (part, user, kind) = group[0].edge();
+        StatedEdge {
+            source: nodes[user.0].id.clone(),
+            target: inner[part.0].id.clone(),
+            link: link(kind.clone(), group.iter().map(|own| &*own.grounds)).into(),
+            place: system[user].place.clone(),
+        }
+    }));
     let mut added = HashSet::default();
-    for ((part, user, kind), grounds) in grouped {
+    for group in uses.chunk_by(|one, other| one.part == other.part) {
+        let PartUse { part, user, .. } = group[0];
         let node = &inner[part.0];
-        let place = &system[user].place;
-        graph.add_edge(
-            nodes[user.0].id.clone(),
-            node.id.clone(),
-            link(kind.clone(), &grounds),
-            place.clone(),
-        );
         if added.insert(&node.id) {
-            graph.add_node(node.clone(), place.clone());
+            graph
+                .nodes
+                .push((node.clone(), system[*user].place.clone()));
         }
     }
 }

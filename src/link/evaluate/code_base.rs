@@ -1,5 +1,7 @@
 //! The code that one component has, and the ways from a name to its values and its calls.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -16,7 +18,7 @@ const FOLDER_FILES: [&str; 3] = ["index", "__init__", "mod"];
 const COLLECTION_METHODS: &str = "Add Remove Clear Contains Find Insert Count";
 
 /// What one file of code says.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CodeFile<'f> {
     pub path: &'f str,
     pub module: Option<&'f Module>,
@@ -64,7 +66,8 @@ impl<'f> CodeFile<'f> {
 }
 
 /// The files of each home.
-pub struct CodeFiles<'f>(HashMap<&'f str, Vec<CodeFile<'f>>>);
+#[derive(Clone)]
+pub struct CodeFiles<'f>(HashMap<&'f str, Arc<Vec<CodeFile<'f>>>>);
 
 impl<'f> CodeFiles<'f> {
     pub fn new(facts: &Collected<'f>, homes: &Homes) -> Self {
@@ -79,23 +82,34 @@ impl<'f> CodeFiles<'f> {
         by_home
             .par_iter_mut()
             .for_each(|(_, files)| files.sort_by_key(|file| file.path));
-        Self(by_home)
+        let shared = by_home.into_iter().map(|(home, all)| (home, Arc::new(all)));
+        Self(shared.collect())
+    }
+
+    /// Puts a file in the place of its older self, and gives its home if it has one.
+    pub fn replace(&mut self, facts: &'f Facts, homes: &Homes) -> Option<&'f str> {
+        let file = CodeFile::of(facts);
+        let home = homes.folder_of(file.path)?;
+        let files = Arc::make_mut(self.0.get_mut(home)?);
+        let old = files.iter_mut().find(|old| old.path == file.path)?;
+        *old = file;
+        Some(home)
     }
 
     fn at(&self, home: &str) -> &[CodeFile<'f>] {
-        self.0.get(home).map_or(&[], Vec::as_slice)
+        self.0.get(home).map_or(&[], |files| files)
     }
 }
 
 /// One component's own files and its libraries'.
 #[derive(Default)]
-pub struct CodeBase<'f> {
+pub struct CodeBase<'c, 'f> {
     /// The files whose acts are the component's.
-    pub running: Vec<&'f CodeFile<'f>>,
-    by_path: HashMap<&'f str, &'f CodeFile<'f>>,
+    pub running: Vec<&'c CodeFile<'f>>,
+    by_path: HashMap<&'f str, &'c CodeFile<'f>>,
     /// By the last part of the path by which they are imported.
-    by_module: HashMap<&'f str, Vec<&'f CodeFile<'f>>>,
-    definitions: HashMap<&'f str, Vec<&'f CodeFile<'f>>>,
+    by_module: HashMap<&'f str, Vec<&'c CodeFile<'f>>>,
+    definitions: HashMap<&'f str, Vec<&'c CodeFile<'f>>>,
     bindings: HashMap<&'f str, Vec<Said<'f, Binding>>>,
     containers: HashSet<&'f str>,
     bases: HashMap<&'f str, Vec<&'f str>>,
@@ -103,8 +117,8 @@ pub struct CodeBase<'f> {
     invocations: HashMap<&'f str, Vec<Said<'f, Invocation>>>,
 }
 
-impl<'f> CodeBase<'f> {
-    pub fn new(files: &'f CodeFiles<'f>, holdings: &Holdings) -> Self {
+impl<'c, 'f> CodeBase<'c, 'f> {
+    pub fn new(files: &'c CodeFiles<'f>, holdings: &Holdings) -> Self {
         let mut code = Self::default();
         let mut own: Vec<&CodeFile<'f>> = holdings
             .folders
@@ -138,7 +152,7 @@ impl<'f> CodeBase<'f> {
         code
     }
 
-    fn index(&mut self, file: &'f CodeFile<'f>) {
+    fn index(&mut self, file: &'c CodeFile<'f>) {
         if self.by_path.insert(file.path, file).is_some() {
             return;
         }
@@ -166,7 +180,7 @@ impl<'f> CodeBase<'f> {
     }
 
     /// Only code that runs gives a parameter its values, or a base class its heirs.
-    fn index_calls(&mut self, file: &'f CodeFile<'f>) {
+    fn index_calls(&mut self, file: &'c CodeFile<'f>) {
         for &invocation in &file.invocations {
             self.invocations
                 .entry(&invocation.fact.function)
@@ -188,7 +202,7 @@ impl<'f> CodeBase<'f> {
     }
 
     /// The files themselves, and all that their imports and their mentions lead to.
-    fn reached_from(&self, mut files: Vec<&'f CodeFile<'f>>) -> Vec<&'f CodeFile<'f>> {
+    fn reached_from(&self, mut files: Vec<&'c CodeFile<'f>>) -> Vec<&'c CodeFile<'f>> {
         let mut seen: HashSet<&str> = files.iter().map(|file| file.path).collect();
         let mut next = 0;
         while let Some(&file) = files.get(next) {
@@ -216,12 +230,12 @@ impl<'f> CodeBase<'f> {
         self.bases.get(class)?.contains(&interface).then_some(class)
     }
 
-    pub fn file(&self, path: &str) -> Option<&'f CodeFile<'f>> {
+    pub fn file(&self, path: &str) -> Option<&'c CodeFile<'f>> {
         self.by_path.get(path).copied()
     }
 
     /// The files that an import means: those whose paths end most like it, and then the nearest.
-    pub fn imported(&self, module: &str, importer: &str) -> Vec<&'f CodeFile<'f>> {
+    pub fn imported(&self, module: &str, importer: &str) -> Vec<&'c CodeFile<'f>> {
         let is_relative =
             module.starts_with("./") || module.starts_with("../") || matches!(module, "." | "..");
         let written = match module {
@@ -256,7 +270,7 @@ impl<'f> CodeBase<'f> {
     }
 
     /// The nearest files that define a class or a function.
-    pub fn defining(&self, name: &str, user: &str) -> Vec<&'f CodeFile<'f>> {
+    pub fn defining(&self, name: &str, user: &str) -> Vec<&'c CodeFile<'f>> {
         let files = self.definitions.get(name).cloned().unwrap_or_default();
         best_by(files, |file| path::shared_depth(file.path, user))
     }

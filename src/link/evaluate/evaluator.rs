@@ -60,7 +60,7 @@ type Invocations<'f> = Rc<[Said<'f, Invocation>]>;
 pub struct Evaluator<'s, 'f> {
     system: &'s System<'f>,
     environments: &'s Environments<'f>,
-    pub code: CodeBase<'f>,
+    pub code: CodeBase<'s, 'f>,
     component: ComponentId,
     mounts: HashMap<Mounted<'f>, Vec<Said<'f, Act>>>,
     /// The keys that were asked for, without case and punctuation.
@@ -77,7 +77,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
     pub fn new(
         system: &'s System<'f>,
         environments: &'s Environments<'f>,
-        code: CodeBase<'f>,
+        code: CodeBase<'s, 'f>,
         component: ComponentId,
     ) -> Self {
         let mut evaluator = Self {

@@ -14,7 +14,7 @@ pub use code_base::best_by;
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use evaluator::{Evaluator, product};
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
+
 pub use value::Known;
 use value::{CallFrame, Viewpoint};
 
@@ -41,13 +41,14 @@ pub struct Deed<'f> {
     /// The act's own place, or that of the call of its wrapper.
     pub place: &'f Place,
     anchor: Option<&'f str>,
+    citation: Citation,
     pub targets: Vec<Known<'f>>,
     pub details: Vec<Known<'f>>,
 }
 
 impl Deed<'_> {
     pub fn cite(&self) -> Citation {
-        Citation::of(self.place, self.act.basis, self.anchor)
+        self.citation.clone()
     }
 
     /// Those of its details that are known whole.
@@ -131,43 +132,29 @@ struct Dossier<'f> {
     acts: Vec<Said<'f, Act>>,
 }
 
-/// For each component in turn.
-pub fn evaluate<'f>(
-    facts: &Collected<'f>,
-    files: &'f CodeFiles<'f>,
-    environments: &Environments<'f>,
-    system: &System<'f>,
-) -> Vec<Conduct<'f>> {
-    let workbench = Workbench {
-        system,
-        environments,
-        files,
-        dossiers: dossiers(facts, system),
-    };
-    let components: Vec<ComponentId> = system.ids().collect();
-    components
-        .par_iter()
-        .map(|&id| workbench.conduct_of(id))
-        .collect()
-}
-
-/// What all components are looked up in.
-struct Workbench<'s, 'f> {
-    system: &'s System<'f>,
-    environments: &'s Environments<'f>,
-    files: &'f CodeFiles<'f>,
+/// What all components are looked up in, but for their code.
+pub struct Workbench<'f> {
+    pub environments: Environments<'f>,
     dossiers: HashMap<ComponentId, Dossier<'f>>,
 }
 
-impl<'f> Workbench<'_, 'f> {
-    fn conduct_of(&self, id: ComponentId) -> Conduct<'f> {
-        let holdings = &self.system[id].holdings;
-        let evaluator = Evaluator::new(
-            self.system,
-            self.environments,
-            CodeBase::new(self.files, holdings),
-            id,
-        );
+impl<'f> Workbench<'f> {
+    pub fn new(facts: &Collected<'f>, system: &System<'f>) -> Self {
+        Self {
+            environments: Environments::new(facts, system),
+            dossiers: dossiers(facts, system),
+        }
+    }
+
+    pub fn conduct_of(
+        &self,
+        id: ComponentId,
+        files: &CodeFiles<'f>,
+        system: &System<'f>,
+    ) -> Conduct<'f> {
+        let holdings = &system[id].holdings;
+        let code = CodeBase::new(files, holdings);
+        let evaluator = Evaluator::new(system, &self.environments, code, id);
         let mut conduct = Conduct::default();
         self.add_settings(id, &evaluator, &mut conduct);
         if let Some(dossier) = self.dossiers.get(&id) {
@@ -367,7 +354,7 @@ fn keep_what_it_has_clients_for(deeds: &mut Vec<Deed<'_>>) {
     });
 }
 
-fn implements_its_contract(conduct: &Conduct<'_>, code: &CodeBase<'_>) -> bool {
+fn implements_its_contract(conduct: &Conduct<'_>, code: &CodeBase<'_, '_>) -> bool {
     let served = conduct.deeds_with(Verb::Serves);
     let (implemented, others): (Vec<_>, Vec<_>) = served
         .filter(|deed| deed.act.basis == Basis::Contract)
@@ -432,6 +419,7 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
                 act,
                 place,
                 anchor,
+                citation: Citation::of(place, act.basis, anchor),
                 targets,
                 details: details.unwrap_or_default(),
             });

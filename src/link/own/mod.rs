@@ -13,7 +13,7 @@ use teams::Teams;
 use super::collect::{Collected, Said};
 use super::homes::{ComponentId, Duty};
 use super::system::{Component, System};
-use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit, Verb};
+use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit};
 use crate::graph::{Basis, DEFAULT_NAMESPACE, NodeKind};
 use crate::text::{self, Text, path};
 
@@ -42,7 +42,7 @@ pub fn own<'f>(
         .filter(|package| package.has_project_file() || package.has_image)
     {
         system
-            .homes
+            .homes_mut()
             .by_folder
             .entry(package.folder.into())
             .or_default();
@@ -61,7 +61,7 @@ pub fn own<'f>(
     share_out_duties(system);
     note_private_libraries(packages, system);
     adopt_strays(facts, system);
-    system.note_config_clients(facts.acts.iter().filter(|act| act.verb == Verb::Connects));
+    system.note_config_clients(&facts.acts);
 }
 
 fn add_undeployed<'p, 'f>(
@@ -209,7 +209,7 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
     let holdings = system[id].holdings.clone();
     for folder in holdings.folders {
         system
-            .homes
+            .homes_mut()
             .by_folder
             .entry(folder)
             .or_default()
@@ -220,7 +220,7 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
         // What a whole Go module needs says nothing of one of its programs.
         let is_shared_module =
             holdings.entry.is_some() || package.is_some_and(|own| own.module == Some(&folder));
-        let home = system.homes.by_folder.entry(folder).or_default();
+        let home = system.homes_mut().by_folder.entry(folder).or_default();
         home.dependents.extend((!is_shared_module).then_some(id));
     }
     let mounts = system[id]
@@ -229,7 +229,7 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
         .flat_map(|declaration| &declaration.fact.mounts);
     for mount in mounts.collect::<HashSet<_>>() {
         system
-            .homes
+            .homes_mut()
             .mounts
             .entry(mount.clone())
             .or_default()
@@ -375,7 +375,7 @@ fn adopt_strays(facts: &Collected<'_>, system: &mut System<'_>) {
             .flat_map(|name| system.called(name))
             .find(|&id| system[id].holdings.folders.is_empty());
         if let Some(owner) = stock {
-            system.homes.mounts.insert(file.into(), vec![owner]);
+            system.homes_mut().mounts.insert(file.into(), vec![owner]);
         }
     }
 }

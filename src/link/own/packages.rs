@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::facts::{Expr, Nature, Package, Product, Unit, Verb};
 use crate::link::collect::{Collected, Said};
 use crate::link::evaluate::best_by;
+use crate::link::outline::shows_a_server;
 use crate::link::unify::stem;
 use crate::problem::Place;
 use crate::text::{self, Text, path};
@@ -246,12 +247,16 @@ impl<'f> Packages<'f> {
         if names.len() < 2 {
             return;
         }
-        for file in facts.modules.iter().filter(|own| own.language == "go") {
+        for file in facts
+            .outlines
+            .iter()
+            .filter(|own| !own.go_imports.is_empty())
+        {
             let Some(package) = self.holding(file.place) else {
                 continue;
             };
             let own = package.stated(|own| &own.name);
-            for import in &file.imports {
+            for import in file.go_imports {
                 let module = path::ancestors(import).find_map(|start| names.get(start));
                 package
                     .imported
@@ -263,10 +268,10 @@ impl<'f> Packages<'f> {
     /// A module with one entry is that program. With several, it is their library.
     fn add_entries(&mut self, facts: &Collected<'f>) {
         let mut entries: BTreeMap<&'f str, Vec<&'f Place>> = BTreeMap::new();
-        for module in facts.modules.iter().filter(|module| module.is_entry) {
+        for module in facts.outlines.iter().filter(|module| module.is_entry) {
             let folder = path::folder(&module.place.file);
             let is_of_its_language = |package: &&PackageFolder<'f>| {
-                package.stated(|own| &own.language) == Some(&module.language)
+                package.stated(|own| &own.language) == Some(module.language)
             };
             let home =
                 path::ancestors(folder).find_map(|above| self.at(above).filter(is_of_its_language));
@@ -305,9 +310,9 @@ impl<'f> Packages<'f> {
     /// import its other code.
     fn note_apps(&mut self, facts: &Collected<'f>) {
         let scripts = facts
-            .modules
+            .outlines
             .iter()
-            .filter(|own| text::has_word(SCRIPT_LANGUAGES, &own.language));
+            .filter(|own| text::has_word(SCRIPT_LANGUAGES, own.language));
         let holders = scripts.filter_map(|script| {
             path::ancestors(path::folder(&script.place.file)).find_map(|above| self.at(above))
         });
@@ -390,23 +395,21 @@ impl<'f> Packages<'f> {
     }
 
     fn note_acts(&mut self, facts: &Collected<'f>) {
+        for file in facts.outlines.iter().filter(|own| own.serves || own.calls) {
+            if let Some(package) = self.holding(file.place) {
+                package.serves |= file.serves;
+                package.calls |= file.calls;
+            }
+        }
         for act in facts.acts.iter().filter(|act| act.by == Unit::Owner) {
             let Some(package) = self.holding(act.place) else {
                 continue;
             };
+            package.serves |= shows_a_server(act.verb);
             match act.verb {
-                Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Subscribes => {
-                    package.serves = true
-                }
-                Verb::Is => {
-                    package.serves = true;
-                    package.product = written(&act.target);
-                }
+                Verb::Is => package.product = written(&act.target),
                 Verb::Calls => package.calls = true,
-                Verb::Registers => {
-                    package.serves = true;
-                    package.registered.extend(written(&act.target));
-                }
+                Verb::Registers => package.registered.extend(written(&act.target)),
                 _ => {}
             }
         }

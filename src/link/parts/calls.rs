@@ -1,11 +1,13 @@
 //! Follows each request to its endpoint, through gateways and their rewrites.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::endpoints::Endpoints;
 use super::part::{PartId, Parts};
 use super::survey::Survey;
-use crate::facts::{How, UNKNOWN_PART, Verb};
+use crate::facts::{How, UNKNOWN_PART};
 use crate::graph::EdgeKind;
 use crate::link::connect::requests_of;
 use crate::link::connection::{Carried, Connection, Grounds, HttpRequest};
@@ -76,36 +78,34 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         // Another repository may declare it, and know its endpoints.
         let is_elsewhere = self.survey.system[*target].presence == Presence::Mentioned;
         let may_miss = is_elsewhere || self.endpoints.has_any(*target);
-        let traffic = match reached {
-            Some(service) if service == *target => return None,
-            None if is_spelled_out && may_miss => grounds.traffic.clone(),
-            _ => Carried::Unknown,
-        };
-        Some(Connection {
-            grounds: Grounds {
-                traffic,
-                ..grounds.clone()
-            },
-            ..*connection
-        })
+        match reached {
+            Some(service) if service == *target => None,
+            None if is_spelled_out && may_miss => Some(connection.clone()),
+            _ => {
+                let grounds = Grounds {
+                    traffic: Carried::Unknown,
+                    ..Grounds::clone(grounds)
+                };
+                Some(Connection::new(*source, *target, grounds))
+            }
+        }
     }
 
     /// Places the calls whose URLs name no host that is known.
     pub fn follow_hostless(&self, caller: ComponentId, deed: &Deed<'f>, parts: &mut Parts) {
-        let grounds = Grounds::new(How::Needs, deed.cite());
-        for target in deed
-            .targets
-            .iter()
-            .filter(|target| target.resource.is_none() && deed.act.verb == Verb::Calls)
-        {
+        for target in deed.targets.iter().filter(|own| own.resource.is_none()) {
             let (start, path) = url::split(&target.text);
             let is_hostless = match start {
                 UrlStart::Server(server) => {
-                    server.contains("localhost") && !self.has_request(caller, &grounds)
+                    server.contains("localhost") && !self.has_request(caller, deed)
                 }
                 UrlStart::Unknown | UrlStart::Relative => true,
             };
-            for request in requests_of(deed, path).iter().filter(|_| is_hostless) {
+            if !is_hostless {
+                continue;
+            }
+            let grounds = Arc::new(Grounds::new(How::Needs, deed.cite()));
+            for request in &requests_of(deed, path) {
                 if !self.by_origin(caller, request, &grounds, parts) {
                     self.by_path(caller, request, &start, &grounds, parts);
                 }
@@ -113,11 +113,12 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         }
     }
 
-    fn has_request(&self, caller: ComponentId, grounds: &Grounds) -> bool {
+    fn has_request(&self, caller: ComponentId, deed: &Deed<'f>) -> bool {
+        let citation = deed.cite();
         self.survey
             .connections_of(caller)
             .iter()
-            .any(|own| own.grounds.citation == grounds.citation)
+            .any(|own| own.grounds.citation == citation)
     }
 
     /// A page asks whoever served it: its own server, or a gateway before that.
@@ -125,7 +126,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         &self,
         caller: ComponentId,
         request: &HttpRequest,
-        grounds: &Grounds,
+        grounds: &Arc<Grounds>,
         parts: &mut Parts,
     ) -> bool {
         let gateways = self.gateways.get(&caller).into_iter().flatten().copied();
@@ -140,7 +141,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         caller: ComponentId,
         request: &HttpRequest,
         start: &UrlStart<'_>,
-        grounds: &Grounds,
+        grounds: &Arc<Grounds>,
         parts: &mut Parts,
     ) {
         if !is_telling(&request.path) {
@@ -150,7 +151,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         let bases = bases.filter(|base| base.is_empty() || *start == UrlStart::Unknown);
         let mut answers = bases.map(|base| self.likely_answers(caller, &request.below(base)));
         if let Some([(service, endpoint)]) = answers.find(|all| !all.is_empty()).as_deref() {
-            let grounds = grounds.clone().doubted("matched by its path alone");
+            let grounds = Grounds::clone(grounds).doubted("matched by its path alone");
             if *service != caller {
                 parts.add_use(caller, EdgeKind::Calls, *endpoint, grounds);
             }
@@ -190,14 +191,15 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         caller: ComponentId,
         first: ComponentId,
         request: &HttpRequest,
-        grounds: &Grounds,
+        grounds: &Arc<Grounds>,
         parts: &mut Parts,
     ) -> Option<ComponentId> {
         let (service, endpoint) = self.answer(first, request)?;
         let mut grounds = grounds.clone();
         // So looks a handler that passes on whatever it is sent.
         if request.method.is_none() && request.path.ends_with(&format!("/{UNKNOWN_PART}")) {
-            grounds = grounds.doubted("neither its method nor the end of its path is known");
+            let reason = "neither its method nor the end of its path is known";
+            grounds = Grounds::clone(&grounds).doubted(reason).into();
         }
         if service != caller {
             parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
@@ -207,8 +209,11 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
 
     /// Where a request ends that is sent to a service or a gateway.
     fn answer(&self, first: ComponentId, request: &HttpRequest) -> Option<(ComponentId, PartId)> {
-        let mut stops = vec![(first, request.clone())];
-        for _ in 0..=MAX_HOPS {
+        if let Some(endpoint) = self.endpoints.answering(first, request) {
+            return Some((first, endpoint));
+        }
+        let mut stops = self.onward(first, request);
+        for _ in 0..MAX_HOPS {
             for (service, request) in &stops {
                 if let Some(endpoint) = self.endpoints.answering(*service, request) {
                     return Some((*service, endpoint));

@@ -1,16 +1,15 @@
 //! What each service answers.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
 use super::part::{Part, PartId, Parts};
-use super::survey::{Survey, grounds_of};
-use super::transcoding::RpcRoutes;
-use crate::facts::{UNKNOWN_PART, Verb};
+use super::served::Served;
+use super::survey::Survey;
 use crate::graph::{ANY_METHOD, Basis, EdgeKind};
 use crate::link::connection::HttpRequest;
-use crate::link::evaluate::{Conduct, Deed, best_by};
+use crate::link::evaluate::best_by;
 use crate::link::system::ComponentId;
 use crate::link::url;
 use crate::text::Text;
@@ -30,88 +29,54 @@ pub struct Endpoints {
     by_segment: HashMap<Text, Vec<ComponentId>>,
 }
 
-/// One deed's word on one endpoint.
-struct Served<'a, 'f> {
-    method: Text,
-    path: Text,
-    deed: &'a Deed<'f>,
-}
-
-impl Served<'_, '_> {
-    /// What two spellings of one endpoint have in common.
-    fn shape(&self) -> (Text, Vec<Text>) {
-        let segments = url::segments(&self.path).map(|segment| {
-            if segment.starts_with('{') {
-                "{}".into()
-            } else {
-                Text::from_str_to_lowercase(segment)
-            }
-        });
-        (self.method.clone(), segments.collect())
-    }
-}
-
 impl Endpoints {
-    pub fn new(survey: &Survey<'_, '_>, routes: &RpcRoutes, parts: &mut Parts) -> Self {
-        let services = survey.services();
-        let served: Vec<(ComponentId, Vec<Served<'_, '_>>)> = services
-            .map(|(id, conduct)| (id, served_by(conduct, routes)))
-            .collect();
-        let is_in_code = |served: &Served<'_, '_>| served.deed.act.basis == Basis::Code;
-        let in_code: HashSet<_> = served
-            .iter()
-            .flat_map(|(_, all)| all)
-            .filter(|own| is_in_code(own))
-            .map(Served::shape)
-            .collect();
+    /// `served` is by component.
+    pub fn new(survey: &Survey<'_, '_>, served: &[&[Served]], parts: &mut Parts) -> Self {
+        let in_code = OnceCell::new();
+        let is_anywhere_in_code = |own: &Served| {
+            own.is_in_code()
+                || in_code
+                    .get_or_init(|| shapes_in_code(survey, served))
+                    .contains(&own.shape())
+        };
         let mut endpoints = Self::default();
-        for (service, mut all) in served {
+        for (service, conduct) in survey.services() {
+            let mut all: Vec<&Served> = served[service.0].iter().collect();
             // A contract may be another service's, or out of date, so code has the last word.
-            let is_copy = all
-                .iter()
-                .filter(|own| in_code.contains(&own.shape()))
-                .count()
-                * 2
-                > all.len();
+            let is_copy = all.iter().filter(|own| is_anywhere_in_code(own)).count() * 2 > all.len();
             // Unless the routes are generated from it, and the code has only their functions.
-            let code_count = all.iter().filter(|own| is_in_code(own)).count();
-            let is_generated =
-                survey.conduct(service).implements_its_contract && code_count * 2 < all.len();
+            let code_count = all.iter().filter(|own| own.is_in_code()).count();
+            let is_generated = conduct.implements_its_contract && code_count * 2 < all.len();
             if code_count > 0 && !is_generated || is_copy {
-                all.retain(|own| own.deed.act.basis != Basis::Contract);
+                all.retain(|own| own.basis != Basis::Contract);
             }
             // A gateway's routes are a function's true paths.
-            if all
-                .iter()
-                .any(|own| own.deed.act.basis == Basis::Description)
+            if all.iter().any(|own| own.basis == Basis::Description)
                 && !all.iter().any(|own| own.path.contains("{proxy"))
             {
-                all.retain(|own| !is_in_code(own));
+                all.retain(|own| !own.is_in_code());
             }
-            endpoints.add(service, &all, parts);
+            endpoints.add(service, all, parts);
         }
         endpoints
     }
 
-    fn add(&mut self, service: ComponentId, all: &[Served<'_, '_>], parts: &mut Parts) {
-        let mut by_shape: BTreeMap<_, Vec<&Served<'_, '_>>> = BTreeMap::new();
-        for served in all {
-            by_shape.entry(served.shape()).or_default().push(served);
-        }
-        for ((_, segments), spellings) in by_shape {
-            let Served { method, path, .. } = spellings[0];
+    fn add(&mut self, service: ComponentId, mut all: Vec<&Served>, parts: &mut Parts) {
+        all.sort_by_key(|own| own.shape());
+        for spellings in all.chunk_by(|one, other| one.shape() == other.shape()) {
+            let Served {
+                method,
+                path,
+                segments,
+                ..
+            } = spellings[0];
             let part = parts.add(Part::Endpoint {
                 service,
                 method: method.clone(),
                 path: path.clone(),
             });
-            for served in &spellings {
-                parts.add_use(
-                    service,
-                    EdgeKind::Owns,
-                    part,
-                    grounds_of(served.deed, &EdgeKind::Owns),
-                );
+            for served in spellings {
+                parts.add_use(service, EdgeKind::Owns, part, served.grounds.clone());
             }
             self.by_service.entry(service).or_default().push(Endpoint {
                 method: method.clone(),
@@ -119,7 +84,7 @@ impl Endpoints {
                 part,
             });
             for segment in segments {
-                let services = self.by_segment.entry(segment).or_default();
+                let services = self.by_segment.entry(segment.clone()).or_default();
                 services.extend((services.last() != Some(&service)).then_some(service));
             }
         }
@@ -162,50 +127,12 @@ impl Endpoints {
     }
 }
 
-fn served_by<'a, 'f>(conduct: &'a Conduct<'f>, routes: &RpcRoutes) -> Vec<Served<'a, 'f>> {
-    let mut prefixes = conduct
-        .deeds_with(Verb::Prefixes)
-        .flat_map(|deed| &deed.targets);
-    let prefix = prefixes
-        .find_map(|prefix| prefix.whole())
-        .unwrap_or_default();
-    let mut all = Vec::new();
-    for deed in conduct.deeds_with(Verb::ExposesRpc) {
-        all.extend(routes.exposed_by(deed).into_iter().map(|route| Served {
-            method: route.http_method.clone(),
-            path: route.path.clone(),
-            deed,
-        }));
-    }
-    for deed in conduct.deeds_with(Verb::Serves) {
-        // A path with an unknown part would be a false one.
-        for target in deed
-            .targets
-            .iter()
-            .filter(|target| !target.text.contains(UNKNOWN_PART) && !target.text.contains("://"))
-        {
-            let (start, end) = target.text.split_once(" /").unwrap_or(("", &target.text));
-            let (outer, own_method) = start.rsplit_once('/').unwrap_or(("", start));
-            let prefix = if deed.act.basis == Basis::Code {
-                prefix
-            } else {
-                ""
-            };
-            let path = url::route(&format!("{prefix}/{outer}/{end}"));
-            let mut methods: Vec<Text> = deed
-                .whole_details()
-                .chain([own_method])
-                .filter_map(url::method)
-                .collect();
-            if methods.is_empty() {
-                methods.push(ANY_METHOD.into());
-            }
-            all.extend(methods.into_iter().map(|method| Served {
-                method,
-                path: path.clone(),
-                deed,
-            }));
-        }
-    }
-    all
+fn shapes_in_code<'s>(
+    survey: &Survey<'_, '_>,
+    served: &[&'s [Served]],
+) -> HashSet<(&'s Text, &'s [Text])> {
+    let all = survey.services().flat_map(|(id, _)| served[id.0]);
+    all.filter(|own| own.is_in_code())
+        .map(Served::shape)
+        .collect()
 }

@@ -1,5 +1,7 @@
 //! What lies inside components: endpoints, topics and tables, and who uses each.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use crate::graph::EdgeKind;
@@ -45,7 +47,14 @@ pub struct PartUse {
     pub user: ComponentId,
     pub part: PartId,
     pub kind: EdgeKind,
-    pub grounds: Grounds,
+    pub grounds: Arc<Grounds>,
+}
+
+impl PartUse {
+    /// Uses in which this is equal are one edge.
+    pub fn edge(&self) -> (PartId, ComponentId, &EdgeKind) {
+        (self.part, self.user, &self.kind)
+    }
 }
 
 /// All parts, and all uses of them.
@@ -64,13 +73,27 @@ impl Parts {
         })
     }
 
-    pub fn add_use(&mut self, user: ComponentId, kind: EdgeKind, part: PartId, grounds: Grounds) {
+    pub fn add_use(
+        &mut self,
+        user: ComponentId,
+        kind: EdgeKind,
+        part: PartId,
+        grounds: impl Into<Arc<Grounds>>,
+    ) {
         self.uses.push(PartUse {
             user,
             part,
             kind,
-            grounds,
+            grounds: grounds.into(),
         });
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let ids = Vec::from_iter(other.all.into_iter().map(|part| self.add(part)));
+        for usage in other.uses {
+            let part = ids[usage.part.0];
+            self.uses.push(PartUse { part, ..usage });
+        }
     }
 
     /// The component that a part belongs to or lies in.

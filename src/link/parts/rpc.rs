@@ -31,14 +31,27 @@ struct RpcServer {
 /// The implementations of each gRPC service.
 type RpcServers = HashMap<Text, Vec<RpcServer>>;
 
+/// What the contracts say of each gRPC service.
+pub struct RpcContracts {
+    methods: HashMap<Text, Methods>,
+    pub routes: RpcRoutes,
+}
+
+impl RpcContracts {
+    pub fn new(facts: &Collected<'_>) -> Self {
+        Self {
+            methods: methods_by_service(facts),
+            routes: RpcRoutes::new(facts),
+        }
+    }
+}
+
 /// Gives the connections for clients whose methods are not known.
 pub fn join(
-    facts: &Collected<'_>,
+    contracts: &RpcContracts,
     survey: &Survey<'_, '_>,
-    routes: &RpcRoutes,
     parts: &mut Parts,
 ) -> Vec<Connection> {
-    let contracts = contracts(facts);
     let mut servers = RpcServers::default();
     for (component, conduct) in survey.conducts() {
         for deed in conduct.deeds_with(Verb::ServesRpc) {
@@ -53,7 +66,12 @@ pub fn join(
                     });
                 }
                 if let Some(server) = all.last_mut() {
-                    add_methods(server, &methods_of(deed, service, &contracts), deed, parts);
+                    add_methods(
+                        server,
+                        &methods_of(deed, service, &contracts.methods),
+                        deed,
+                        parts,
+                    );
                 }
             }
         }
@@ -72,7 +90,7 @@ pub fn join(
             let Some(server) = server_for(caller, deed, &servers, survey) else {
                 continue;
             };
-            let exposed = routes.exposed_by(deed).into_iter();
+            let exposed = contracts.routes.exposed_by(deed).into_iter();
             for &endpoint in exposed.filter_map(|route| server.endpoints.get(&route.rpc_method)) {
                 let grounds = grounds_of(deed, &EdgeKind::Calls);
                 parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
@@ -150,7 +168,7 @@ fn key(service: &str) -> Text {
     text::squashed(service.rsplit('.').next().unwrap_or(service))
 }
 
-fn contracts(facts: &Collected<'_>) -> HashMap<Text, Methods> {
+fn methods_by_service(facts: &Collected<'_>) -> HashMap<Text, Methods> {
     let mut contracts: HashMap<Text, Methods> = HashMap::default();
     for act in facts.acts.iter().filter(|act| act.verb == Verb::DefinesRpc) {
         if let Some((service, method)) = act
@@ -226,11 +244,7 @@ fn call(
         return None;
     }
     if deed.whole_details().next().is_none() || server.endpoints.is_empty() {
-        return Some(Connection {
-            source: caller,
-            target: server.component,
-            grounds,
-        });
+        return Some(Connection::new(caller, server.component, grounds));
     }
     for method in deed.whole_details().map(text::squashed) {
         let without_suffix = method

@@ -13,8 +13,9 @@ use crate::text::Text;
 pub struct Survey<'a, 'f> {
     pub system: &'a System<'f>,
     pub kinds: &'a [KindClaim],
-    conducts: &'a [Conduct<'f>],
-    outgoing: HashMap<ComponentId, Vec<&'a Connection>>,
+    conducts: &'a [&'a Conduct<'f>],
+    /// By their sources.
+    outgoing: Vec<Vec<&'a Connection>>,
     /// Cloud resources by the names that they have at their provider.
     resources: HashMap<&'f Text, ComponentId>,
 }
@@ -23,15 +24,12 @@ impl<'a, 'f> Survey<'a, 'f> {
     pub fn new(
         system: &'a System<'f>,
         kinds: &'a [KindClaim],
-        conducts: &'a [Conduct<'f>],
+        conducts: &'a [&'a Conduct<'f>],
         connections: &'a [Connection],
     ) -> Self {
-        let mut outgoing: HashMap<ComponentId, Vec<&Connection>> = HashMap::default();
+        let mut outgoing = vec![Vec::new(); kinds.len()];
         for connection in connections {
-            outgoing
-                .entry(connection.source)
-                .or_default()
-                .push(connection);
+            outgoing[connection.source.0].push(connection);
         }
         let mut resources = HashMap::default();
         for id in system
@@ -58,7 +56,7 @@ impl<'a, 'f> Survey<'a, 'f> {
     }
 
     pub fn conducts(&self) -> impl Iterator<Item = (ComponentId, &'a Conduct<'f>)> + use<'a, 'f> {
-        self.system.ids().zip(self.conducts)
+        self.system.ids().zip(self.conducts.iter().copied())
     }
 
     /// The conducts of the components that are services.
@@ -77,12 +75,8 @@ impl<'a, 'f> Survey<'a, 'f> {
             .flat_map(move |(user, conduct)| conduct.deeds_with(verb).map(move |deed| (user, deed)))
     }
 
-    pub fn conduct(&self, id: ComponentId) -> &'a Conduct<'f> {
-        &self.conducts[id.0]
-    }
-
     pub fn connections_of(&self, source: ComponentId) -> &[&'a Connection] {
-        self.outgoing.get(&source).map_or(&[], Vec::as_slice)
+        &self.outgoing[source.0]
     }
 
     pub fn is_connected(&self, source: ComponentId, target: ComponentId) -> bool {
@@ -107,6 +101,9 @@ impl<'a, 'f> Survey<'a, 'f> {
     ) -> Option<ComponentId> {
         let product = deed.act.product.as_deref()?;
         let is_known = |name: &Known<'f>| name.resource.is_some() || name.whole().is_some();
+        if deed.targets.iter().any(is_known) {
+            return None;
+        }
         let permission = How::MayDo(kind.clone());
         let mut permitted = self
             .connections_of(user)
@@ -115,8 +112,7 @@ impl<'a, 'f> Survey<'a, 'f> {
             .map(|own| own.target)
             .filter(|target| self.kinds[target.0].product.name == Some(product));
         let first = permitted.next()?;
-        let is_only = permitted.all(|other| other == first);
-        (is_only && !deed.targets.iter().any(is_known)).then_some(first)
+        permitted.all(|other| other == first).then_some(first)
     }
 
     /// The one store, of those that a component uses, that a deed can be about. The numbered

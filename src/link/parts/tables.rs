@@ -37,11 +37,13 @@ pub fn join<'a, 'f>(
         known: HashMap::default(),
     };
     for connection in connections {
-        tables
-            .databases
-            .entry(connection.target)
-            .or_default()
-            .extend(&connection.grounds.database);
+        if let Some(database) = &connection.grounds.database {
+            tables
+                .databases
+                .entry(connection.target)
+                .or_default()
+                .insert(database);
+        }
     }
     let mut to_resources = Vec::new();
 
@@ -51,21 +53,15 @@ pub fn join<'a, 'f>(
     ] {
         let mut used = HashSet::default();
         for (user, deed) in survey.deeds_of_services(verb) {
-            to_resources.extend(survey.only_permitted(user, deed, &kind).map(|target| {
-                Connection {
-                    source: user,
-                    target,
-                    grounds: grounds_of(deed, &kind),
-                }
-            }));
+            to_resources.extend(
+                survey
+                    .only_permitted(user, deed, &kind)
+                    .map(|target| Connection::new(user, target, grounds_of(deed, &kind))),
+            );
             for target in &deed.targets {
                 let grounds = grounds_of(deed, &kind);
                 if let Some(target) = survey.resource(target) {
-                    to_resources.push(Connection {
-                        source: user,
-                        target,
-                        grounds,
-                    });
+                    to_resources.push(Connection::new(user, target, grounds));
                 } else if let Some(name) = target.whole().filter(|name| is_a_table(name, deed)) {
                     let table = tables.add(user, deed, name, parts);
                     parts.add_use(user, kind.clone(), table, grounds);

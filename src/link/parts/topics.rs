@@ -96,11 +96,7 @@ fn to_resources<'f>(
         .filter_map(|name| survey.resource(name))
         .chain(survey.only_permitted(user, deed, kind));
     resources
-        .map(|target| Connection {
-            source: user,
-            target,
-            grounds: grounds_of(deed, kind),
-        })
+        .map(|target| Connection::new(user, target, grounds_of(deed, kind)))
         .collect()
 }
 

@@ -1,0 +1,96 @@
+//! The routes that one component's deeds say it answers at.
+
+use std::sync::Arc;
+
+use super::survey::grounds_of;
+use super::transcoding::RpcRoutes;
+use crate::facts::{UNKNOWN_PART, Verb};
+use crate::graph::{ANY_METHOD, Basis, EdgeKind};
+use crate::link::connection::Grounds;
+use crate::link::evaluate::{Conduct, Deed};
+use crate::link::url;
+use crate::text::Text;
+
+/// One deed's word on one endpoint.
+pub struct Served {
+    pub method: Text,
+    pub path: Text,
+    /// Those of its path, in lower case, and with `{}` for each parameter.
+    pub segments: Vec<Text>,
+    pub basis: Basis,
+    pub grounds: Arc<Grounds>,
+}
+
+impl Served {
+    fn new(method: Text, path: Text, deed: &Deed<'_>) -> Self {
+        let segments = url::segments(&path).map(|segment| {
+            if segment.starts_with('{') {
+                "{}".into()
+            } else {
+                Text::from_str_to_lowercase(segment)
+            }
+        });
+        Self {
+            segments: segments.collect(),
+            basis: deed.act.basis,
+            grounds: grounds_of(deed, &EdgeKind::Owns).into(),
+            method,
+            path,
+        }
+    }
+
+    /// What two spellings of one endpoint have in common.
+    pub fn shape(&self) -> (&Text, &[Text]) {
+        (&self.method, &self.segments)
+    }
+
+    pub fn is_in_code(&self) -> bool {
+        self.basis == Basis::Code
+    }
+}
+
+pub fn served_by(conduct: &Conduct<'_>, routes: &RpcRoutes) -> Vec<Served> {
+    let mut prefixes = conduct
+        .deeds_with(Verb::Prefixes)
+        .flat_map(|deed| &deed.targets);
+    let prefix = prefixes
+        .find_map(|prefix| prefix.whole())
+        .unwrap_or_default();
+    let mut all = Vec::new();
+    for deed in conduct.deeds_with(Verb::ExposesRpc) {
+        for route in routes.exposed_by(deed) {
+            all.push(Served::new(
+                route.http_method.clone(),
+                route.path.clone(),
+                deed,
+            ));
+        }
+    }
+    for deed in conduct.deeds_with(Verb::Serves) {
+        let is_in_code = deed.act.basis == Basis::Code;
+        let prefix = if is_in_code { prefix } else { "" };
+        for target in &deed.targets {
+            // A path with an unknown part would be a false one.
+            if !target.text.contains(UNKNOWN_PART) && !target.text.contains("://") {
+                all.extend(served_at(&target.text, prefix, deed));
+            }
+        }
+    }
+    all
+}
+
+/// One for each method. The target may have one itself, as in `GET /items`.
+fn served_at(target: &str, prefix: &str, deed: &Deed<'_>) -> Vec<Served> {
+    let (start, end) = target.split_once(" /").unwrap_or(("", target));
+    let (outer, own_method) = start.rsplit_once('/').unwrap_or(("", start));
+    let path = url::route(&format!("{prefix}/{outer}/{end}"));
+    let words = deed.whole_details().chain([own_method]);
+    let mut methods: Vec<Text> = words.filter_map(url::method).collect();
+    if methods.is_empty() {
+        methods.push(ANY_METHOD.into());
+    }
+    let methods = methods.into_iter();
+    methods
+        .map(|method| Served::new(method, path.clone(), deed))
+        .collect()
+}
