@@ -7,14 +7,14 @@ use crate::budget::{Budget, Tokenizer, fit};
 use crate::graph::{Graph, Ix, Node};
 use crate::problem::Result;
 use crate::render::{self, Document, Format, Frame, Heading, Out, Picture, ServicePage, Style};
-use crate::select::{GraphReader, Options, PageContent, Reach, Team, View, walk};
+use crate::select::{GraphReader, Landmarks, Options, PageContent, Reach, Team, View, walk};
 
 /// The part of the graph that a document is about.
 #[derive(Clone, Copy)]
 pub enum Focus<'a> {
     Whole(&'a Graph),
     /// The whole graph at a glance, in which a team may stand for its services.
-    Index(&'a Graph, &'a [Team<'a>]),
+    Index(&'a Graph, &'a [Team<'a>], &'a Landmarks),
     /// Seeds, and what is relevant to them.
     Around {
         seeds: &'a [Ix],
@@ -68,8 +68,12 @@ impl<'a> Subject<'a> {
     pub fn view(&self) -> &View<'a> {
         let options = self.settings.options;
         self.view.get_or_init(|| match self.focus {
-            Focus::Whole(graph) => View::whole(graph, self.reader, options.detail),
-            Focus::Index(graph, teams) => View::of_index(graph, self.reader, teams),
+            Focus::Whole(graph) => {
+                View::whole(graph, self.reader, &Landmarks::of(graph), options.detail)
+            }
+            Focus::Index(graph, teams, landmarks) => {
+                View::of_index(graph, self.reader, teams, landmarks)
+            }
             Focus::Around { seeds, keep } => {
                 let keep = keep.unwrap_or(&|_| true);
                 View::around(self.reader, seeds, &self.reached, options, keep)

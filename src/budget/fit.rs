@@ -12,6 +12,7 @@ use crate::render::{Document, Frame};
 const FEWEST_TOKENS_PER_ITEM: usize = 8;
 
 /// One page of a document, with the name of its file.
+#[derive(Clone)]
 pub struct FittedPage {
     pub file: String,
     pub fitted: Fitted,

@@ -26,7 +26,7 @@ const LONGER_NUMBER: usize = 2;
 pub type WriteRun<'a> = dyn Fn(usize, &mut Out<'_>) + 'a;
 
 /// A text and its exact cost.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Fitted {
     pub text: String,
     pub tokens: usize,

@@ -1,6 +1,7 @@
 //! Tells which of the things that a `GraphReader` handed out have changed between two graphs.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
@@ -41,38 +42,79 @@ impl NodeDigest {
 
 /// A digest of everything that a [`GraphReader`] can hand out, for each node in the order of ids.
 #[derive(Default)]
-pub struct Digests(Vec<NodeDigest>);
+pub struct Digests {
+    nodes: Vec<NodeDigest>,
+    contents: ContentHashes,
+}
+
+/// The hashes of a graph's nodes and links, by their addresses. After an edit of a large graph
+/// file nearly all are the very same in the next graph, and need no second look.
+#[derive(Default)]
+struct ContentHashes {
+    by_address: HashMap<usize, u64>,
+    /// While it lives, nothing else can have these addresses.
+    _graph: Option<Arc<Graph>>,
+}
+
+impl ContentHashes {
+    fn new(graph: &Arc<Graph>, nodes: &[u64], links: &[u64]) -> Self {
+        let of_nodes = graph.indices().map(|ix| address(graph.node(ix)));
+        let of_links = graph.edges().iter().map(|edge| address(&*edge.link));
+        let hashes = nodes.iter().chain(links).copied();
+        Self {
+            by_address: of_nodes.chain(of_links).zip(hashes).collect(),
+            _graph: Some(graph.clone()),
+        }
+    }
+
+    fn of<T: Hash>(&self, value: &T) -> u64 {
+        let known = self.by_address.get(&address(value));
+        known.copied().unwrap_or_else(|| hash(value))
+    }
+}
+
+fn address<T>(value: &T) -> usize {
+    std::ptr::from_ref(value).addr()
+}
 
 impl Digests {
-    pub fn new(graph: &Graph, pages: &[Option<PageName>]) -> Self {
+    pub fn new(graph: &Arc<Graph>, pages: &[Option<PageName>], old: &Self) -> Self {
         let indices: Vec<Ix> = graph.indices().collect();
-        let ids: Vec<u64> = indices
-            .par_iter()
-            .map(|&ix| hash(&graph.node(ix).id))
-            .collect();
-        let edges: Vec<u64> = graph
+        let nodes = indices.par_iter().map(|&ix| graph.node(ix));
+        let (ids, fields): (Vec<u64>, Vec<u64>) = nodes
+            .map(|node| (hash(&node.id), old.contents.of(node)))
+            .unzip();
+        let (links, edges): (Vec<u64>, Vec<u64>) = graph
             .edges()
             .par_iter()
-            .map(|edge| hash_edge(edge, &ids))
-            .collect();
+            .map(|edge| {
+                let link = old.contents.of(&*edge.link);
+                (link, hash_edge(edge, link, &ids))
+            })
+            .unzip();
         let nodes = indices.par_iter().map(|&ix| {
             let mut aspects = [0; Aspect::ALL.len()];
             for side in Side::ALL {
                 aspects[Aspect::of(side) as usize] = hash_side(graph, ix, side, &edges);
             }
-            aspects[Aspect::Fields as usize] = hash_fields(graph, ix, pages[ix.at()].as_ref());
+            aspects[Aspect::Fields as usize] =
+                hash_fields(graph, ix, fields[ix.at()], pages[ix.at()].as_ref());
             NodeDigest {
                 id: ids[ix.at()],
                 aspects,
             }
         });
-        Self(nodes.collect())
+        let (nodes, contents) = rayon::join(
+            || nodes.collect(),
+            || ContentHashes::new(graph, &fields, &links),
+        );
+        Self { nodes, contents }
     }
 
     pub fn reads_of(&self, reader: GraphReader<'_>) -> Reads {
         let mut keys: Vec<AspectKey> = reader
             .into_aspects()
-            .map(|read| self.0[read.ix.at()].key(read.aspect))
+            .map(|read| self.nodes[read.ix.at()].key(read.aspect))
             .collect();
         keys.sort_unstable();
         Reads(keys.into())
@@ -81,9 +123,9 @@ impl Digests {
     /// `graph` is the one that these digests are of.
     pub fn changes_since(&self, old: &Self, graph: &Graph) -> GraphChanges {
         let mut unmatched: HashMap<u64, &NodeDigest> =
-            old.0.iter().map(|node| (node.id, node)).collect();
+            old.nodes.iter().map(|node| (node.id, node)).collect();
         let mut changes = GraphChanges::default();
-        for (ix, new) in graph.indices().zip(&self.0) {
+        for (ix, new) in graph.indices().zip(&self.nodes) {
             let before = unmatched
                 .remove(&new.id)
                 .map(|old| old.aspects)
@@ -108,15 +150,15 @@ impl Digests {
     }
 }
 
-fn hash(value: impl std::hash::Hash) -> u64 {
+fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
 /// By the ids of its ends, since their positions move with other edits.
-fn hash_edge(edge: &Edge, ids: &[u64]) -> u64 {
+fn hash_edge(edge: &Edge, link: u64, ids: &[u64]) -> u64 {
     let source = ids[edge.source.at()];
     let target = ids[edge.target.at()];
-    hash((source, target, &edge.link, edge.explained, edge.narrowed))
+    hash((source, target, link, edge.explained, edge.narrowed))
 }
 
 fn hash_side(graph: &Graph, ix: Ix, side: Side, edges: &[u64]) -> u64 {
@@ -127,14 +169,9 @@ fn hash_side(graph: &Graph, ix: Ix, side: Side, edges: &[u64]) -> u64 {
         .fold(0, u64::wrapping_add)
 }
 
-fn hash_fields(graph: &Graph, ix: Ix, page: Option<&PageName>) -> u64 {
+fn hash_fields(graph: &Graph, ix: Ix, fields: u64, page: Option<&PageName>) -> u64 {
     let crowded = Side::ALL.map(|side| graph.is_crowded(ix, side));
-    hash((
-        graph.node(ix),
-        page,
-        crowded,
-        graph.may_have_unseen_users(ix),
-    ))
+    hash((fields, page, crowded, graph.may_have_unseen_users(ix)))
 }
 
 /// The aspects that differ between two graphs.

@@ -84,6 +84,7 @@ impl<'g> Directory<'g> {
     pub fn of(
         graph: &'g Graph,
         reader: &GraphReader<'g>,
+        landmarks: &Landmarks,
         views: &[ViewLine<'g>],
         team_diagrams: &[&'g str],
     ) -> Self {
@@ -98,7 +99,7 @@ impl<'g> Directory<'g> {
         plumbing.sort_by_key(|who| who.node.role());
         let (stores, subjects): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_store);
 
-        let mut lines = highlights(graph, reader);
+        let mut lines = highlights(graph, reader, landmarks);
         lines.extend(most_called(reader, &subjects));
         lines.extend(
             team_diagrams
@@ -140,8 +141,11 @@ impl<'g> DirectoryLine<'g> {
     }
 }
 
-fn highlights<'g>(graph: &Graph, reader: &GraphReader<'g>) -> Vec<DirectoryLine<'g>> {
-    let landmarks = Landmarks::of(graph);
+fn highlights<'g>(
+    graph: &Graph,
+    reader: &GraphReader<'g>,
+    landmarks: &Landmarks,
+) -> Vec<DirectoryLine<'g>> {
     let entry_points = landmarks
         .entry_points
         .iter()

@@ -68,17 +68,19 @@ pub fn family_heads<'g>(nodes: &[&'g Node]) -> Vec<FamilyHead<'g>> {
 
 /// The items in their order, but each family's together where its first is. Any other is alone.
 pub fn in_families<'g, T: Copy>(items: &[T], node_of: impl Fn(T) -> &'g Node) -> Vec<Vec<T>> {
-    let mut members: HashMap<ImageFamily<'g>, HashSet<&str>> = HashMap::default();
-    for node in items.iter().map(|&item| node_of(item)) {
-        if let Some(family) = ImageFamily::of(node) {
-            members.entry(family).or_default().insert(&node.id);
+    let families = Vec::from_iter(items.iter().map(|&item| ImageFamily::of(node_of(item))));
+    let mut counts: HashMap<ImageFamily<'g>, usize> = HashMap::default();
+    let mut seen: HashSet<*const Node> = HashSet::default();
+    for (&item, family) in items.iter().zip(&families) {
+        if let Some(family) = family.filter(|_| seen.insert(node_of(item))) {
+            *counts.entry(family).or_default() += 1;
         }
     }
-    let mut groups: Vec<Vec<T>> = Vec::new();
+    counts.retain(|_, members| *members >= FEWEST_MEMBERS);
+    let mut groups: Vec<Vec<T>> = Vec::with_capacity(items.len());
     let mut positions: HashMap<ImageFamily<'g>, usize> = HashMap::default();
-    for &item in items {
-        let family = ImageFamily::of(node_of(item));
-        let position = match family.filter(|own| members[own].len() >= FEWEST_MEMBERS) {
+    for (&item, family) in items.iter().zip(families) {
+        let position = match family.filter(|own| counts.contains_key(own)) {
             Some(family) => *positions.entry(family).or_insert(groups.len()),
             None => groups.len(),
         };

@@ -31,9 +31,11 @@ pub struct MainStore {
 
 impl Landmarks {
     pub fn of(graph: &Graph) -> Self {
+        let (entry_points, main_stores) =
+            rayon::join(|| entry_points(graph), || main_stores(graph));
         Self {
-            entry_points: entry_points(graph),
-            main_stores: main_stores(graph),
+            entry_points,
+            main_stores,
         }
     }
 
@@ -115,7 +117,7 @@ fn entry_points(graph: &Graph) -> Vec<Ix> {
 
 /// The users of a logical database count for its server.
 fn main_stores(graph: &Graph) -> Vec<MainStore> {
-    let mut users: HashMap<Ix, HashSet<Ix>> = HashMap::default();
+    let mut users: HashMap<Ix, Vec<Ix>> = HashMap::default();
     for ix in graph
         .indices()
         .filter(|&ix| graph.node(ix).kind.is_resource())
@@ -126,16 +128,20 @@ fn main_stores(graph: &Graph) -> Vec<MainStore> {
             .and_then(|id| graph.by_id(id));
         let whole = whole.unwrap_or(ix);
         if is_whole_store(graph.node(whole)) {
-            for user in all_users_of(graph, ix) {
-                users.entry(whole).or_default().insert(user.ix);
-            }
+            let own = all_users_of(graph, ix).into_iter().map(|user| user.ix);
+            users.entry(whole).or_default().extend(own);
         }
     }
     let mut stores: Vec<MainStore> = users
         .into_iter()
-        .map(|(ix, users)| MainStore {
-            ix,
-            users: users.len(),
+        .filter(|(_, users)| !users.is_empty())
+        .map(|(ix, mut users)| {
+            users.sort_unstable();
+            users.dedup();
+            MainStore {
+                ix,
+                users: users.len(),
+            }
         })
         .collect();
     stores.sort_by_key(|store| (Reverse(store.users), store.ix));

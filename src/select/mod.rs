@@ -2,6 +2,7 @@
 //!
 //! Whatever is selected here is self-contained: renderers never go back to the graph.
 
+mod backbone;
 mod breaking;
 mod change;
 mod content;
@@ -39,6 +40,7 @@ pub use delta::{Delta, DeltaScope};
 pub use digests::{Digests, GraphChanges, Reads};
 pub use directory::{Directory, DirectoryLine, Highlight, StoreLine, ViewLine};
 pub use family::{FamilyHead, ImageFamily, in_families};
+pub use landmarks::Landmarks;
 pub use linked_store::LinkedStore;
 pub use namesakes::Namesakes;
 pub use options::{Detail, Options};

@@ -10,7 +10,7 @@ use super::reader::NodeRef;
 use super::relevance::Relevance;
 use super::roles::is_bystander;
 use super::usage::{Usage, couples_its_users};
-use crate::graph::{Edge, EdgeKind, Ix, NodeKind, Risk, is_stack};
+use crate::graph::{Edge, EdgeKind, Ix, Node, NodeKind, Risk, is_stack};
 
 /// Which part of the graph a view is of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,8 @@ pub struct View<'g> {
     /// In the order of their sources among the nodes.
     pub edges: Vec<ViewEdge<'g>>,
     pub ranks: Ranks,
+    /// Nodes that are not in the view, and that its diagram counts.
+    pub beyond: Vec<&'g Node>,
     /// Whether shared databases are to be shown as couplings.
     pub(super) couplings: bool,
 }

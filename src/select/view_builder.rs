@@ -242,6 +242,7 @@ impl<'a, 'g> ViewBuilder<'a, 'g> {
             nodes: self.nodes,
             edges: self.edges,
             ranks: self.ranks,
+            beyond: Vec::new(),
             couplings: self.reader.rules().couplings,
         }
     }

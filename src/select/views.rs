@@ -4,6 +4,7 @@ use std::ptr;
 
 use foldhash::HashSet;
 
+use super::backbone::Backbone;
 use super::direct::DirectLinks;
 use super::landmarks::Landmarks;
 use super::options::{Detail, Options};
@@ -81,7 +82,12 @@ impl<'g> View<'g> {
     }
 
     /// Every node, in the order of ids. The best-connected are kept longest.
-    pub fn whole(graph: &'g Graph, reader: &GraphReader<'g>, detail: Detail) -> Self {
+    pub fn whole(
+        graph: &'g Graph,
+        reader: &GraphReader<'g>,
+        landmarks: &Landmarks,
+        detail: Detail,
+    ) -> Self {
         let nodes = graph.indices().map(|ix| ViewNode::new(reader.node_ref(ix)));
         let mut builder = ViewBuilder::new(reader, ViewScope::Whole, nodes.collect(), detail);
         // Each node is where it is in the graph.
@@ -91,22 +97,50 @@ impl<'g> View<'g> {
             .map(|edge| ViewEdge::new(ViewIx(edge.source.at()), ViewIx(edge.target.at()), edge))
             .collect();
         builder.rank_by_connections(graph);
-        for ix in Landmarks::of(graph).all() {
+        for ix in landmarks.all() {
             builder.nodes[ix.at()].landmark = true;
         }
         builder.finish()
     }
 
     /// The same, for the index, with each service's team.
-    pub fn of_index(graph: &'g Graph, reader: &GraphReader<'g>, teams: &[Team<'g>]) -> Self {
+    pub fn of_index(
+        graph: &'g Graph,
+        reader: &GraphReader<'g>,
+        teams: &[Team<'g>],
+        landmarks: &Landmarks,
+    ) -> Self {
+        if let Some(backbone) = Backbone::of(graph, teams, landmarks) {
+            return Self::of_backbone(reader, backbone, landmarks);
+        }
         // A diagram shows no more than a summary.
-        let mut view = Self::whole(graph, reader, Detail::Summary);
+        let mut view = Self::whole(graph, reader, landmarks, Detail::Summary);
         for team in teams {
             for member in &team.members {
                 view.nodes[member.at()].team = Some(team.name);
             }
         }
         view
+    }
+
+    fn of_backbone(
+        reader: &GraphReader<'g>,
+        backbone: Backbone<'g>,
+        landmarks: &Landmarks,
+    ) -> Self {
+        let nodes = backbone.members.iter().map(|&ix| ViewNode {
+            listed: Rank::ALWAYS,
+            landmark: landmarks.all().any(|own| own == ix),
+            ..ViewNode::new(reader.node_ref(ix))
+        });
+        let mut builder =
+            ViewBuilder::new(reader, ViewScope::Whole, nodes.collect(), Detail::Summary);
+        builder.index_nodes();
+        builder.add_edges(|_| true);
+        Self {
+            beyond: backbone.rest,
+            ..builder.finish()
+        }
     }
 
     /// A team's services as a system of their own, with their links to the rest. For a diagram.

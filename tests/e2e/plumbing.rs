@@ -123,6 +123,48 @@ fn a_large_system_has_few_arrows_and_a_diagram_for_each_team() {
 }
 
 #[test]
+fn a_teams_diagram_follows_its_links_its_members_and_their_peers() {
+    let mut graph = "[service.gate]\ncalls = 's1'\n".to_owned();
+    for n in 0..24 {
+        graph += &format!("[service.s{n}]\nowner = 'team {}'\n", n % 2);
+    }
+    let project = Project::with(&[(TOML, &graph)]);
+    let daemon = project.watch("");
+    for (old, new) in [
+        ("[service.s3]", "[service.s3]\ncalls = 's5'"),
+        ("[service.gate]", "[service.gate]\nlanguage = 'go'"),
+        (
+            "[service.s2]\nowner = 'team 0'",
+            "[service.s2]\nowner = 'team 1'",
+        ),
+    ] {
+        let before = project.page("index.of-team-1.mmd");
+        graph = graph.replace(old, new);
+        daemon.pass_after(|| project.save(TOML, &graph));
+        assert_ne!(project.page("index.of-team-1.mmd"), before, "{new}");
+        assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
+    }
+}
+
+#[test]
+fn the_overview_of_a_huge_system_has_its_busiest_services_and_counts_all_others() {
+    let mut graph = "[database.main]\n[service.gate]\ncalls = 's399'\n".to_owned();
+    graph += "[service.pay]\nowns = 'charges'\n[api.charges]\n";
+    for n in 0..400 {
+        graph += &format!(
+            "[service.s{n}]\nuses = 'main'\ncalls = ['s{}', 'charges']\n",
+            (n + 1) % 400
+        );
+    }
+    let project = Project::with(&[(TOML, &graph), ("forge.toml", "output.formats = ['mmd']")]);
+    let overview = &project.build()["index.mmd"];
+    assert_has(
+        overview,
+        &["n_gate", "--> n_pay", "--> n_main", "+353 more"],
+    );
+}
+
+#[test]
 fn the_overview_folds_teams_if_only_they_fit() {
     let mut graph = "[service.gate]\ncalls = 's0'\n".to_owned();
     for n in 0..30 {

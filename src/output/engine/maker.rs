@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::names::{FileNames, INDEX, ViewName, file_name, team_stems};
+use super::names::{FileNames, INDEX, ViewName, file_name};
 use super::publish::Drafts;
 use crate::budget::{Budget, FittedPage, paginate};
 use crate::config::{Depth, NamedView, Output, Select};
 use crate::graph::{Graph, Ix};
 use crate::problem::Result;
 use crate::render::{Document, Format, Frame, IndexPage, Picture};
-use crate::select::{Detail, Directory, GraphReader, Options, Team, View, ViewLine, teams};
+use crate::select::{Detail, Directory, GraphReader, Landmarks, Options, Team, View, ViewLine};
 use crate::subject::{DocumentSettings, Focus, Subject};
 
 /// A view's notice names its seeds only up to this many, since it must fit the smallest budget.
@@ -51,32 +51,32 @@ impl<'a> Maker<'a> {
         }
     }
 
-    pub fn index(&self) -> Drafts {
-        let teams = teams(self.graph);
-        let mut stems = Vec::new();
-        if self.output.formats.contains(&Format::Mermaid) {
-            stems = team_stems(&teams);
-        }
+    /// `team_stems` are those of the teams that have diagrams.
+    pub fn index(&self, teams: &[Team<'_>], team_stems: &[String]) -> Drafts {
+        let landmarks = Landmarks::of(self.graph);
         let formats = [Format::Markdown, Format::Mermaid]
             .into_par_iter()
             .filter(|format| self.output.formats.contains(format));
-        let indexes = formats.map(|format| self.index_in(format, &teams, &stems));
-        let diagrams = teams
-            .par_iter()
-            .zip(&stems)
-            .map(|(team, stem)| self.team_diagram(team, stem));
-        Drafts(indexes.chain(diagrams).collect())
+        let indexes = formats.map(|format| self.index_in(format, teams, team_stems, &landmarks));
+        Drafts(indexes.collect())
     }
 
-    fn team_diagram(&self, team: &Team<'_>, stem: &str) -> Result<Vec<FittedPage>> {
-        let view = View::of_team(&self.reader(), &team.members);
+    /// Also the reader, which knows what the diagram depends on.
+    pub fn team_diagram(
+        &self,
+        team: &Team<'_>,
+        stem: &str,
+    ) -> (Result<Vec<FittedPage>>, GraphReader<'a>) {
+        let reader = GraphReader::recording(self.graph, &self.names.pages);
+        let view = View::of_team(&reader, &team.members);
         let slot = PageSlot {
             stem,
             format: Format::Mermaid,
             budget: self.output.budget,
             rest: MAP_COMMAND,
         };
-        self.pages(&Picture::of_view(&view, self.output.style().mermaid), &slot)
+        let picture = Picture::of_view(&view, self.output.style().mermaid);
+        (self.pages(&picture, &slot), reader)
     }
 
     fn reader(&self) -> GraphReader<'a> {
@@ -151,6 +151,7 @@ impl<'a> Maker<'a> {
         format: Format,
         teams: &[Team<'_>],
         team_stems: &[String],
+        landmarks: &Landmarks,
     ) -> Result<Vec<FittedPage>> {
         let budget = self.output.budget;
         let slot = PageSlot {
@@ -162,7 +163,11 @@ impl<'a> Maker<'a> {
         let reader = self.reader();
 
         let settings = self.settings("", self.select.options(None, Detail::Summary), budget);
-        let whole = Subject::new(&reader, Focus::Index(self.graph, teams), settings);
+        let whole = Subject::new(
+            &reader,
+            Focus::Index(self.graph, teams, landmarks),
+            settings,
+        );
         if format == Format::Mermaid {
             return whole.with_document(format, slot.rest, |picture| self.pages(picture, &slot));
         }
@@ -181,7 +186,7 @@ impl<'a> Maker<'a> {
             .map(|stem| file_name(stem, 1, Format::Mermaid))
             .collect();
         let team_files: Vec<&str> = team_files.iter().map(String::as_str).collect();
-        let directory = Directory::of(self.graph, &reader, &views, &team_files);
+        let directory = Directory::of(self.graph, &reader, landmarks, &views, &team_files);
         let diagram = whole.embedded_diagram(slot.rest);
         let index = IndexPage {
             directory: &directory,

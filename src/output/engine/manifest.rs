@@ -5,15 +5,9 @@ use super::publish::{Published, PublishedFile, Sink};
 use crate::budget::Tokenizer;
 use crate::render::{Format, JSON_MARKER, ObjectWriter, Out};
 
-/// One subject or view in the manifest.
-pub struct ManifestLine<'a> {
-    pub id: &'a str,
-    pub name: &'a str,
-    pub published: &'a Published,
-}
-
-pub fn publish_manifest(
-    lines: &[ManifestLine<'_>],
+/// `lines` are from [`manifest_line`].
+pub fn publish_manifest<'l>(
+    lines: impl Iterator<Item = &'l String>,
     tokenizer: Tokenizer,
     sink: &dyn Sink,
 ) -> Published {
@@ -26,7 +20,7 @@ pub fn publish_manifest(
         object
             .key("subjects")
             .raw("[")
-            .list(lines, ",", write_line)
+            .list(lines, ",", |out, line| out.raw("\n").raw(line))
             .raw("\n]");
     });
     out.end_line();
@@ -40,15 +34,15 @@ pub fn publish_manifest(
     published
 }
 
-fn write_line<'o, 'a>(out: &'o mut Out<'a>, line: &ManifestLine<'_>) -> &'o mut Out<'a> {
-    let costs = line
-        .published
-        .files
-        .iter()
-        .map(|file| (file.name.as_str(), file.tokens));
-    ObjectWriter::write(out.raw("\n"), |object| {
-        object.key("id").json_exact(line.id);
-        object.key("name").json_exact(line.name);
+/// One subject or view, with what each of its files costs.
+pub fn manifest_line(id: &str, name: &str, published: &Published) -> String {
+    let files = published.files.iter();
+    let costs = files.map(|file| (file.name.as_str(), file.tokens));
+    let mut out = Out::unclipped();
+    ObjectWriter::write(&mut out, |object| {
+        object.key("id").json_exact(id);
+        object.key("name").json_exact(name);
         object.key("files").json_map(costs, Out::show);
-    })
+    });
+    out.into_text()
 }

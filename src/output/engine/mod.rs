@@ -6,6 +6,7 @@ mod maker;
 mod manifest;
 mod names;
 mod publish;
+mod teams;
 mod update;
 
 pub use publish::Sink;

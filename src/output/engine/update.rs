@@ -1,18 +1,21 @@
 //! Brings one output's files up to date, by making again those whose reads have changed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::maker::Maker;
-use super::manifest::{ManifestLine, publish_manifest};
-use super::names::{FileNames, INDEX, MANIFEST, stem_of};
+use super::manifest::{manifest_line, publish_manifest};
+use super::names::{FileNames, INDEX, MANIFEST, stem_of, team_stems};
 use super::publish::{Published, Sink};
+use super::teams::TeamDiagrams;
 use crate::config::{Output, Select};
 use crate::graph::{Graph, Ix};
 use crate::problem::Problem;
-use crate::select::{Digests, GraphChanges, Reads};
+use crate::render::Format;
+use crate::select::{Digests, GraphChanges, Reads, teams};
 use crate::text::Text;
 
 /// A job makes its files and then writes them: by turns, each would push the other's data out of
@@ -33,11 +36,14 @@ pub struct Engine {
     subjects: HashMap<Text, Remembered>,
     /// The index, the views and the manifest, by stem. They depend on the whole graph.
     overviews: BTreeMap<Text, Published>,
+    team_diagrams: TeamDiagrams,
 }
 
 /// One subject's files, and what they were made from.
 struct Remembered {
     published: Published,
+    /// What the manifest says of them.
+    line: String,
     /// `None` if the files must be made again, whatever changes.
     reads: Option<Reads>,
 }
@@ -64,14 +70,14 @@ pub struct Update {
 impl Engine {
     pub fn update(
         &mut self,
-        graph: &Graph,
+        graph: &Arc<Graph>,
         output: &Output,
         select: &Select,
         sink: &dyn Sink,
     ) -> Update {
         let is_cold = self.adopt_settings(output, select);
         let names = FileNames::new(graph, output);
-        let digests = Digests::new(graph, &names.pages);
+        let digests = Digests::new(graph, &names.pages, &self.digests);
         let changes = digests.changes_since(&self.digests, graph);
         let subjects = filed_nodes(graph, &names);
         let dirty: Vec<FiledNode<'_>> = subjects
@@ -102,7 +108,7 @@ impl Engine {
             select,
         };
         let (overviews, made) = rayon::join(
-            || make_overviews(&maker, sink),
+            || make_overviews(&maker, &mut self.team_diagrams, &digests, &changes, sink),
             || make_subjects(&maker, dirty, &digests, sink),
         );
         update.may_have_leftovers |= self.replace_overviews(overviews);
@@ -186,27 +192,16 @@ impl Engine {
     }
 
     fn add_manifest(&mut self, maker: &Maker<'_>, subjects: &[FiledNode<'_>], sink: &dyn Sink) {
-        let mut lines = Vec::with_capacity(subjects.len());
-        for subject in subjects {
-            if let Some(Remembered { published, .. }) = self.subjects.get(subject.stem) {
-                let node = maker.graph.node(subject.ix);
-                lines.push(ManifestLine {
-                    id: &node.id,
-                    name: &node.name,
-                    published,
-                });
-            }
-        }
-        for view in &maker.names.views {
-            if let Some(published) = self.overviews.get(&view.stem) {
-                lines.push(ManifestLine {
-                    id: &view.id,
-                    name: &view.name,
-                    published,
-                });
-            }
-        }
-        let manifest = publish_manifest(&lines, maker.output.tokenizer, sink);
+        let views = maker.names.views.iter().filter_map(|view| {
+            let published = self.overviews.get(&view.stem)?;
+            Some(manifest_line(&view.id, &view.name, published))
+        });
+        let of_views: Vec<String> = views.collect();
+        let remembered = subjects
+            .iter()
+            .filter_map(|own| self.subjects.get(own.stem));
+        let lines = remembered.map(|own| &own.line).chain(&of_views);
+        let manifest = publish_manifest(lines, maker.output.tokenizer, sink);
         self.overviews.insert(MANIFEST.into(), manifest);
     }
 
@@ -258,12 +253,27 @@ fn log_reason(graph: &Graph, ix: Ix, remembered: Option<&Remembered>, changes: &
 }
 
 /// Writes the views and the index.
-fn make_overviews(maker: &Maker<'_>, sink: &dyn Sink) -> BTreeMap<Text, Published> {
+fn make_overviews(
+    maker: &Maker<'_>,
+    team_diagrams: &mut TeamDiagrams,
+    digests: &Digests,
+    changes: &GraphChanges,
+    sink: &dyn Sink,
+) -> BTreeMap<Text, Published> {
     let mut overviews = BTreeMap::new();
     for (view, names) in maker.output.views.iter().zip(&maker.names.views) {
         overviews.insert(names.stem.clone(), maker.view(view, names).publish(sink));
     }
-    overviews.insert(INDEX.into(), maker.index().publish(sink));
+    let teams = teams(maker.graph);
+    let mut stems = Vec::new();
+    if maker.output.formats.contains(&Format::Mermaid) {
+        stems = team_stems(&teams);
+    }
+    let mut index = maker.index(&teams, &stems);
+    index
+        .0
+        .extend(team_diagrams.update(maker, &teams, &stems, digests, changes));
+    overviews.insert(INDEX.into(), index.publish(sink));
     overviews
 }
 
@@ -300,7 +310,16 @@ fn run_job(
         let published = drafts.publish(sink);
         sink.advance(total);
         let reads = published.is_complete().then_some(reads);
-        made.push((subject.stem.clone(), Remembered { published, reads }));
+        let node = maker.graph.node(subject.ix);
+        let line = manifest_line(&node.id, &node.name, &published);
+        made.push((
+            subject.stem.clone(),
+            Remembered {
+                published,
+                line,
+                reads,
+            },
+        ));
     }
     made
 }

@@ -50,6 +50,9 @@ impl<'a> Picture<'a> {
         for &ix in layout.crowded_out.iter().chain(&folding.crowded_out) {
             picture.leave_out(view[ix].who.node);
         }
+        for node in &view.beyond {
+            picture.leave_out(node);
+        }
         let shapes = picture.add_shapes(view, &layout.nodes, &folding);
         picture.add_flows(&flows, &shapes);
         let mut picture = picture.finish();
