@@ -25,7 +25,7 @@ use crate::output::tracking;
 use crate::problem::{Problem, Result};
 use crate::project::{Counting, Disk, InputChange, Inputs, Loader, Project, STDIN};
 use crate::text;
-use crate::watch::Watcher;
+use crate::watch::{Hearing, Watcher};
 
 /// Editors and generators leave a file empty or missing for a moment; that is not worth an error.
 const HOLD_ERRORS: Duration = Duration::from_millis(500);
@@ -197,6 +197,8 @@ impl Daemon {
         self.watcher.distrust();
         self.prepared = None;
         self.pass();
+        // The pass has set the next one, without knowing what one costs.
+        self.timers.cancel(Task::Survey);
         self.timers
             .check_later(Task::Survey, started.elapsed(), self.watcher.hearing());
     }
@@ -308,8 +310,15 @@ impl Daemon {
         }
         self.follow_files(prepared.polls);
         let hearing = self.watcher.hearing();
-        self.timers.check_unless_set(Task::Survey, hearing);
-        self.timers.check_unless_set(Task::Repair, hearing);
+        // A first look costs more than later ones, and polling must not wait so long.
+        let cost = if hearing == Hearing::Sure {
+            prepared.took
+        } else {
+            Duration::ZERO
+        };
+        self.timers.check_unless_set(Task::Survey, cost, hearing);
+        self.timers
+            .check_unless_set(Task::Repair, Duration::ZERO, hearing);
     }
 
     fn wait_for_git(&mut self, operation: &str) {

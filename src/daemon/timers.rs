@@ -84,6 +84,10 @@ impl Timers {
         *slot = due.min(*slot);
     }
 
+    pub fn cancel(&mut self, task: Task) {
+        self.due.remove(&task);
+    }
+
     /// Reading a file that is whole need not wait for the debounce.
     pub fn debounce(&mut self, debounce: Duration, is_whole: bool) {
         let now = Instant::now();
@@ -116,9 +120,9 @@ impl Timers {
         self.set(task, wait.clamp(least, pace.most));
     }
 
-    pub fn check_unless_set(&mut self, task: Task, hearing: Hearing) {
+    pub fn check_unless_set(&mut self, task: Task, cost: Duration, hearing: Hearing) {
         if !self.due.contains_key(&task) {
-            self.check_later(task, Duration::ZERO, hearing);
+            self.check_later(task, cost, hearing);
         }
     }
 
