@@ -48,8 +48,10 @@ struct Staged<'a> {
 
 /// Runs before a commit.
 pub fn prepare(project: &Project) -> Result<CommitVerdict> {
-    let mut loader = Loader::default();
-    let staged = Staged::read(project, &mut loader)?;
+    let loader = Loader::for_one_command();
+    // First, so that of git's index only the files that differ need to be read.
+    let on_disk = Inputs::read(project, loader, &Disk::new(&project.root), Counting::Soon);
+    let staged = Staged::read(project, loader)?;
     if staged.inputs.loaded.sources.is_empty() {
         return Ok(CommitVerdict::Proceed);
     }
@@ -69,7 +71,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
         tracing::info!("forge: staged {}", counted(updates.len(), "generated file"));
     }
     // The work tree follows its own graph, which may be half edited. That must not stop a commit.
-    if let Err(problem) = staged.refresh_work_tree(&renderings, &mut loader) {
+    if let Err(problem) = on_disk.and_then(|own| staged.refresh_work_tree(&renderings, own)) {
         tracing::debug!("the work tree's pages stay as they are: {problem}");
     }
     Ok(CommitVerdict::Proceed)
@@ -241,10 +243,8 @@ impl<'a> Staged<'a> {
         Ok(files.into_iter().zip(objects).collect())
     }
 
-    fn refresh_work_tree(&self, renderings: &[Rendering<'_>], loader: &mut Loader) -> Result<()> {
+    fn refresh_work_tree(&self, renderings: &[Rendering<'_>], on_disk: Inputs) -> Result<()> {
         let project = self.project;
-        let disk = Disk::new(&project.root);
-        let on_disk = Inputs::read(project, loader, &disk, Counting::Soon)?;
         let on_disk = on_disk.with_sources(project)?;
         if !renderings.is_empty() {
             self.warn_of_untracked_sources(&on_disk);

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::listing::{Listing, ListingRules, PathGlob, matching};
+use super::globbing::{GlobSearch, PathGlob};
+use super::listing::{Listing, ListingRules};
 use super::tree::{Occupant, PlaceInGit, Touched, Tree};
 use crate::config::Config;
 use crate::problem::{Place, Problem, Result};
@@ -74,6 +75,9 @@ impl Candidates {
                     .collect(),
             ));
         }
+        // First, or two listings of a large tree would be in memory together.
+        self.choices.clear();
+        self.chosen.clear();
         self.chosen = choices
             .iter()
             .map(|choice| Chosen::new(tree, choice))
@@ -228,7 +232,9 @@ fn unnamed(tree: &dyn Tree, rules: &ListingRules) -> Result<Vec<Choice>> {
     let mut choices = vec![if_present(tree, GRAPH_JSON)?.unwrap_or_else(|| search(".", rules))];
     if matches!(choices[0], Choice::Folder(..)) && tree.place_in_git(".") == PlaceInGit::Outside {
         // The folders here may be repositories, each with its own notes.
-        let notes = matching(tree, &format!("*/{GRAPH_TOML}"))?.into_iter();
+        let notes = GlobSearch::default()
+            .matching(tree, &format!("*/{GRAPH_TOML}"))?
+            .into_iter();
         let notes = notes.filter(|path| {
             path::parts(path)
                 .next()

@@ -16,6 +16,9 @@ use crate::os::stamp::Stamp;
 use crate::problem::{Place, Problem, Result};
 use crate::text::path;
 
+/// New memory for a file of this size takes longer to get than the file takes to read.
+const LARGE_FILE: usize = 1 << 20;
+
 /// The work tree.
 pub struct Disk {
     root: PathBuf,
@@ -25,6 +28,8 @@ pub struct Disk {
     indexes: Mutex<HashMap<Arc<Path>, TrackedFiles>>,
     /// `None` if nobody has vouched for anything since the last load.
     touched: Mutex<Option<Touched>>,
+    /// The room of the last large file, which is most likely a graph that will be read again.
+    spare: Mutex<Vec<u8>>,
 }
 
 /// What a load looked at, by absolute paths.
@@ -93,6 +98,7 @@ impl Disk {
             ignores: KnownIgnores::default(),
             indexes: Mutex::default(),
             touched: Mutex::default(),
+            spare: Mutex::default(),
         }
     }
 
@@ -207,11 +213,25 @@ impl Tree for Disk {
 
     fn read_start(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
         let file = File::open(self.root.join(path))?;
+        let size = file.metadata()?.len().min(limit) as usize;
         let mut bytes = Vec::new();
-        // One more, so that finding the end needs no further room.
-        bytes.try_reserve_exact(file.metadata()?.len().min(limit) as usize + 1)?;
+        if size >= LARGE_FILE {
+            bytes = std::mem::take(&mut *locked(&self.spare));
+            bytes.clear();
+        }
+        // A little more, so that neither finding the end nor the next edit needs further room.
+        if bytes.capacity() <= size {
+            bytes = Vec::new();
+            bytes.try_reserve_exact(size + size / 64 + 1)?;
+        }
         file.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn give_back(&self, bytes: Vec<u8>) {
+        if bytes.capacity() >= LARGE_FILE {
+            *locked(&self.spare) = bytes;
+        }
     }
 
     fn children(&self, folder: &str) -> io::Result<Vec<Child>> {

@@ -52,7 +52,7 @@ impl Inputs {
 
     /// From the disk, for a command that reads only once.
     pub fn once(project: &Project, counting: Counting) -> Result<Self> {
-        Self::from_disk(project, &mut Loader::default(), counting)
+        Self::from_disk(project, Loader::for_one_command(), counting)
     }
 
     /// As `once`, with a loader that has seen the project in git.

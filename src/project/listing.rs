@@ -4,12 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use globset::{GlobBuilder, GlobMatcher};
 use rayon::prelude::*;
 
-use super::tree::{Child, Occupant, PlaceInGit, Tree, below};
+use super::tree::{Child, PlaceInGit, Tree, below};
 use crate::config::PathPatterns;
-use crate::graph::WILDCARDS;
+
 use crate::problem::{Place, Problem, Result};
 use crate::text::{self, path};
 
@@ -55,6 +54,11 @@ impl Omission {
             Self::Hidden | Self::Output => None,
         }
     }
+}
+
+/// Whether a walk may pass over something of this name, or what lies in it.
+pub fn may_be_omitted(name: &str) -> bool {
+    name.starts_with('.') || FOREIGN_FOLDERS.contains(&name)
 }
 
 /// Which part of a tree to list.
@@ -299,48 +303,4 @@ fn is_for_tests(name: &str, is_folder: bool) -> bool {
         &['.']
     };
     name.split(separators).any(is_test_word)
-}
-
-/// A glob over paths, and the part of a tree that it can reach.
-#[derive(Clone, Debug)]
-pub struct PathGlob {
-    pub matcher: GlobMatcher,
-    pub rules: ListingRules,
-}
-
-impl PathGlob {
-    /// `None` if the pattern is a plain path.
-    pub fn new(pattern: &str) -> Result<Option<Self>> {
-        let Some(wild) = pattern.find(WILDCARDS) else {
-            return Ok(None);
-        };
-        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-        let glob = glob.map_err(|error| {
-            Problem::new(error.to_string(), "use `*`, `**`, `?`, `[abc]` or `{a,b}`")
-        })?;
-        let folder = path::folder(&pattern[..wild]);
-        let below = path::parts(pattern).skip(path::parts(folder).count());
-        let rules = ListingRules {
-            folder: folder.to_owned(),
-            levels: (!pattern.contains("**")).then(|| below.clone().count()),
-            spelled: below.map(str::to_owned).collect(),
-            ..ListingRules::default()
-        };
-        Ok(Some(Self {
-            matcher: glob.compile_matcher(),
-            rules,
-        }))
-    }
-}
-
-/// The files that a path or a glob names.
-pub fn matching(tree: &dyn Tree, pattern: &str) -> Result<Vec<String>> {
-    let Some(glob) = PathGlob::new(pattern)? else {
-        let is_there = tree.occupant(pattern)? != Occupant::Missing;
-        return Ok(Vec::from_iter(is_there.then(|| pattern.to_owned())));
-    };
-    // So that the daemon sees the folder come, if it is not there yet.
-    tree.occupant(&glob.rules.folder)?;
-    let files = Listing::new(tree, glob.rules)?.files.into_iter();
-    Ok(files.filter(|file| glob.matcher.is_match(file)).collect())
 }

@@ -6,6 +6,7 @@ mod comparison;
 mod damage;
 mod disk;
 mod gather;
+mod globbing;
 mod ignores;
 mod input_files;
 mod inputs;

@@ -9,7 +9,7 @@ use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::candidates::Candidates;
-use super::listing::matching;
+use super::globbing::GlobSearch;
 use super::tree::{Occupant, Touched, Tree, Version};
 use crate::graph::WILDCARDS;
 use crate::os::mutex::locked;
@@ -58,6 +58,7 @@ pub struct Neighbourhood<'a> {
     hashes: &'a KnownHashes,
     pub rules: &'a RuleBook,
     opened: Mutex<HashMap<String, (Arc<SourceFile>, u64)>>,
+    globs: GlobSearch,
 }
 
 impl<'a> Neighbourhood<'a> {
@@ -75,6 +76,7 @@ impl<'a> Neighbourhood<'a> {
             hashes,
             rules,
             opened: Mutex::default(),
+            globs: GlobSearch::default(),
         }
     }
 
@@ -85,10 +87,12 @@ impl<'a> Neighbourhood<'a> {
             Inquiry::File(path) | Inquiry::SharedFile(path) => self.hash(path).unwrap_or(Some(0)),
             Inquiry::Candidate(path) => self.candidates.candidacy(path).map(|_| 0),
             Inquiry::HelmValues(chart) => Some(hash_of(self.candidates.helm_values(chart))),
-            Inquiry::Matching(pattern) => matching(self.tree, pattern)
-                .ok()
-                .map(|paths| hash_of(&paths)),
+            Inquiry::Matching(pattern) => self.matching(pattern).ok().map(|paths| hash_of(&paths)),
         }
+    }
+
+    fn matching(&self, pattern: &str) -> Result<Vec<String>> {
+        self.globs.matching(self.tree, pattern)
     }
 
     fn is_shared(&self, path: &str) -> bool {
@@ -203,7 +207,7 @@ impl Neighbours for Inquirer<'_> {
     }
 
     fn matching(&self, pattern: &str) -> Result<Vec<String>> {
-        let paths = matching(self.neighbourhood.tree, pattern);
+        let paths = self.neighbourhood.matching(pattern);
         self.note(
             Inquiry::Matching(pattern.to_owned()),
             paths.as_deref().ok().map(hash_of),

@@ -10,12 +10,9 @@ use crate::facts::Facts;
 use crate::os::blob::BlobId;
 use crate::os::mutex::locked;
 use crate::problem::{Problem, Result};
-use crate::read::{self, Family, Origin, Outcome, ParsedParts, Reader, SourceFile};
+use crate::read::{self, Family, HEAD_BYTES, Origin, Outcome, ParsedParts, Reader, SourceFile};
 use crate::render::is_generated;
 use crate::text::{self, path};
-
-/// The start of a file that nobody named decides whether the rest is worth reading.
-const HEAD_BYTES: u64 = 256 * 1024;
 
 /// What a file turned out to be.
 #[derive(Clone)]
@@ -155,7 +152,7 @@ impl FileReader<'_> {
             FileBytes::Wanted(bytes) => self.understand(path, bytes, origin, current, old),
             FileBytes::Unwanted(head) => {
                 let mut nothing = Reading::new(origin, Verdict::Nothing);
-                if (head.len() as u64) < HEAD_BYTES {
+                if head.len() < HEAD_BYTES {
                     nothing.proofs.add(&Version::Blob(BlobId::of(&head)));
                 }
                 nothing
@@ -195,7 +192,6 @@ impl FileReader<'_> {
         new
     }
 
-    /// What is named is mostly one large graph, which no cache would make quicker.
     fn cache_for(&self, origin: Origin) -> Option<&dyn Recall> {
         self.cache.filter(|_| origin != Origin::Named)
     }
@@ -239,7 +235,7 @@ impl FileReader<'_> {
             return tree.read(path, Some(version)).map(FileBytes::Wanted);
         }
         let head = tree
-            .read_start(path, HEAD_BYTES)
+            .read_start(path, HEAD_BYTES as u64)
             .map_err(|error| Problem::io("read the file", path.as_ref(), &error))?;
         let is_ours = path::extension(path) == "json" && is_generated(path::name(path), &head);
         if is_ours || !read::is_worth_parsing(path, &head, self.disabled) {
@@ -251,7 +247,7 @@ impl FileReader<'_> {
             }
             return Ok(FileBytes::Unwanted(head));
         }
-        if (head.len() as u64) < HEAD_BYTES {
+        if head.len() < HEAD_BYTES {
             return Ok(FileBytes::Wanted(head));
         }
         tree.read(path, Some(version)).map(FileBytes::Wanted)
@@ -283,6 +279,7 @@ impl FileReader<'_> {
             Outcome::Broken(problem) | Outcome::Foreign(problem) => Verdict::Broken(problem.into()),
         };
         let parts = std::mem::take(&mut *locked(&file.parsed_parts));
+        self.neighbourhood.tree.give_back(file.text.into_bytes());
         Reading {
             answers: inquirer.into_answers(),
             parts: (!parts.is_empty()).then(|| parts.into()),

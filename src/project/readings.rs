@@ -15,7 +15,7 @@ use crate::read::Family;
 #[derive(Default)]
 pub struct Readings {
     significant: BTreeMap<Arc<str>, Significant>,
-    mute: HashMap<Box<str>, Reading>,
+    mute: HashMap<Box<str>, Box<Reading>>,
     /// The files whose readers asked about other files.
     inquiring: BTreeSet<String>,
 }
@@ -24,13 +24,13 @@ pub struct Readings {
 struct Significant {
     /// The position of the choice that made its file a candidate.
     choice: Option<usize>,
-    reading: Reading,
+    reading: Box<Reading>,
 }
 
 impl Readings {
     pub fn get(&self, path: &str) -> Option<&Reading> {
         let significant = || self.significant.get(path).map(|own| &own.reading);
-        self.mute.get(path).or_else(significant)
+        self.mute.get(path).or_else(significant).map(Box::as_ref)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -53,7 +53,7 @@ impl Readings {
         let mut all: Vec<_> = self.significant.iter().collect();
         all.sort_by_key(|(_, own)| own.choice);
         let all = all.into_iter();
-        all.map(|(path, own)| (path, &own.reading)).collect()
+        all.map(|(path, own)| (path, &*own.reading)).collect()
     }
 
     /// True if the change bears on the result.
@@ -68,13 +68,13 @@ impl Readings {
             self.inquiring.insert(path.to_owned());
         }
         if matches!(new.verdict, Verdict::Nothing) {
-            self.mute.insert(path.into(), *new);
+            self.mute.insert(path.into(), new);
             return old.is_some();
         }
         let is_same = old.is_some_and(|old| says_the_same(&old, &new));
         let significant = Significant {
             choice: None,
-            reading: *new,
+            reading: new,
         };
         self.significant.insert(path.into(), significant);
         !is_same

@@ -1,6 +1,6 @@
 //! The project's own rules, which say what its in-house clients do.
 
-use super::listing::matching;
+use super::globbing::GlobSearch;
 use super::tree::{Occupant, Tree};
 use crate::problem::{Place, Result};
 use crate::read::{RuleBook, decode};
@@ -42,7 +42,7 @@ fn read_all(tree: &dyn Tree) -> Result<Vec<(String, String)>> {
     if tree.occupant(FOLDER)? != Occupant::Folder {
         return Ok(files);
     }
-    for path in matching(tree, &format!("{FOLDER}/*.toml"))? {
+    for path in GlobSearch::default().matching(tree, &format!("{FOLDER}/*.toml"))? {
         if let Occupant::File(version) = tree.occupant(&path)? {
             let text = decode(tree.read(&path, Some(&version))?, &Place::file(&path))?;
             files.push((path, text));

@@ -13,6 +13,9 @@ use crate::graph::NodeKind;
 use crate::problem::{Place, Problem, Result};
 use crate::text::path;
 
+/// The start of a file that nobody named decides whether the rest is worth reading.
+pub const HEAD_BYTES: usize = 256 * 1024;
+
 /// Why a file is read, which decides how sure its format must be, and what happens if it has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Origin {
@@ -74,6 +77,10 @@ impl SourceFile {
 
     pub fn folder(&self) -> &str {
         path::folder(self.path())
+    }
+
+    pub fn head(&self) -> &str {
+        &self.text[..self.text.floor_char_boundary(HEAD_BYTES)]
     }
 
     pub fn notation(&self) -> Notation {

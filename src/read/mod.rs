@@ -15,7 +15,7 @@ mod settings;
 mod syntax;
 
 pub use code::RuleBook;
-pub use file::{Neighbours, Notation, Origin, SourceFile};
+pub use file::{HEAD_BYTES, Neighbours, Notation, Origin, SourceFile};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use syntax::decode::emptiness;
@@ -227,13 +227,15 @@ pub fn read(file: &SourceFile, off: &[Family], neighbours: &dyn Neighbours) -> O
     // Any data would pass for settings, so those need their marks even in a file that was named.
     let is_trusted =
         |reader: &Reader| file.origin == Origin::Named && reader.family != Family::Settings;
-    readers.retain(|reader| is_trusted(reader) || (reader.is_marked)(path, &file.text));
-    if file.origin == Origin::Named && readers.is_empty() {
+    // A large file is searched for a reader's marks only once those before it have declined.
+    let is_offered = |reader: &&Reader| is_trusted(reader) || (reader.is_marked)(path, &file.text);
+    let has_trusted = readers.iter().any(|reader| is_trusted(reader));
+    if file.origin == Origin::Named && !has_trusted && !readers.iter().any(is_offered) {
         let by_notation = readers_for(name_by_notation(file), off);
-        readers.extend(by_notation.filter(|reader| is_trusted(reader)));
+        readers = by_notation.filter(|reader| is_trusted(reader)).collect();
     }
     let mut first_problem = None;
-    for reader in readers {
+    for reader in readers.into_iter().filter(is_offered) {
         match (reader.read)(file, neighbours) {
             Ok(Some(facts)) => return Outcome::Source(reader, facts),
             Ok(None) => {}

@@ -23,7 +23,7 @@ fn is_marked(_: &str, start: &str) -> bool {
 }
 
 fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>> {
-    if !is_marked(file.path(), &file.text) {
+    if !is_marked(file.path(), file.head()) {
         return Ok(None);
     }
     let mut facts = (forge_json::READER.read)(file, neighbours)?;
