@@ -265,4 +265,5 @@ fn a_sure_use_does_not_make_a_possible_write_look_sure() {
         ]}"#;
     let files = Project::with(&[(".forge/graph.json", graph)]).build();
     assert_has(&files["index.mmd"], &["n_a -->|\"possibly writes\"| n_db"]);
+    assert_has(&files["a.md"], &["- Possibly writes db"]);
 }

@@ -223,8 +223,24 @@ pub fn verbs(edges: &[PeerEdge<'_>]) -> String {
     verbs.sort_unstable();
     verbs.dedup();
     verbs.truncate(MAX_VERBS);
+    let doubt = if only_guesses_how(edges) {
+        "possibly "
+    } else {
+        ""
+    };
     match verbs.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => verbs.concat(),
+        Some((last, rest)) if !rest.is_empty() => format!("{doubt}{} and {last}", rest.join(", ")),
+        _ => doubt.to_owned() + &verbs.concat(),
     }
+}
+
+/// Whether the use is sure, but all that says how is only possible, as a permission is.
+pub fn only_guesses_how(edges: &[PeerEdge<'_>]) -> bool {
+    let mut sure = edges
+        .iter()
+        .filter(|own| !own.edge.link.is_doubtful())
+        .peekable();
+    sure.peek().is_some()
+        && sure.all(|own| *own.kind() == EdgeKind::Uses)
+        && Usage::of(edges.iter().map(PeerEdge::kind)).access != Access::Unknown
 }

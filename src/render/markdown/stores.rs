@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::mentions::{MentionStyle, PeerMention, verbs};
+use super::mentions::{MentionStyle, PeerMention, only_guesses_how, verbs};
 use super::page_writer::PageWriter;
 use super::parts::{capitalised, telling_stack};
 use crate::graph::{Access, Basis, Citation, NodeKind, Risk, Role};
@@ -255,5 +255,7 @@ fn is_plain_part(store: &LinkedStore<'_>) -> bool {
 }
 
 fn does_the_same(one: &Peer<'_>, other: &Peer<'_>) -> bool {
-    one.usage == other.usage && PeerMention::of(one).doubt() == PeerMention::of(other).doubt()
+    one.usage == other.usage
+        && PeerMention::of(one).doubt() == PeerMention::of(other).doubt()
+        && only_guesses_how(&one.edges) == only_guesses_how(&other.edges)
 }
