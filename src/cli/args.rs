@@ -361,8 +361,10 @@ pub enum Generated {
 /// What git runs `forge hook` for, other than a commit.
 #[derive(Subcommand)]
 pub enum HookStep {
-    /// Merge two versions of a generated file into the first; exit 1 if either is a person's
+    /// Merge the versions of a generated file; exit 1 to leave that to git
     Merge {
+        /// The version that both sides started from
+        base: PathBuf,
         /// The current version, which gets the result
         ours: PathBuf,
         /// The incoming version

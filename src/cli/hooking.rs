@@ -8,7 +8,8 @@ use crate::daemon;
 use crate::os::git::Git;
 use crate::os::{activity, filter, paths};
 use crate::output::commit::{self, CommitVerdict, Staleness};
-use crate::output::{aside, folder, merge};
+use crate::output::merge::{self, Leveller, MergeFiles};
+use crate::output::{aside, folder};
 use crate::problem::{Problem, Result};
 use crate::project::Project;
 use crate::text::counted;
@@ -18,8 +19,14 @@ pub fn run(project: &Project, step: Option<HookStep>) -> Result<Status> {
         None => Ok(Status::stale_if(
             commit::prepare(project)? == CommitVerdict::Stop,
         )),
-        Some(HookStep::Merge { ours, theirs, path }) => {
-            let is_resolved = merge::resolve(&ours, &theirs, &path)?;
+        Some(HookStep::Merge {
+            base,
+            ours,
+            theirs,
+            path,
+        }) => {
+            let files = MergeFiles { base, ours, theirs };
+            let is_resolved = merge::resolve(&Git::here()?, &files, &path)?;
             Ok(Status::stale_if(!is_resolved))
         }
         Some(HookStep::After) => after(project).map(|()| Status::Done),
@@ -51,8 +58,9 @@ fn before() -> Result<()> {
 fn serve_filter() -> Result<()> {
     let git = Git::here()?;
     let output = BufWriter::new(io::stdout().lock());
+    let mut leveller = Leveller::default();
     filter::serve(io::stdin().lock(), output, |file, version| {
-        merge::level(&git, file, version)
+        leveller.level(&git, file, version)
     })
     .map_err(|error| Problem::io("answer git", &git.top, &error))
 }

@@ -3,7 +3,7 @@
 
 use super::block::{MarkedBlock, Placement};
 use super::edit::{Action, Edit};
-use super::setting::GitSetting;
+use super::setting::{GitKey, GitSetting};
 use super::shell;
 use crate::config::Config;
 use crate::os::git::Git;
@@ -14,12 +14,23 @@ use crate::output::tracking::GitFolder;
 use crate::problem::Result;
 use crate::project::Project;
 
-const DRIVER: &str = "merge.forge.driver";
-const FILTER: &str = "filter.forge.process";
-/// With this, a merge passes the versions of a file through its filter.
-const RENORMALIZE: &str = "merge.renormalize";
+const DRIVER: GitKey = GitKey {
+    name: "merge.forge.driver",
+    purpose: "a merge does not stop on a page that both sides changed",
+};
+const FILTER: GitKey = GitKey {
+    name: "filter.forge.process",
+    purpose: "a merge does not stop on a page that one side removed",
+};
+const RENORMALIZE: GitKey = GitKey {
+    name: "merge.renormalize",
+    purpose: "a merge runs filters: forge's on the pages, and any of yours on your files",
+};
 /// The only command that git runs before it decides whether a checkout would overwrite a file.
-const MONITOR: &str = "core.fsmonitor";
+const MONITOR: GitKey = GitKey {
+    name: "core.fsmonitor",
+    purpose: "the daemon's uncommitted pages do not stop a checkout",
+};
 
 /// Not in `.gitattributes`, which older branches lack and other clones could not use.
 pub fn attributes(git: &Git, project: &Project, config: &Config, action: Action) -> Result<Edit> {
@@ -63,16 +74,16 @@ pub fn settings(git: &Git, are_in_use: bool) -> Result<Vec<GitSetting>> {
     let mut settings = Vec::new();
     settings.extend(GitSetting::change(git, DRIVER, driver));
     settings.extend(GitSetting::change(git, FILTER, filter));
-    let loss = "a merge stops on a page that one side removed";
-    settings.extend(GitSetting::borrow(git, RENORMALIZE, renormalize, loss));
-    let loss = "the pages of uncommitted edits can stop a checkout";
-    settings.extend(GitSetting::borrow(git, MONITOR, monitor, loss));
+
+    settings.extend(GitSetting::borrow(git, RENORMALIZE, renormalize));
+
+    settings.extend(GitSetting::borrow(git, MONITOR, monitor));
     Ok(settings)
 }
 
 /// Removes the files that those commands leave in git's folder.
 pub fn clean_up(git: &Git) -> Vec<Edit> {
-    let files = [activity::BEGUN, merge::INCOMING].map(|file| git.own_file(file));
+    let files = [activity::BEGUN, merge::HANDOVER].map(|file| git.own_file(file));
     let removals = files
         .iter()
         .filter_map(|file| Edit::of(file, |_| None).ok());
@@ -83,7 +94,7 @@ pub fn clean_up(git: &Git) -> Vec<Edit> {
 fn driver_command(find_program: &str) -> String {
     let find_program = find_program.replace('%', "%%");
     format!(
-        "{find_program}; \"$forge_program\" hook merge -- %A %B %P || \
+        "{find_program}; \"$forge_program\" hook merge -- %O %A %B %P || \
         git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
     )
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::block::{MarkedBlock, Placement};
 use super::edit::{Action, Edit};
-use super::setting::GitSetting;
+use super::setting::{GitKey, GitSetting};
 use super::shell::{self, quoted};
 use super::{drivers, lefthook, lines};
 use crate::config::{self, Config};
@@ -26,6 +26,10 @@ const HOOKS: [&str; 4] = [PRE_COMMIT, "post-merge", "post-commit", "post-rewrite
 const LEGACY: &str = "legacy";
 /// Lefthook moves a hook to this name, and puts it back when it is uninstalled.
 const OLD: &str = "old";
+const INSTALLED_AT: GitKey = GitKey {
+    name: commit::INSTALLED_AT,
+    purpose: "the next commit adds the folder to this branch",
+};
 
 /// All that installing or uninstalling the hook changes.
 pub struct HookSetup {
@@ -68,7 +72,7 @@ pub fn setup(project: &Project, action: Action) -> Result<HookSetup> {
     let position = asks_for_folder.then(|| commit::position(&git));
     let are_in_use = drivers::are_in_use(&attributes);
     let mut settings = drivers::settings(&git, are_in_use)?;
-    settings.extend(GitSetting::change(&git, commit::INSTALLED_AT, position));
+    settings.extend(GitSetting::change(&git, INSTALLED_AT, position));
     edits.push(attributes);
     if !are_in_use {
         edits.extend(drivers::clean_up(&git));

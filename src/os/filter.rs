@@ -14,7 +14,7 @@ const END_OF_LIST: &[u8] = b"0000";
 pub fn serve(
     mut input: impl BufRead,
     mut output: impl Write,
-    clean: impl Fn(&str, Vec<u8>) -> Vec<u8>,
+    mut clean: impl FnMut(&str, Vec<u8>) -> Vec<u8>,
 ) -> io::Result<()> {
     read_list(&mut input)?;
     write_list(&mut output, ["git-filter-server\n", "version=2\n"])?;

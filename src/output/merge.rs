@@ -1,14 +1,16 @@
 //! Generated files in a merge, a rebase or a cherry-pick.
 //!
-//! Git merges one file at a time, before the merged sources exist. So nothing here can give the
-//! right page; it keeps git going, and a hook then says whether the folder is stale.
+//! Git merges one file at a time, before the merged sources exist. So nothing here can be sure of
+//! the right page; it keeps git going, and a hook then says whether the folder is stale.
 //!
 //! Git asks the merge driver about a page that both sides changed. It asks no driver about one that
 //! a side removed, but lets the removal win if the filter shows the other side's change to be none.
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
 
 use crate::os::git::Git;
 use crate::problem::{Problem, Result};
@@ -18,54 +20,154 @@ use crate::text::path;
 
 /// What `forge install hook` gives to the files in an output folder.
 pub const ATTRIBUTE: &str = "merge=forge";
-/// The file in git's folder with the last version that the filter replaced. Git cleans the incoming
-/// version last, just before it calls the driver.
-pub const INCOMING: &str = "forge-incoming";
+/// The file in git's folder in which the filter hands the true versions to the driver.
+pub const HANDOVER: &str = "forge-versions";
 
-/// The filter: makes every version of a generated file the one in the work tree, or empty if there
-/// is none. What git reads from the work tree thus stays as it is, and so does a person's file.
-pub fn level(git: &Git, file: &str, version: Vec<u8>) -> Vec<u8> {
-    let name = path::name(file);
-    if !is_generated(name, &version) {
-        return version;
+/// The temporary files in which git gives the driver the versions of a file.
+pub struct MergeFiles {
+    pub base: PathBuf,
+    /// This one gets the result.
+    pub ours: PathBuf,
+    pub theirs: PathBuf,
+}
+
+/// The versions of a generated file in a merge. The base is empty if both sides added it.
+#[derive(Serialize, Deserialize)]
+struct PageVersions {
+    file: String,
+    base: String,
+    ours: String,
+    theirs: String,
+}
+
+/// The filter, with the versions of one file that git has just shown it.
+#[derive(Default)]
+pub struct Leveller {
+    file: String,
+    seen: Vec<String>,
+}
+
+impl Leveller {
+    /// Makes every version of a generated file the one in the work tree, or empty if there is none.
+    /// What git reads from the work tree thus stays as it is, and so does a person's file.
+    pub fn level(&mut self, git: &Git, file: &str, version: Vec<u8>) -> Vec<u8> {
+        let name = path::name(file);
+        if self.hand_over(git, file, &version).is_err() || !is_generated(name, &version) {
+            return version;
+        }
+        match fs::read(git.top.join(file)) {
+            Ok(current) if is_generated(name, &current) => current,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            _ => version,
+        }
     }
-    let current = match fs::read(git.top.join(file)) {
-        Ok(current) if current != version && is_generated(name, &current) => current,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        _ => return version,
-    };
-    match fs::write(git.own_file(INCOMING), &version) {
-        Ok(()) => current,
-        Err(_) => version,
+
+    /// Just before it calls the driver, git cleans the base, ours and theirs, in that order.
+    fn hand_over(&mut self, git: &Git, file: &str, version: &[u8]) -> io::Result<()> {
+        if self.file != file {
+            self.file = file.to_owned();
+            self.seen.clear();
+        }
+        self.seen.push(page_text(version).unwrap_or_default());
+        match self.seen.last_chunk() {
+            Some([base, ours, theirs]) if ours != theirs => {
+                let versions = PageVersions {
+                    file: file.to_owned(),
+                    base: base.clone(),
+                    ours: ours.clone(),
+                    theirs: theirs.clone(),
+                };
+                fs::write(git.own_file(HANDOVER), serde_json::to_vec(&versions)?)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
-/// The driver: leaves one side's version in `ours`, whole. False if either side is a person's file.
-pub fn resolve(ours: &Path, theirs: &Path, file: &str) -> Result<bool> {
-    let our_text = read(ours)?;
-    let mut incoming = read(theirs)?;
-    let sides = [&our_text, &incoming];
-    if sides
-        .iter()
-        .any(|side| !side.is_empty() && !is_generated_as_any(side))
-    {
+/// `None` for a person's file. Git shows the filter the line ends that a checkout would have.
+fn page_text(version: &[u8]) -> Option<String> {
+    (version.is_empty() || is_generated_as_any(version))
+        .then(|| String::from_utf8_lossy(version).replace("\r\n", "\n"))
+}
+
+/// The driver. False if it leaves the files as they are, for git to merge in its own way.
+pub fn resolve(git: &Git, files: &MergeFiles, file: &str) -> Result<bool> {
+    let handed_over = take_handover(git).filter(|versions| versions.file == file);
+    let Some(given) = PageVersions::read(files, file)? else {
         return Ok(false);
-    }
-    let is_levelled = our_text == incoming || sides.iter().any(|side| side.is_empty());
-    if is_levelled {
-        incoming = read(&Git::here()?.own_file(INCOMING)).unwrap_or_default();
-    }
-    // The incoming side, so that a picked commit does not end up empty. But where git takes two
-    // pages for one that was renamed, only one of them bears the name that the file will have.
-    if !is_generated(path::name(file), &incoming) {
-        return Ok(is_generated_as_any(&our_text));
-    }
-    fs::write(ours, incoming).map_err(|error| Problem::io("write the file", ours, &error))?;
+    };
+    let versions = handed_over.unwrap_or(given);
+    let [base_is_named, ours_is_named, theirs_is_named] = versions.bear_the_name();
+    // Git takes a removed page and a like new one for a rename. The result will have the new name,
+    // so it must be the side that is named otherwise than the base.
+    let page = match (ours_is_named, theirs_is_named) {
+        (true, true) => versions.merge(git, files)?,
+        // Git stops in any case. With conflict markers, each file has its own mark.
+        (false, false) => return Ok(false),
+        _ if ours_is_named == base_is_named => versions.theirs,
+        _ => versions.ours,
+    };
+    write(&files.ours, &page)?;
     Ok(true)
+}
+
+fn take_handover(git: &Git) -> Option<PageVersions> {
+    let file = git.own_file(HANDOVER);
+    let bytes = fs::read(&file).ok()?;
+    fs::remove_file(file).ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+impl PageVersions {
+    /// `None` if either side is a person's file.
+    fn read(files: &MergeFiles, file: &str) -> Result<Option<Self>> {
+        let base = page_text(&read(&files.base)?).unwrap_or_default();
+        let ours = page_text(&read(&files.ours)?);
+        let theirs = page_text(&read(&files.theirs)?);
+        Ok(ours.zip(theirs).map(|(ours, theirs)| Self {
+            file: file.to_owned(),
+            base,
+            ours,
+            theirs,
+        }))
+    }
+
+    /// Whether the base, ours and theirs were generated under the file's name.
+    fn bear_the_name(&self) -> [bool; 3] {
+        let name = path::name(&self.file);
+        [&self.base, &self.ours, &self.theirs].map(|text| is_generated(name, text.as_bytes()))
+    }
+
+    /// Line by line if it can be, or else one side, whole. Merged by line, a picked commit keeps
+    /// its patch, by which a later rebase knows it as applied.
+    fn merge(self, git: &Git, files: &MergeFiles) -> Result<String> {
+        write(&files.base, &self.base)?;
+        write(&files.ours, &self.ours)?;
+        write(&files.theirs, &self.theirs)?;
+        let paths = [&files.ours, &files.base, &files.theirs].map(|path| path.to_string_lossy());
+        let [ours, base, theirs] = &paths;
+        let merged = git.run(&["merge-file", "--stdout", ours, base, theirs], b"");
+        Ok(match merged {
+            Ok(page) => page,
+            // A commit whose sources are there already then has nothing left, and goes.
+            Err(_) if drops_empty_commits(git) => self.ours,
+            // Git would stop on a commit that has only pages, if it were left empty.
+            Err(_) => self.theirs,
+        })
+    }
+}
+
+/// As a rebase does, unless it is interactive.
+fn drops_empty_commits(git: &Git) -> bool {
+    git.own_file("rebase-merge/drop_redundant_commits").exists()
 }
 
 fn read(file: &Path) -> Result<Vec<u8>> {
     fs::read(file).map_err(|error| Problem::io("read the file", file, &error))
+}
+
+fn write(file: &Path, text: &str) -> Result<()> {
+    fs::write(file, text).map_err(|error| Problem::io("write the file", file, &error))
 }
 
 /// Whether git has just finished making commits that the pre-commit hook did not see.
