@@ -2,7 +2,10 @@
 //! without forge. Each succeeds in both or in neither, and the user's files stay equal.
 //!
 //! Edits are often left uncommitted, with their pages written, when the next command comes.
-//! A rebase is told to apply every commit: with pages in it, git may not know one as applied before.
+//! `FORGE_SEED` picks other operations.
+//!
+//! There is one exception, which docs/git.md explains. Git may not know a commit as applied before
+//! if its copy has other pages, and a rebase may stop on its sources. The user then skips it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,6 +15,7 @@ use fastrand::Rng;
 use crate::harness::*;
 
 const OPERATIONS: usize = 200;
+const MOST_SKIPPED_COPIES: usize = 3;
 const LINKED_SERVICES: usize = 6;
 /// The services that are changed on some branches and removed on another.
 const MORTAL_SERVICES: usize = 4;
@@ -54,13 +58,16 @@ struct Twins {
     clock: usize,
     /// How many of the mortal services have been removed.
     removed: usize,
+    /// How often a rebase stopped on a commit that was applied before.
+    skipped_copies: usize,
     /// How often each command succeeded although generated files were changed.
     with_changed_pages: BTreeMap<String, usize>,
 }
 
 #[test]
 fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
-    let mut twins = Twins::new(1);
+    let seed = std::env::var("FORGE_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut twins = Twins::new(seed);
     let _daemon = twins.with_forge.watch("");
     let mut successes: BTreeMap<Move, usize> = BTreeMap::new();
     for _ in 0..OPERATIONS {
@@ -75,6 +82,7 @@ fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
             assert_same(&twins.with_forge.files(folder), &twins.plain.files(folder));
         }
     }
+    println!("copies skipped: {}", twins.skipped_copies);
     let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&5));
     assert!(are_tried, "{successes:?}");
     for command in [
@@ -101,6 +109,7 @@ impl Twins {
             branches: ["main", "one", "two"].map(String::from).into(),
             clock: 0,
             removed: 0,
+            skipped_copies: 0,
             with_changed_pages: BTreeMap::new(),
         };
         for project in twins.both() {
@@ -141,9 +150,7 @@ impl Twins {
             Move::Checkout => self.git(&format!("checkout -q {branch}")),
             Move::VisitOldBranch => self.git("checkout -q old") && self.git("checkout -q -"),
             Move::Merge => self.git_or_abort("merge", &branch),
-            Move::Rebase => {
-                self.git_or_abort("rebase", &format!("--reapply-cherry-picks {branch}"))
-            }
+            Move::Rebase => self.git_or_abort("rebase", &branch),
             Move::Stash if self.random.bool() => self.git("stash -q"),
             Move::Stash => self.git("stash -q -u"),
             Move::Pop => self.pop(),
@@ -246,13 +253,16 @@ impl Twins {
     /// Whether it succeeded, which must be the same in both.
     fn git(&mut self, line: &str) -> bool {
         self.clock += 1;
-        let date = format!("{} +0000", 2_000_000_000 + self.clock);
+
         let status = format!("--no-optional-locks status --porcelain {CONTEXT}");
         let has_changed_pages = !self.with_forge.git(&status).is_empty();
-        let [with_forge, plain] = self.both().map(|project| {
-            let mut git = project.command("git");
-            run(git.args(words(line)).env("GIT_COMMITTER_DATE", &date))
-        });
+        let mut with_forge = self.run_in(&self.with_forge, line);
+        while with_forge.code != 0 && line.starts_with("rebase -q") && self.has_stopped_on_copy() {
+            self.skipped_copies += 1;
+            assert!(self.skipped_copies <= MOST_SKIPPED_COPIES, "{with_forge:?}");
+            with_forge = self.run_in(&self.with_forge, "rebase --skip");
+        }
+        let plain = self.run_in(&self.plain, line);
         assert_eq!(
             with_forge.code == 0,
             plain.code == 0,
@@ -262,6 +272,29 @@ impl Twins {
             *self.with_changed_pages.entry(line.to_owned()).or_default() += 1;
         }
         plain.code == 0
+    }
+
+    fn run_in(&self, project: &Project, line: &str) -> Run {
+        let date = format!("{} +0000", 2_000_000_000 + self.clock);
+        let mut git = project.command("git");
+        run(git.args(words(line)).env("GIT_COMMITTER_DATE", date))
+    }
+
+    /// Whether the rebase has stopped on no page, and at a commit that the new base has already,
+    /// apart from its pages.
+    fn has_stopped_on_copy(&self) -> bool {
+        let project = &self.with_forge;
+        if !project.has(".git/rebase-merge") {
+            return false;
+        }
+        let page_conflicts = project.git(&format!("ls-files --unmerged {CONTEXT}"));
+        let marks = project.git(&format!(
+            "rev-list --cherry-mark --full-history {}...{} -- :!{CONTEXT}",
+            project.read(".git/rebase-merge/onto").trim(),
+            project.read(".git/rebase-merge/orig-head").trim(),
+        ));
+        let stopped = project.git("rev-parse REBASE_HEAD");
+        page_conflicts.is_empty() && marks.contains(&format!("={stopped}"))
     }
 
     fn has_edited_sources(&self) -> bool {
