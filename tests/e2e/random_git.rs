@@ -14,6 +14,7 @@ use fastrand::Rng;
 
 use crate::harness::*;
 
+const SEED: u64 = 1;
 const OPERATIONS: usize = 200;
 const MOST_SKIPPED_COPIES: usize = 3;
 const LINKED_SERVICES: usize = 6;
@@ -66,7 +67,7 @@ struct Twins {
 
 #[test]
 fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
-    let seed = std::env::var("FORGE_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let seed = std::env::var("FORGE_SEED").map_or(SEED, |seed| seed.parse().unwrap());
     let mut twins = Twins::new(seed);
     let _daemon = twins.with_forge.watch("");
     let mut successes: BTreeMap<Move, usize> = BTreeMap::new();
@@ -83,6 +84,13 @@ fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
         }
     }
     println!("copies skipped: {}", twins.skipped_copies);
+    if seed == SEED {
+        assert_covers_enough(&twins, &successes);
+    }
+}
+
+/// Each kind of operation has succeeded often enough, also while pages were changed.
+fn assert_covers_enough(twins: &Twins, successes: &BTreeMap<Move, usize>) {
     let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&5));
     assert!(are_tried, "{successes:?}");
     for command in [
