@@ -59,7 +59,7 @@ enum Part {
     Soak,
     /// Whole repositories, beside ripgrep and `git status`
     Repository,
-    /// A first build of a repository with ten times the services
+    /// Ten times the services, and ten times the files of each format
     Growth,
 }
 

@@ -16,6 +16,7 @@ const GRAPH: &str = ".forge/graph.json";
 const QUERY: &str = "filter type=service | rank coupling";
 /// So many services are edited, each several times.
 const EDITED: usize = 6;
+const COPIES: usize = 30;
 
 /// A repository in a temporary folder, with a HOME of its own. Beside it is its twin: a project
 /// that has the same graph as one JSON file.
@@ -48,6 +49,33 @@ pub fn measure_growth(program: &str) {
         let each = checkout.first_build() * 1e3 / count as f64;
         println!("  first build  {each:.0} us a service");
     }
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/read");
+    let mut fixtures = Vec::from_iter(
+        fs::read_dir(fixtures)
+            .unwrap()
+            .flatten()
+            .map(|own| own.path()),
+    );
+    // Forge's own formats are only read from one place. Graphs of ten times the size measure them.
+    fixtures.retain(|fixture| !fixture.ends_with("forge-json") && !fixture.ends_with("forge-toml"));
+    fixtures.sort();
+    println!("\n{} copies of each fixture, over {COPIES}", COPIES * 10);
+    for fixture in fixtures {
+        let [few, many] = [COPIES, COPIES * 10].map(|count| read_copies(program, &fixture, count));
+        let name = fixture.file_name().unwrap().display();
+        println!("  {name:16} {:.1}x ({many:.0} ms)", many / few);
+    }
+}
+
+/// The time to read and link so many copies of a project side by side, with no cache.
+fn read_copies(program: &str, project: &Path, count: usize) -> f64 {
+    let checkout = Checkout::new(program);
+    fs::write(checkout.path("cache"), "in the way").unwrap();
+    for number in 0..count {
+        let copy = format!("copy{number}");
+        time_command(checkout.command("cp", &["-R", project.to_str().unwrap(), &copy]));
+    }
+    usual(|| time_command(checkout.forge(&["schema", "--input", "."])))
 }
 
 fn commands(checkout: &Checkout) {

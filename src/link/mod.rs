@@ -18,6 +18,7 @@ mod assemble;
 mod classify;
 mod cloud;
 mod collect;
+mod config_servers;
 mod connect;
 mod connection;
 mod derivation;

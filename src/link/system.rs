@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::collect::Said;
+use super::collect::{Collected, Said};
+use super::config_servers::ConfigServers;
 pub use super::homes::ComponentId;
 use super::homes::{Holdings, Homes};
 use super::outline::connects_to_a_config_server;
-use crate::facts::{Act, Declaration, KindClaim, Platform, Realm, Unit, UnitName};
+use crate::facts::{Declaration, Holder, KindClaim, Platform, Realm, Unit, UnitName};
 use crate::graph::{Gap, Node};
 use crate::problem::Place;
 use crate::text::{self, Text};
@@ -132,6 +133,7 @@ pub struct System<'f> {
     /// By each of their names, without case and punctuation.
     by_name: Arc<HashMap<Text, Vec<ComponentId>>>,
     config_clients: Vec<ComponentId>,
+    config_servers: Arc<ConfigServers>,
 }
 
 impl<'f> System<'f> {
@@ -181,12 +183,15 @@ impl<'f> System<'f> {
 
     /// The components that a fact is about.
     pub fn meant_by(&self, unit: &Unit, place: &Place) -> Vec<ComponentId> {
-        match unit {
-            Unit::Named(name) => Vec::from_iter(self.named(name)),
-            Unit::Owner => self.homes.owners_of(&place.file).to_vec(),
+        let mut clients = match unit {
+            Unit::Named(name) => return Vec::from_iter(self.named(name)),
+            Unit::Owner => return self.homes.owners_of(&place.file).to_vec(),
             Unit::Called(name) => self.called(name),
             Unit::ClientsOfOwner => self.config_clients.clone(),
-        }
+        };
+        self.config_servers
+            .keep_clients(&mut clients, &place.file, &self.homes);
+        clients
     }
 
     /// Those that have this name in a deployment or in their code.
@@ -217,8 +222,17 @@ impl<'f> System<'f> {
         }
     }
 
-    pub fn note_config_clients(&mut self, acts: &[Said<'_, Act>]) {
-        let to_a_server = acts.iter().filter(|act| connects_to_a_config_server(act));
+    pub fn note_config_clients(&mut self, facts: &Collected<'_>) {
+        let served = facts
+            .settings
+            .iter()
+            .filter(|own| matches!(own.holder, Holder::Unit(Unit::ClientsOfOwner)));
+        self.config_servers =
+            ConfigServers::new(served.map(|own| &*own.place.file), &self.homes).into();
+        let to_a_server = facts
+            .acts
+            .iter()
+            .filter(|act| connects_to_a_config_server(act));
         let mut clients: Vec<ComponentId> = to_a_server
             .flat_map(|act| self.meant_by(&act.by, act.place))
             .collect();

@@ -270,3 +270,42 @@ fn each_program_of_a_go_module_has_the_packages_that_it_imports() {
     let endpoints = "api:default/cart:GET /baskets api:default/mail:GET /letters";
     assert_eq!(found, format!("{endpoints} service:cart service:mail"));
 }
+
+#[test]
+fn a_client_takes_the_settings_of_the_nearest_config_servers() {
+    let pom = |name: &str, need: &str| {
+        let need =
+            format!("<groupId>org.springframework.cloud</groupId><artifactId>{need}</artifactId>");
+        let web = "<groupId>org.springframework.boot</groupId><artifactId>spring-boot-starter-web</artifactId>";
+        format!(
+            "<project><artifactId>{name}</artifactId><dependencies><dependency>{need}</dependency><dependency>{web}</dependency></dependencies></project>"
+        )
+    };
+    let client = |name| pom(name, "spring-cloud-starter-config");
+    let server = |name| pom(name, "spring-cloud-config-server");
+    let shared = |host| {
+        format!(
+            "spring.security.oauth2.resourceserver.jwt.jwk-set-uri: https://{host}.okta.com/keys"
+        )
+    };
+    let found = links(&[
+        (
+            "compose.yaml",
+            "services: {cart: {build: shop/cart}, loans: {build: bank/loans}}",
+        ),
+        ("shop/cart/pom.xml", &client("cart")),
+        ("shop/setup/pom.xml", &server("setup")),
+        ("shop/setup/shared/application.yml", &shared("shop")),
+        ("bank/loans/pom.xml", &client("loans")),
+        ("bank/rules/pom.xml", &server("rules")),
+        ("bank/rules/shared/application.yml", &shared("bank")),
+    ]);
+    assert!(
+        found.contains("cart>shop.okta.com") && found.contains("loans>bank.okta.com"),
+        "{found}"
+    );
+    assert!(
+        !found.contains("cart>bank") && !found.contains("loans>shop"),
+        "{found}"
+    );
+}

@@ -61,7 +61,7 @@ pub fn own<'f>(
     share_out_duties(system);
     note_private_libraries(packages, system);
     adopt_strays(facts, system);
-    system.note_config_clients(&facts.acts);
+    system.note_config_clients(facts);
 }
 
 fn add_undeployed<'p, 'f>(
