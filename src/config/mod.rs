@@ -5,6 +5,7 @@ mod forms;
 mod paths;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 pub use forms::{Depth, Many};
 use forms::{Share, edge_kinds, globs, list, node_kinds, path_patterns};
@@ -152,7 +153,8 @@ pub struct Watch {
 
 impl Default for GraphTable {
     fn default() -> Self {
-        let unresolved = Globs::new(&["*-unknown"]).unwrap_or_default();
+        static UNKNOWN: LazyLock<Globs> =
+            LazyLock::new(|| Globs::new(&["*-unknown"]).unwrap_or_default());
         Self {
             sources: None,
             repositories: Vec::new(),
@@ -160,7 +162,7 @@ impl Default for GraphTable {
             exclude: PathPatterns::default(),
             disable: Vec::new(),
             ignore: Globs::default(),
-            unresolved,
+            unresolved: UNKNOWN.clone(),
             aliases: BTreeMap::new(),
         }
     }
@@ -168,6 +170,8 @@ impl Default for GraphTable {
 
 impl Default for Output {
     fn default() -> Self {
+        static EVERY_NAME: LazyLock<Globs> =
+            LazyLock::new(|| Globs::new(&["*"]).unwrap_or_default());
         Self {
             dir: ".forge/context".into(),
             formats: Many {
@@ -178,7 +182,7 @@ impl Default for Output {
             tokenizer: Tokenizer::Cl100k,
             lines: true,
             kinds: vec![NodeKind::Service],
-            include: Globs::new(&["*"]).unwrap_or_default(),
+            include: EVERY_NAME.clone(),
             exclude: Globs::default(),
             markdown: MarkdownStyle::default(),
             mermaid: MermaidStyle::default(),

@@ -1,5 +1,7 @@
 //! Patterns over the names of nodes.
 
+use std::sync::Arc;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::problem::{Problem, Result};
@@ -15,7 +17,8 @@ pub struct Globs {
     /// Testing these first spares thousands of overrides their search for each of thousands of
     /// names.
     affixes: Vec<Affixes>,
-    set: GlobSet,
+    /// Shared, since a copy would start without the matcher's caches.
+    set: Arc<GlobSet>,
 }
 
 /// The plain text that a pattern starts with, and that which it ends with.
@@ -57,7 +60,7 @@ impl Globs {
             globs.affixes.push(Affixes::of(&pattern));
             globs.patterns.push(pattern.into());
         }
-        globs.set = set.build().map_err(refusal)?;
+        globs.set = set.build().map_err(refusal)?.into();
         Ok(globs)
     }
 

@@ -49,11 +49,11 @@ fn terse(schema: &Value) -> Value {
 /// The arguments of one call, each of which the tool has.
 pub struct ToolArguments {
     values: JsonObject,
-    schemas: JsonObject,
+    schemas: &'static JsonObject,
 }
 
 impl ToolArguments {
-    pub fn new(tool: &str, schemas: JsonObject, given: JsonObject) -> Result<Self> {
+    pub fn new(tool: &str, schemas: &'static JsonObject, given: JsonObject) -> Result<Self> {
         let mut values = JsonObject::new();
         for (key, value) in given {
             let Some(schema) = schemas.get(&key) else {

@@ -1,6 +1,8 @@
 //! The tools and their arguments. Every client pays for this list in every conversation, so it is
 //! terse.
 
+use std::sync::LazyLock;
+
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -91,7 +93,7 @@ pub struct ToolSpec {
     name: &'static str,
     description: &'static str,
     is_read_only: bool,
-    properties: fn() -> JsonObject,
+    properties: LazyLock<JsonObject>,
     read: fn(ToolArguments) -> Result<ToolCall>,
 }
 
@@ -106,31 +108,26 @@ impl ToolSpec {
             name,
             description,
             is_read_only: true,
-            properties: properties::<T>,
+            properties: LazyLock::new(properties::<T>),
             read: |arguments| arguments.parse::<T>()?.into_call(),
         }
     }
 
     /// One that makes files, and never replaces any.
     const fn writing<T: ToolInput>(name: &'static str, description: &'static str) -> Self {
-        Self {
-            is_read_only: false,
-            ..Self::reading::<T>(name, description)
-        }
+        let mut tool = Self::reading::<T>(name, description);
+        tool.is_read_only = false;
+        tool
     }
 
-    pub fn read_call(&self, arguments: JsonObject) -> Result<ToolCall> {
-        (self.read)(ToolArguments::new(
-            self.name,
-            (self.properties)(),
-            arguments,
-        )?)
+    pub fn read_call(&'static self, arguments: JsonObject) -> Result<ToolCall> {
+        (self.read)(ToolArguments::new(self.name, &self.properties, arguments)?)
     }
 
     fn describe(&self) -> Tool {
         let mut schema = JsonObject::new();
         schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), (self.properties)().into());
+        schema.insert("properties".into(), self.properties.clone().into());
         let annotations = if self.is_read_only {
             ToolAnnotations::new().read_only(true)
         } else {

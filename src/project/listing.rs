@@ -91,7 +91,7 @@ enum Sighting {
     File(String),
     Folder(String, bool),
     Omitted(String, Omission),
-    Unreadable(String, Problem),
+    Unreadable(Box<(String, Problem)>),
 }
 
 impl Listing {
@@ -137,12 +137,12 @@ impl Listing {
     }
 
     fn take_in(&mut self, sightings: Vec<Sighting>) {
-        let mut files = Vec::new();
+        let mut files = Vec::with_capacity(sightings.len());
         for sighting in sightings {
             match sighting {
                 Sighting::File(path) => files.push(path),
                 Sighting::Folder(path, is_ignored) => _ = self.folders.insert(path, is_ignored),
-                Sighting::Unreadable(path, problem) => _ = self.unreadable.insert(path, problem),
+                Sighting::Unreadable(folder) => self.unreadable.extend([*folder]),
                 Sighting::Omitted(path, omission) => {
                     if let Some(reason) = omission.reason() {
                         tracing::debug!("skipping {}: {reason}", text::clean(&path));
@@ -208,7 +208,7 @@ impl<'a> TreeWalk<'a> {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Vec::new(),
             Err(error) => {
                 let problem = Problem::io("read the folder", folder.as_ref(), &error);
-                return vec![Sighting::Unreadable(folder, problem)];
+                return vec![Sighting::Unreadable((folder, problem).into())];
             }
         };
         self.entries.fetch_add(children.len(), Ordering::Relaxed);

@@ -132,7 +132,7 @@ impl<'a> Out<'a> {
 
     /// A JSON string that is never shortened.
     pub fn json_exact(&mut self, value: &str) -> &mut Self {
-        if value.bytes().all(is_plain_in_json) {
+        if text::all_bytes(value, is_plain_in_json) {
             self.raw("\"").raw(value).raw("\"")
         } else {
             self.show(Value::from(value))

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 pub use secrets::{REDACTED, names_a_secret, redact};
 use unicode_normalization::UnicodeNormalization;
-pub use words::{has_word, squashed, words};
+pub use words::{all_bytes, has_word, squashed, words};
 
 /// A string that needs no allocation while it is short.
 pub type Text = compact_str::CompactString;
@@ -22,7 +22,7 @@ const SEARCHED_BYTES: usize = 4 * MAX_BYTES;
 
 pub fn clean(raw: &str) -> Text {
     let raw = raw.trim();
-    let is_printable = raw.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+    let is_printable = all_bytes(raw, |byte| (b' '..=b'~').contains(&byte));
     if raw.len() <= MAX_BYTES && is_printable {
         return redact(raw).as_ref().into();
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::words::words;
+use super::words::{all_bytes, words};
 
 pub const REDACTED: &str = "REDACTED";
 
@@ -99,7 +99,7 @@ fn may_hold_a_credential(text: &str) -> bool {
     let bytes = text.as_bytes();
     let is_after_a_key =
         |colon: usize| bytes[..colon].ends_with(b"\"") || bytes[..colon].ends_with(b"word");
-    let has_sign = memchr::memchr3(b'@', b'=', b' ', bytes).is_some()
+    let has_sign = !all_bytes(text, |byte| !matches!(byte, b'@' | b'=' | b' '))
         || memchr::memchr_iter(b':', bytes).any(is_after_a_key);
     has_sign && SIGNS.is_match(text)
 }

@@ -33,6 +33,12 @@ pub fn squashed(name: &str) -> Text {
     kept.map(|c| c.to_ascii_lowercase()).collect()
 }
 
+/// As `Iterator::all`, but without an early end, so that many bytes are tested at once.
+#[inline]
+pub fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(true, |all, byte| all & test(byte))
+}
+
 /// Whether a word is among those of a list with spaces between them, in any case.
 pub fn has_word(list: &str, word: &str) -> bool {
     let list = list.as_bytes();

@@ -3,9 +3,12 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
+use rayon::prelude::*;
 
 use crate::problem::{Place, Problem, Result};
 
+/// A larger file is hashed on all cores.
+const PIECE_BYTES: usize = 1 << 20;
 const EMPTY: &str = "the file is empty";
 const CONFLICT: &str = "the file has merge conflict markers";
 
@@ -38,7 +41,12 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16, file: &Place) -> Result<String>
 
 /// Tells, within one run, whether bytes are the same as before.
 pub fn fingerprint(bytes: &[u8]) -> u64 {
-    FixedState::default().hash_one(bytes)
+    let hash = |bytes: &[u8]| FixedState::default().hash_one(bytes);
+    if bytes.len() <= PIECE_BYTES {
+        return hash(bytes);
+    }
+    let pieces: Vec<u64> = bytes.par_chunks(PIECE_BYTES).map(hash).collect();
+    FixedState::default().hash_one(pieces)
 }
 
 pub fn emptiness(file: &Place) -> Problem {

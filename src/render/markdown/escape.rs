@@ -1,6 +1,7 @@
 //! The escaping that keeps users' text plain in CommonMark, MDX and Python-Markdown.
 
 use crate::render::out::Out;
+use crate::text::all_bytes;
 
 /// Python-Markdown takes a backslash only before these.
 const BACKSLASH_ESCAPES: &str = "\\`*_[]{}#+-.!)>";
@@ -10,7 +11,7 @@ impl Out<'_> {
     pub(super) fn prose(&mut self, text: &str) -> &mut Self {
         let text = self.clipped(text);
         let opens_block = block_marker(&text).filter(|_| self.is_at_start_of_block());
-        if opens_block.is_none() && text.bytes().all(is_plain) {
+        if opens_block.is_none() && all_bytes(&text, is_plain) {
             return self.raw(&text);
         }
         for (at, c) in text.char_indices() {
