@@ -309,3 +309,21 @@ fn a_client_takes_the_settings_of_the_nearest_config_servers() {
         "{found}"
     );
 }
+
+#[test]
+fn a_worker_in_one_of_two_shared_folders_takes_the_consumers() {
+    // Many names, since the order in which folders are met follows from their hashes.
+    for number in 0..20 {
+        let top = format!("shop{number}");
+        let servers = format!("web: {{build: {top}}}, admin: {{build: {top}}}");
+        let compose = format!("services: {{{servers}, worker: {{build: {top}/app}}}}");
+        let consumer = "from kafka import KafkaConsumer\nKafkaConsumer('paid')";
+        let found = links(&[
+            ("compose.yaml", &compose),
+            (&format!("{top}/Dockerfile"), "FROM python:3"),
+            (&format!("{top}/app/requirements.txt"), "flask"),
+            (&format!("{top}/app/main.py"), consumer),
+        ]);
+        assert_eq!(found, "worker>paid", "in {top}");
+    }
+}

@@ -288,25 +288,24 @@ impl<'p, 'f> Libraries<'p, 'f> {
     }
 }
 
+/// One that shares any of its folders with a worker leaves the consumers to that.
 fn share_out_duties(system: &mut System<'_>) {
-    let shared = system
-        .homes
-        .by_folder
-        .values()
-        .map(|home| home.residents.clone())
-        .filter(|residents| residents.len() > 1);
-    for residents in shared.collect::<Vec<_>>() {
-        let has_workers = residents
-            .iter()
-            .any(|&id| duty_by_name(&system[id]) == Some(Duty::Working));
-        for id in residents {
-            let otherwise = if has_workers {
-                Duty::Serving
-            } else {
-                Duty::Everything
-            };
-            system[id].holdings.duty = duty_by_name(&system[id]).unwrap_or(otherwise);
+    let mut is_beside_a_worker: HashMap<ComponentId, bool> = HashMap::default();
+    let homes = system.homes.by_folder.values();
+    for home in homes.filter(|home| home.residents.len() > 1) {
+        let mut duties = home.residents.iter().map(|&id| duty_by_name(&system[id]));
+        let has_worker = duties.any(|duty| duty == Some(Duty::Working));
+        for &id in &home.residents {
+            *is_beside_a_worker.entry(id).or_default() |= has_worker;
         }
+    }
+    for (id, is_beside) in is_beside_a_worker {
+        let otherwise = if is_beside {
+            Duty::Serving
+        } else {
+            Duty::Everything
+        };
+        system[id].holdings.duty = duty_by_name(&system[id]).unwrap_or(otherwise);
     }
 }
 
