@@ -62,7 +62,7 @@ pub static READERS: &[Reader] = &[
     contract::openapi::READER,
     contract::prisma::READER,
     contract::protobuf::READER,
-    settings::nest::READER,
+    project::nest::READER,
     settings::nginx::READER,
     settings::apache::READER,
     settings::caddy::READER,

@@ -16,6 +16,7 @@ mod jvm;
 mod lenient;
 mod manifest;
 pub mod maven;
+pub mod nest;
 pub mod npm;
 pub mod procfile;
 mod purpose;

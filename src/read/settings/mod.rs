@@ -12,7 +12,6 @@ pub mod haproxy;
 mod keys;
 pub mod kong;
 pub mod logstash;
-pub mod nest;
 pub mod nginx;
 pub mod plain;
 mod profile;
