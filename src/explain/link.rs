@@ -23,7 +23,7 @@ pub fn account(loaded: &Loaded, source: Ix, target: Ix) -> Vec<String> {
 fn edges_between(graph: &Graph, source: Ix, target: Ix) -> impl Iterator<Item = &Edge> {
     let is_its_part = move |part: Ix| {
         let node = graph.node(part);
-        node.attribute("part_of") == Some(&graph.node(target).id)
+        node.whole_id() == Some(&graph.node(target).id)
             || graph
                 .edges_on(part, Side::Owners)
                 .any(|owner| owner.source == target)

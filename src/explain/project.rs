@@ -44,8 +44,7 @@ pub fn account(loaded: &Loaded) -> Vec<String> {
 }
 
 fn unresolved(graph: &Graph) -> impl Iterator<Item = String> {
-    let nodes = graph.indices().map(|ix| graph.node(ix));
-    nodes.flat_map(|node| {
+    graph.nodes().flat_map(|node| {
         node.gaps()
             .iter()
             .map(|own| format!("{}: {}", node.name, gap(own)))
@@ -53,10 +52,7 @@ fn unresolved(graph: &Graph) -> impl Iterator<Item = String> {
 }
 
 fn without_code(graph: &Graph) -> Option<String> {
-    let nodes = graph
-        .indices()
-        .map(|ix| graph.node(ix))
-        .filter(|node| node.role().is_none());
+    let nodes = graph.nodes().filter(|node| node.role().is_none());
     let unread = nodes.filter(|node| node.coverage().is_some_and(|own| !own.has_code()));
     let names: Vec<&str> = unread.map(|node| node.name.as_str()).collect();
     let hint = "if it is in another repository, add that to `graph.repositories`";

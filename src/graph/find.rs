@@ -86,6 +86,11 @@ impl Graph {
         found.ok().map(Ix::new)
     }
 
+    /// The server, database or broker that holds a node.
+    pub fn whole_of(&self, part: Ix) -> Option<Ix> {
+        self.by_id(self.node(part).whole_id()?)
+    }
+
     /// The nodes that the words mean, without repeats. A word may be a list with commas.
     pub fn find_all(&self, words: &[String]) -> Result<Vec<Ix>> {
         let mut found = Vec::new();
@@ -201,10 +206,7 @@ impl Graph {
         let mut found: Vec<Ix> = self.indices().filter(|&ix| test(self.node(ix))).collect();
         let precedence = |ix: &Ix| {
             let node = self.node(*ix);
-            (
-                node.kind != NodeKind::Service,
-                node.is_part() && node.provenance.is_some(),
-            )
+            (node.kind != NodeKind::Service, node.is_found_part())
         };
         let best = found.iter().map(precedence).min();
         found.retain(|ix| Some(precedence(ix)) == best);

@@ -87,6 +87,10 @@ impl Graph {
         (0..self.nodes.len() as u32).map(Ix)
     }
 
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node> + Clone {
+        self.indices().map(|ix| self.node(ix))
+    }
+
     pub fn node(&self, ix: Ix) -> &Node {
         &self.nodes[ix.at()]
     }

@@ -129,6 +129,21 @@ impl Node {
         self.kind == NodeKind::Api || self.role().is_some_and(|role| !role.is_plumbing())
     }
 
+    /// Whether it is a part that forge found itself, which comes and goes with the code.
+    pub fn is_found_part(&self) -> bool {
+        self.provenance.is_some() && self.is_part()
+    }
+
+    /// Whether it is marked as run by somebody else.
+    pub fn is_external(&self) -> bool {
+        self.attributes.get("external").is_some()
+    }
+
+    /// The id of the server, database or broker that holds it.
+    pub fn whole_id(&self) -> Option<&str> {
+        self.attribute("part_of")
+    }
+
     /// The names and ids that lead to it beside its own.
     pub fn other_names(&self) -> &[Text] {
         self.provenance

@@ -186,7 +186,7 @@ fn in_common(edge: &Edge, edges: &[Edge], nodes: &[Arc<Node>], kept: usize) -> I
 /// Marks each edge to a store whose source also has an edge to a part of that store.
 fn narrow(edges: &mut [Edge], nodes: &[Arc<Node>]) {
     let whole_of = |part: usize| {
-        let id = nodes[part].attribute("part_of")?;
+        let id = nodes[part].whole_id()?;
         let whole = nodes
             .binary_search_by(|node| node.id.as_str().cmp(id))
             .ok()?;

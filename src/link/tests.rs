@@ -59,10 +59,7 @@ fn graph_of(case: Case<'_>) -> Graph {
 
 fn ids(case: Case<'_>) -> String {
     let graph = graph_of(case);
-    let ids: Vec<&str> = graph
-        .indices()
-        .map(|ix| graph.node(ix).id.as_str())
-        .collect();
+    let ids: Vec<&str> = graph.nodes().map(|node| node.id.as_str()).collect();
     ids.join(" ").replace(":default:", ":")
 }
 

@@ -176,7 +176,7 @@ fn in_folder(output: &Output, files: &[String]) -> impl Iterator<Item = String> 
 }
 
 pub fn warn_if_no_kind_gets_files(graph: &Graph, output: &Output) {
-    let mut kinds = graph.indices().map(|ix| &graph.node(ix).kind).peekable();
+    let mut kinds = graph.nodes().map(|node| &node.kind).peekable();
     let Some(example) = kinds.peek().map(|kind| kind.as_str()) else {
         return;
     };

@@ -5,7 +5,7 @@ use crate::text;
 
 /// A few words, short enough for the smallest budget.
 pub fn blind_spots(graph: &Graph) -> String {
-    let nodes = graph.indices().map(|ix| graph.node(ix));
+    let nodes = graph.nodes();
     let coverages: Vec<_> = nodes.clone().filter_map(|node| node.coverage()).collect();
     if coverages.is_empty() {
         return "only what the graph states was looked at; no code was read".into();

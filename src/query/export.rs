@@ -38,7 +38,7 @@ fn lines(records: impl Iterator<Item = Value>) -> String {
 }
 
 fn is_own(node: &Node) -> bool {
-    node.standing == Standing::Declared && node.attributes.get("external").is_none()
+    node.standing == Standing::Declared && !node.is_external()
 }
 
 fn concerns_others(graph: &Graph, edge: &Edge) -> bool {
@@ -47,7 +47,7 @@ fn concerns_others(graph: &Graph, edge: &Edge) -> bool {
         return false;
     }
     if target.kind.is_resource() {
-        let is_deployed = target.provenance.is_some() || target.attribute("part_of").is_some();
+        let is_deployed = target.provenance.is_some() || target.whole_id().is_some();
         return target.is_part() || !is_own(target) || !is_deployed;
     }
     edge.link.kind == EdgeKind::Owns || !is_own(target)
@@ -82,7 +82,7 @@ fn is_foreign_table(graph: &Graph, ix: Ix) -> bool {
 fn edge_record(graph: &Graph, edge: &Edge) -> Value {
     let mut link = Link::clone(&edge.link);
     let target = graph.node(edge.target);
-    let server = target.attribute("part_of").and_then(|id| graph.by_id(id));
+    let server = graph.whole_of(edge.target);
     let is_shared = target.provenance.is_none() || server.is_some_and(|ix| !is_own(graph.node(ix)));
     if is_foreign_table(graph, edge.target) && !is_shared {
         link.doubt("the table may be in a database of its repository's own".into());

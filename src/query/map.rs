@@ -137,7 +137,7 @@ fn environment(node: &Node) -> Option<&str> {
 fn parse_kind(graph: &Graph, word: &str) -> Result<NodeKind> {
     let kind = NodeKind::parse(word);
     let standard = NodeKind::KNOWN;
-    let present = graph.indices().map(|ix| &graph.node(ix).kind);
+    let present = graph.nodes().map(|node| &node.kind);
     let known: BTreeSet<&NodeKind> = standard.iter().chain(present).collect();
     if known.contains(&kind) {
         return Ok(kind);

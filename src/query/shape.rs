@@ -8,7 +8,7 @@ use crate::graph::Graph;
 use crate::render::NamedValues;
 
 pub fn shape(graph: &Graph) -> NamedValues {
-    let node_kinds = graph.indices().map(|ix| graph.node(ix).kind.as_str());
+    let node_kinds = graph.nodes().map(|node| node.kind.as_str());
     let edge_kinds = graph.edges().iter().map(|edge| edge.link.kind.as_str());
     vec![
         ("total_nodes", graph.indices().len().into()),

@@ -60,9 +60,9 @@ fn link_counts(graph: &Graph) -> Vec<usize> {
     for ix in graph.indices() {
         if graph.node(ix).kind == NodeKind::Api {
             for ownership in graph.edges_on(ix, Side::Owners) {
-                // Owning an API that nobody calls is no link.
-                counts[ownership.source.at()] += graph.degree(ix) - 1;
-                counts[ownership.source.at()] -= 1;
+                // The edge by which it is owned is no link, at either of its ends.
+                let count = &mut counts[ownership.source.at()];
+                *count = *count + graph.degree(ix) - 2;
             }
         }
     }
@@ -75,6 +75,6 @@ fn is_part_of_any(graph: &Graph, part: Ix, wholes: &[Ix]) -> bool {
         let mut owners = graph.edges_on(part, Side::Owners);
         return owners.any(|ownership| wholes.contains(&ownership.source));
     }
-    let whole = node.attribute("part_of").and_then(|id| graph.by_id(id));
+    let whole = graph.whole_of(part);
     node.is_part() && whole.is_none_or(|whole| wholes.contains(&whole))
 }

@@ -131,7 +131,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
         for ix in new.indices() {
             let node = new.node(ix);
             by_name.entry(&node.name).or_default().push(ix);
-            for gap in node.provenance.iter().flat_map(|known| &known.gaps) {
+            for gap in node.gaps() {
                 if let GapReason::UndeclaredHost(host) = &gap.reason {
                     let label = host.split('.').next().unwrap_or(host);
                     dead_hosts
@@ -273,9 +273,9 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
         let node = self.old.node(ix);
         // These are in a graph only for as long as somebody names them.
         let is_only_named = node.standing != Standing::Declared
-            || node.attributes.get("external").is_some()
-            || node.provenance.is_some() && node.is_part()
-            || node.attribute("part_of").is_some() && !node.is_part();
+            || node.is_external()
+            || node.is_found_part()
+            || node.whole_id().is_some() && !node.is_part();
         let successor = self.succession.successor(ix);
         if is_only_named || successor.is_some_and(|own| self.new.node(own).name == node.name) {
             return None;
@@ -286,12 +286,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
             uses.extend(self.references_to(name, ix));
         }
         if successor.is_none() {
-            let endpoints = self.old.endpoints_of(ix).map(|(own, _)| own);
-            uses.extend(
-                endpoints
-                    .chain([ix])
-                    .flat_map(|own| self.unchanged_uses(own)),
-            );
+            uses.extend(with_endpoints(self.old, ix).flat_map(|own| self.unchanged_uses(own)));
         }
         self.doubt_leftover_settings(ix, &mut uses);
         let is_needless = matches!(node.role(), Some(Role::Telemetry | Role::Tool));
@@ -305,10 +300,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
 
     /// A setting that still names what is gone may be idle, if the code that used it has changed.
     fn doubt_leftover_settings(&self, lost: Ix, uses: &mut [LingeringUse<'g>]) {
-        let endpoints = self.old.endpoints_of(lost).map(|(own, _)| own);
-        let edges = endpoints
-            .chain([lost])
-            .flat_map(|own| self.old.edges_on(own, Side::In));
+        let edges = with_endpoints(self.old, lost).flat_map(|own| self.old.edges_on(own, Side::In));
         let mut has_changed: HashMap<Ix, bool> = HashMap::default();
         for edge in edges {
             let Some(user) = self.succession.successor(edge.source) else {
@@ -352,9 +344,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
     fn references_to(&self, host: &str, lost: Ix) -> Vec<LingeringUse<'g>> {
         let mut uses = Vec::new();
         for &(user, citation) in self.dead_hosts.get(host).into_iter().flatten() {
-            let endpoints = self.old.endpoints_of(lost).map(|(own, _)| own);
-            let before = endpoints
-                .chain([lost])
+            let before = with_endpoints(self.old, lost)
                 .flat_map(|own| self.old.edges_on(own, Side::In))
                 .filter(|edge| self.succession.successor(edge.source) == Some(user));
             if let Some(edge) = before.min_by_key(|edge| Certainty::of(edge)) {
@@ -415,7 +405,8 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
     /// Whether a node of the old graph now has more references that could not be followed.
     fn has_new_gaps(&self, old: Ix) -> bool {
         let successor = self.succession.successor(old);
-        successor.is_some_and(|new| gap_count(self.new.node(new)) > gap_count(self.old.node(old)))
+        let before = self.old.node(old).gaps().len();
+        successor.is_some_and(|new| self.new.node(new).gaps().len() > before)
     }
 
     fn is_among(&self, new: Ix, old: &[Ix]) -> bool {
@@ -479,6 +470,7 @@ fn targets_from(graph: &Graph, source: Ix, place: &Citation) -> impl Iterator<It
         .map(|edge| edge.target)
 }
 
-fn gap_count(node: &Node) -> usize {
-    node.provenance.as_ref().map_or(0, |known| known.gaps.len())
+/// A node's endpoints, and then itself.
+fn with_endpoints(graph: &Graph, ix: Ix) -> impl Iterator<Item = Ix> {
+    graph.endpoints_of(ix).map(|(own, _)| own).chain([ix])
 }

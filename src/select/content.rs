@@ -171,7 +171,7 @@ impl<'g> PageContent<'g> {
         named.insert(self.subject.ix, self.subject.node);
         for reach in reached {
             let who = reader.node_ref(reach.ix);
-            let is_inside_another = who.node.is_part() || who.node.attribute("part_of").is_some();
+            let is_inside_another = who.node.is_part() || who.node.whole_id().is_some();
             let is_worth_naming =
                 !is_inside_another && !is_plumbing(who.node) && !is_public_host(who.node);
             if is_worth_naming && named.insert(who.ix, who.node).is_none() {

@@ -58,7 +58,7 @@ struct ContentHashes {
 
 impl ContentHashes {
     fn new(graph: &Arc<Graph>, nodes: &[u64], links: &[u64]) -> Self {
-        let of_nodes = graph.indices().map(|ix| address(graph.node(ix)));
+        let of_nodes = graph.nodes().map(address);
         let of_links = graph.edges().iter().map(|edge| address(&*edge.link));
         let hashes = nodes.iter().chain(links).copied();
         Self {

@@ -215,7 +215,7 @@ fn store_lines<'g>(
 ) -> impl Iterator<Item = StoreLine<'g>> {
     let mut by_whole: HashMap<&str, Vec<&'g Node>> = HashMap::default();
     for NodeRef { node, .. } in stores {
-        if let Some(whole) = node.attribute("part_of") {
+        if let Some(whole) = node.whole_id() {
             by_whole.entry(whole).or_default().push(node);
         }
     }

@@ -122,11 +122,7 @@ fn main_stores(graph: &Graph) -> Vec<MainStore> {
         .indices()
         .filter(|&ix| graph.node(ix).kind.is_resource())
     {
-        let whole = graph
-            .node(ix)
-            .attribute("part_of")
-            .and_then(|id| graph.by_id(id));
-        let whole = whole.unwrap_or(ix);
+        let whole = graph.whole_of(ix).unwrap_or(ix);
         if is_whole_store(graph.node(whole)) {
             let own = all_users_of(graph, ix).into_iter().map(|user| user.ix);
             users.entry(whole).or_default().extend(own);
@@ -157,11 +153,11 @@ fn takes_requests(node: &Node) -> bool {
 fn is_whole_store(node: &Node) -> bool {
     let holds_data = match node.kind {
         NodeKind::Database | NodeKind::Queue => true,
-        NodeKind::CloudResource => node.attributes.get("external").is_none(),
+        NodeKind::CloudResource => !node.is_external(),
         _ => false,
     };
     holds_data
         && node.standing != Standing::Unresolved
         && node.role().is_none()
-        && node.attribute("part_of").is_none()
+        && node.whole_id().is_none()
 }

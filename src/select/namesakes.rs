@@ -67,7 +67,7 @@ fn tells_apart(place: fn(&Node) -> Option<&str>, nodes: &[&Node]) -> bool {
 }
 
 fn whole(node: &Node) -> Option<&str> {
-    let id = node.attribute("part_of")?;
+    let id = node.whole_id()?;
     Some(split_id(id).map_or(id, |(_, _, name)| name))
 }
 

@@ -47,6 +47,6 @@ pub fn is_unshared_part(reader: &GraphReader<'_>, ix: Ix, user: Ix) -> bool {
 pub fn is_public_host(node: &Node) -> bool {
     node.kind == NodeKind::CloudResource
         && node.provenance.is_some()
-        && node.attributes.get("external").is_some()
+        && node.is_external()
         && node.stack().next().is_none()
 }

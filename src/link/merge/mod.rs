@@ -212,7 +212,7 @@ fn with_parts(slots: &Slots<'_>, edges: &[MergedEdge], whole: SlotId) -> HashSet
         let is_own_api = edge.source == whole
             && edge.link.kind == EdgeKind::Owns
             && target.kind == NodeKind::Api;
-        is_own_api || target.attribute("part_of") == Some(id)
+        is_own_api || target.whole_id() == Some(id)
     });
     parts.map(|edge| edge.target).chain([whole]).collect()
 }

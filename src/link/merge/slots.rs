@@ -241,10 +241,9 @@ impl<'a> Slots<'a> {
         }
         let mut groups: BTreeMap<&str, Vec<SlotId>> = BTreeMap::new();
         for (position, node) in self.nodes().enumerate() {
-            let is_found_part = node.is_part() && node.provenance.is_some();
             let by_name = kept_names
                 .get(node.name.as_str())
-                .filter(|_| node.kind != NodeKind::Api && !is_found_part);
+                .filter(|_| node.kind != NodeKind::Api && !node.is_found_part());
             if let Some(name) = kept_names.get(node.id.as_str()).or(by_name) {
                 groups.entry(name).or_default().push(SlotId(position));
             }

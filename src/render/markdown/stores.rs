@@ -237,7 +237,7 @@ fn is_told_by_its_database(server: &LinkedStore<'_>, stores: &[LinkedStore<'_>])
     is_plain
         && stores.iter().map(|store| store.own.who.node).any(|inner| {
             !inner.is_part()
-                && inner.attribute("part_of") == Some(&node.id)
+                && inner.whole_id() == Some(&node.id)
                 && inner.name.starts_with(&*node.name)
         })
 }

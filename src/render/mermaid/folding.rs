@@ -107,7 +107,7 @@ impl<'g> Folding<'g> {
             .collect();
         let mut shared_parts: HashMap<&str, usize> = HashMap::default();
         for &ix in self.shared.iter().filter(|_| is_star) {
-            if let Some(whole) = view[ix].who.node.attribute("part_of") {
+            if let Some(whole) = view[ix].who.node.whole_id() {
                 *shared_parts.entry(whole).or_default() += 1;
             }
         }
@@ -121,7 +121,7 @@ impl<'g> Folding<'g> {
             {
                 continue;
             }
-            let whole_id = node.attribute("part_of");
+            let whole_id = node.whole_id();
             let whole = whole_id
                 .and_then(|id| stores.get(id))
                 .and_then(|&whole| self.stand_in(whole))
