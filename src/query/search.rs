@@ -67,17 +67,17 @@ fn best_match(node: &Node, word: &str) -> Option<WordMatch> {
     } else if node
         .purpose
         .as_ref()
-        .is_some_and(|purpose| has_word(purpose, word))
+        .is_some_and(|purpose| mentions(purpose, word))
     {
         Some(WordMatch::InPurpose)
     } else {
         let mut values = node.attributes.iter().map(|(_, value)| value);
-        let is_there = values.any(|value| any_text(value, &|text| has_word(text, word)));
+        let is_there = values.any(|value| any_text(value, &|text| mentions(text, word)));
         is_there.then_some(WordMatch::InAttribute)
     }
 }
 
-fn has_word(text: &str, word: &str) -> bool {
+fn mentions(text: &str, word: &str) -> bool {
     text.to_lowercase().contains(word)
 }
 

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 pub use secrets::{REDACTED, names_a_secret, redact};
 use unicode_normalization::UnicodeNormalization;
-pub use words::{all_bytes, has_word, squashed, words};
+pub use words::{all_bytes, has_word, is_among, squashed, words};
 
 /// A string that needs no allocation while it is short.
 pub type Text = compact_str::CompactString;

@@ -39,6 +39,11 @@ pub fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
     text.bytes().fold(true, |all, byte| all & test(byte))
 }
 
+/// Whether a word is among those of a list with spaces between them, in the same case.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
+}
+
 /// Whether a word is among those of a list with spaces between them, in any case.
 pub fn has_word(list: &str, word: &str) -> bool {
     let list = list.as_bytes();

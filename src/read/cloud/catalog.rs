@@ -2,10 +2,7 @@
 //! is a type too, spelt as its source.
 
 use crate::graph::{EdgeKind, NodeKind};
-
-pub fn is_among(kind: &str, types: &str) -> bool {
-    types.split_ascii_whitespace().any(|known| known == kind)
-}
+use crate::text::is_among;
 
 /// Types of resources that are nodes of one sort.
 pub struct NodeType {

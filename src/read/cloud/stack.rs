@@ -7,6 +7,7 @@ use super::value::{self, TextPiece, UNKNOWN};
 use crate::facts::{Expr, Realm, UNKNOWN_PART, UnitName};
 use crate::problem::Place;
 use crate::read::syntax::yaml::Yaml;
+use crate::text::is_among;
 
 /// Stand-ins that lead further than this go round in a circle.
 const MAX_STAND_INS: usize = 4;
@@ -28,7 +29,7 @@ pub struct CloudResource {
 
 impl CloudResource {
     pub fn is(&self, types: &str) -> bool {
-        catalog::is_among(&self.kind, types)
+        is_among(&self.kind, types)
     }
 
     /// A value that names it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::catalog::{OUTPUT, is_among};
+use super::catalog::OUTPUT;
 use super::describe::describe;
 use super::implicit;
 use super::stack::{CloudResource, Stack};
@@ -13,7 +13,7 @@ use crate::facts::{Facts, Realm};
 use crate::problem::{Place, Problem, Result};
 use crate::read::syntax::yaml::Yaml;
 use crate::read::{Neighbours, SourceFile};
-use crate::text::path;
+use crate::text::{is_among, path};
 
 /// Values that refer to each other more deeply go round in a circle.
 const MAX_DEPTH: usize = 64;

@@ -1,6 +1,6 @@
 //! The project files of C# and F#.
 
-use super::frameworks::is_among;
+use super::frameworks::matches_any;
 use super::lenient::{self, every};
 use super::manifest::ProjectFile;
 use crate::facts::{Facts, Nature};
@@ -64,7 +64,7 @@ fn property<'a>(project: &'a Yaml, name: &str) -> Option<&'a str> {
 fn has_sdk(project: &Yaml, patterns: &str) -> bool {
     let sdks = every(project, "Sdk").into_iter();
     let mut names = sdks.filter_map(|sdk| sdk.text().or(sdk.get("Name").text()));
-    names.any(|name| is_among(name, patterns))
+    names.any(|name| matches_any(name, patterns))
 }
 
 fn is_no_service(project: &Yaml, manifest: &ProjectFile) -> bool {
@@ -72,5 +72,5 @@ fn is_no_service(project: &Yaml, manifest: &ProjectFile) -> bool {
     let mut values = flags.filter_map(|flag| property(project, flag));
     values.any(|value| value.eq_ignore_ascii_case("true"))
         || has_sdk(project, NO_SERVICE_NEEDS)
-        || manifest.needs_any(|name| is_among(name, NO_SERVICE_NEEDS))
+        || manifest.needs_any(|name| matches_any(name, NO_SERVICE_NEEDS))
 }

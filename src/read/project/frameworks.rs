@@ -25,7 +25,7 @@ pub fn matches(pattern: &str, name: &str) -> bool {
 }
 
 /// Whether any of the patterns, which spaces separate, matches.
-pub fn is_among(name: &str, patterns: &str) -> bool {
+pub fn matches_any(name: &str, patterns: &str) -> bool {
     let mut patterns = patterns.split_whitespace();
     patterns.any(|pattern| matches(pattern, name))
 }

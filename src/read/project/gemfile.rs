@@ -1,6 +1,6 @@
 //! Bundler's `Gemfile`.
 
-use super::frameworks::is_among;
+use super::frameworks::matches_any;
 use super::manifest::ProjectFile;
 use crate::facts::{Facts, Nature};
 use crate::problem::Result;
@@ -38,7 +38,8 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
             _ => {}
         }
     }
-    let runs = manifest.framework().is_some() || manifest.needs_any(|name| is_among(name, RUNNERS));
+    let runs =
+        manifest.framework().is_some() || manifest.needs_any(|name| matches_any(name, RUNNERS));
     manifest.raise_to(Nature::Program, runs && !is_a_gem);
     Ok(Some(manifest.finish(neighbours)))
 }

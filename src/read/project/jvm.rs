@@ -1,6 +1,6 @@
 //! What Maven's and Gradle's projects have in common.
 
-use super::frameworks::is_among;
+use super::frameworks::matches_any;
 use super::manifest::ProjectFile;
 use crate::facts::Nature;
 
@@ -18,7 +18,7 @@ const APPLICATION_PLUGINS: &str = "spring-boot-maven-plugin quarkus-maven-plugin
 
 /// Settles the language, and whether it is a program, once its needs are known.
 pub fn conclude(manifest: &mut ProjectFile, plugins: &[&str]) {
-    let has_plugin = |patterns| plugins.iter().any(|plugin| is_among(plugin, patterns));
+    let has_plugin = |patterns| plugins.iter().any(|plugin| matches_any(plugin, patterns));
     if has_plugin("kotlin* org.jetbrains.kotlin*") {
         manifest.package.language = Some("kotlin".into());
     } else if has_plugin("scala*") {
@@ -26,7 +26,7 @@ pub fn conclude(manifest: &mut ProjectFile, plugins: &[&str]) {
     }
     let serves = manifest.needs_any(|name| {
         let artifact = name.rsplit(':').next().unwrap_or(name);
-        is_among(artifact, SERVERS)
+        matches_any(artifact, SERVERS)
     });
     manifest.raise_to(Nature::Program, serves || has_plugin(APPLICATION_PLUGINS));
     manifest.raise_to(Nature::NoService, has_plugin("com.android.* android.*"));

@@ -1,6 +1,6 @@
 //! `package.json`.
 
-use super::frameworks::is_among;
+use super::frameworks::matches_any;
 use super::lenient;
 use super::manifest::ProjectFile;
 use crate::facts::{Facts, Nature};
@@ -50,7 +50,7 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     }
     let is_workspace =
         json.has("workspaces") || has_file("pnpm-workspace.yaml") || has_file("lerna.json");
-    let serves = manifest.needs_any(|name| is_among(name, SERVERS));
+    let serves = manifest.needs_any(|name| matches_any(name, SERVERS));
     let is_for_devices = uses(&json, DEVICE_PLATFORMS) && !serves;
     let only_holds_others = is_workspace && !serves && !starts_itself(&json);
     manifest.raise_to(Nature::Program, can_be_started(&json));
@@ -62,12 +62,12 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
 fn uses(json: &Yaml, packages: &str) -> bool {
     let lists = ["dependencies", "devDependencies"].into_iter();
     let mut all = lists.flat_map(|list| json.get(list).pairs());
-    all.any(|dependency| is_among(&dependency.key, packages))
+    all.any(|dependency| matches_any(&dependency.key, packages))
 }
 
 fn can_be_started(json: &Yaml) -> bool {
     let mut scripts = json.get("scripts").pairs().iter();
-    scripts.any(|script| is_among(&script.key, "start start:* serve dev"))
+    scripts.any(|script| matches_any(&script.key, "start start:* serve dev"))
         || json.has("bin")
         || uses(json, BROWSER_TOOLS) && !json.has("peerDependencies")
 }
@@ -75,13 +75,13 @@ fn can_be_started(json: &Yaml) -> bool {
 fn starts_itself(json: &Yaml) -> bool {
     let script = json.at("scripts.start").text().unwrap_or_default();
     let mut words = script.split_whitespace();
-    words.any(|word| is_among(word, RUNTIMES) || is_among(word, BROWSER_TOOLS))
+    words.any(|word| matches_any(word, RUNTIMES) || matches_any(word, BROWSER_TOOLS))
 }
 
 fn states_tests(json: &Yaml) -> bool {
     let script = json.at("scripts.test").text().unwrap_or_default().trim();
     let mut commands = script.split("&&").map(str::trim);
-    commands.any(|command| !command.is_empty() && !is_among(command, "echo* exit* true"))
+    commands.any(|command| !command.is_empty() && !matches_any(command, "echo* exit* true"))
 }
 
 /// With the package manager that the file names, or whose lock file is nearest.

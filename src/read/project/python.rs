@@ -1,6 +1,6 @@
 //! `pyproject.toml`, `Pipfile` and `requirements.txt`.
 
-use super::frameworks::is_among;
+use super::frameworks::matches_any;
 use super::lenient;
 use super::manifest::ProjectFile;
 use crate::facts::{Facts, Nature};
@@ -33,7 +33,7 @@ fn lists_requirements(path: &str) -> bool {
         && matches!(path::extension(path).as_str(), "txt" | "in")
         && !stem
             .split(['-', '_', '.'])
-            .any(|word| word != "docker" && is_among(word, SIDE_LISTS))
+            .any(|word| word != "docker" && matches_any(word, SIDE_LISTS))
 }
 
 fn is_in_folder_of_lists(path: &str) -> bool {
@@ -53,7 +53,8 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
         }
         read_tables(&toml, &mut manifest);
     }
-    let runs = manifest.framework().is_some() || manifest.needs_any(|name| is_among(name, RUNNERS));
+    let runs =
+        manifest.framework().is_some() || manifest.needs_any(|name| matches_any(name, RUNNERS));
     manifest.raise_to(Nature::Program, runs);
     Ok(Some(manifest.finish(neighbours)))
 }

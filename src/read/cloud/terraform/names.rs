@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::read::cloud::catalog::{NodeType, TASKS, is_among};
+use crate::read::cloud::catalog::{NodeType, TASKS};
 use crate::read::cloud::stack::CloudResource;
+use crate::text::is_among;
 
 /// Labels that say no more than a resource's type does.
 const GENERIC: &str = "this main default self lambda function lambda_function service ecs_service \

@@ -160,10 +160,10 @@ impl<'n> TerraformPlan<'n> {
     fn admit_if_foreign(&mut self, instance: &BlockInstance) {
         let mut words = instance.kind.split(|c: char| !c.is_ascii_alphanumeric());
         let is_known = NodeType::of(&instance.kind).is_some()
-            || words.any(|word| catalog::is_among(word, PLUMBING));
+            || words.any(|word| text::is_among(word, PLUMBING));
         let cause = if instance.is_module() && !is_known {
             "the module's source is outside the project"
-        } else if catalog::is_among(&instance.kind, "helm_release kubernetes_deployment") {
+        } else if text::is_among(&instance.kind, "helm_release kubernetes_deployment") {
             "what Terraform deploys to Kubernetes is not read"
         } else {
             return;
@@ -402,12 +402,10 @@ impl<'n> TerraformPlan<'n> {
         }
         let mark = value::scalar(place, whole.text()?);
         let kind = instance.kind.as_str();
-        if NodeType::of(kind).is_some() || catalog::is_among(kind, GATEWAYS) {
+        if NodeType::of(kind).is_some() || text::is_among(kind, GATEWAYS) {
             let is_no_address = name.ends_with("database_name")
                 || name == "db_name"
-                || name
-                    .split('_')
-                    .any(|word| catalog::is_among(word, NO_ADDRESS));
+                || name.split('_').any(|word| text::is_among(word, NO_ADDRESS));
             return (!is_no_address).then_some(mark);
         }
         match (kind, name) {

@@ -137,8 +137,8 @@ impl Filter {
         match self {
             Self::Only(kind) => only(kind, value),
             Self::After(prefix) => Some(after(prefix, value)),
-            Self::Equal(word) => has_word(&value, word).then_some(value),
-            Self::Lacking(word) => (!has_word(&value, word)).then_some(value),
+            Self::Equal(word) => may_equal(&value, word).then_some(value),
+            Self::Lacking(word) => (!may_equal(&value, word)).then_some(value),
             Self::Held => match value {
                 Expr::Handle(handle) => Some(handle.value),
                 _ => None,
@@ -273,9 +273,9 @@ pub fn camel_case(name: &str) -> String {
     })
 }
 
-fn has_word(value: &Expr, word: &str) -> bool {
+fn may_equal(value: &Expr, word: &str) -> bool {
     match value {
-        Expr::Either(items) => items.iter().any(|item| has_word(item, word)),
+        Expr::Either(items) => items.iter().any(|item| may_equal(item, word)),
         _ => value
             .as_text()
             .is_some_and(|text| text.eq_ignore_ascii_case(word)),

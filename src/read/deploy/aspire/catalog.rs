@@ -1,5 +1,7 @@
 //! What each of Aspire's `Add…` methods adds.
 
+use crate::text::is_among;
+
 /// Methods for servers, without `Add`, each with an image of its product.
 const SERVERS: [(&str, &str); 30] = [
     ("Postgres", "postgres"),
@@ -59,7 +61,7 @@ impl Addition {
             "Container" => Some(Self::Container),
             "Executable" => Some(Self::Executable),
             "Database" | "CosmosDatabase" => Some(Self::Database),
-            _ if PROGRAMS.split_whitespace().any(|name| name == thing) => Some(Self::Program),
+            _ if is_among(thing, PROGRAMS) => Some(Self::Program),
             _ => server.map(|(_, image)| Self::Server { image }),
         }
     }

@@ -12,7 +12,7 @@ use crate::problem::{Problem, Result};
 use crate::read::syntax::env::Variables;
 use crate::read::syntax::yaml::Yaml;
 use crate::read::{Family, Neighbours, Reader, SourceFile, is_yaml, is_yaml_or_json};
-use crate::text::path;
+use crate::text::{is_among, path};
 
 pub const READER: Reader = Reader {
     name: "Compose",
@@ -72,7 +72,7 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
 fn describes_services(document: &Yaml) -> bool {
     let mut sections = document.pairs().iter().map(|pair| pair.key.as_str());
     let services = document.get("services").pairs();
-    sections.all(|key| key.starts_with("x-") || SECTIONS.split(' ').any(|known| known == key))
+    sections.all(|key| key.starts_with("x-") || is_among(key, SECTIONS))
         && services.iter().any(|pair| {
             SERVICE_KEYS
                 .split_whitespace()

@@ -79,7 +79,7 @@ fn is_another_workloads(workload: &Object<'_>) -> bool {
     let owners = workload.body.at("metadata.ownerReferences").items();
     let mut kinds = owners.iter().filter_map(|owner| owner.get("kind").text());
     workload.body.get("spec").has("workloadRef")
-        || kinds.any(|kind| CONTROLLERS.split_whitespace().any(|known| known == kind))
+        || kinds.any(|kind| text::is_among(kind, CONTROLLERS))
 }
 
 fn containers(pod: &Yaml) -> impl Iterator<Item = &Yaml> {

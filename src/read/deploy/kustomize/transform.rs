@@ -6,7 +6,7 @@ use crate::facts::without_tag;
 use crate::read::deploy::kubernetes::edit;
 use crate::read::deploy::kubernetes::manifest::KubeManifest;
 use crate::read::syntax::yaml::Yaml;
-use crate::text::Text;
+use crate::text::{Text, is_among};
 
 /// The kinds whose pods get the labels. Kustomize knows nothing of custom workloads.
 const WORKLOADS: &str =
@@ -91,7 +91,7 @@ pub fn label(layer: &Yaml, manifests: &mut [KubeManifest]) {
 }
 
 fn label_pods(manifest: &mut KubeManifest, labels: &Yaml) {
-    if WORKLOADS.split(' ').any(|kind| kind == manifest.kind()) {
+    if is_among(manifest.kind(), WORKLOADS) {
         let keys = [manifest.pod_keys(), &["metadata", "labels"]].concat();
         add_labels(manifest, &keys, labels);
     }
