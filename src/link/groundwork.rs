@@ -121,7 +121,7 @@ impl<'f> Groundwork<'f> {
     }
 
     /// Runs the passes that join the components to each other.
-    pub fn conclude<T>(&self, revision: &Revision<'f>, conclude: Conclusion<T>) -> T {
+    pub fn conclude<T>(&self, revision: &Revision<'f>, finish: Conclusion<T>) -> T {
         let mut system = self.system.clone();
         let studies = system.ids().zip(&self.studies);
         let studies = studies.map(|(id, old)| revision.get(&id).unwrap_or(old));
@@ -136,7 +136,7 @@ impl<'f> Groundwork<'f> {
         let (parts, mut remaining) = parts::find(&self.contracts, &served, &survey, &connections);
         cloud::drop_permissions_meant_for_others(&mut remaining, &system);
         judge::judge(&mut remaining, &parts, &kinds, &system);
-        conclude(&system, &kinds, &remaining, &parts)
+        finish(&system, &kinds, &remaining, &parts)
     }
 
     fn study(&self, id: ComponentId, conduct: Conduct<'f>) -> Study<'f> {

@@ -38,7 +38,8 @@ pub enum Omission {
     ForTests,
     TooDeep,
     Ignored,
-    Hidden,
+    /// Hidden, or deeper than a pattern reaches.
+    Unasked,
     Output,
 }
 
@@ -51,7 +52,7 @@ impl Omission {
             Self::ForTests => Some("it is for tests"),
             Self::TooDeep => Some("it lies more than 64 folders deep"),
             Self::Ignored => Some("git ignores it"),
-            Self::Hidden | Self::Output => None,
+            Self::Unasked | Self::Output => None,
         }
     }
 }
@@ -251,7 +252,7 @@ impl<'a> TreeWalk<'a> {
         let is_spelled = rules.spelled.iter().any(|spelled| spelled == name);
         let level = || path::parts(&child.path).count() - path::parts(&rules.folder).count();
         if !is_spelled && is_hidden(child) || child.is_folder && rules.levels == Some(level()) {
-            Some(Omission::Hidden)
+            Some(Omission::Unasked)
         } else if child.is_folder && rules.outputs.contains(&child.path) {
             Some(Omission::Output)
         } else if rules.exclude.matches(&child.path, child.is_folder) {

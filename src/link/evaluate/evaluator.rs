@@ -279,14 +279,14 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     fn joined(&self, parts: &'f [Expr], from: &Viewpoint<'f>) -> Vec<Known<'f>> {
         parts.iter().fold(vec![Known::default()], |starts, part| {
-            product(&starts, &self.texts(part, from))
+            concatenations(&starts, &self.texts(part, from))
         })
     }
 
     fn path_of_router(&self, router: &'f Handle, from: &Viewpoint<'f>) -> Vec<Known<'f>> {
         let prefixes = self.prefixes_of(Mounted::Router(from.file, router.number));
-        let own = product(&self.texts(&router.value, from), &[Known::of("/")]);
-        product(&prefixes.unwrap_or_else(|| vec![Known::default()]), &own)
+        let own = concatenations(&self.texts(&router.value, from), &[Known::of("/")]);
+        concatenations(&prefixes.unwrap_or_else(|| vec![Known::default()]), &own)
     }
 
     fn prefixes_of(&self, mounted: Mounted<'f>) -> Option<Vec<Known<'f>>> {
@@ -303,7 +303,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 Mounted::File(_) => self.prefixes_of_file(file),
                 Mounted::Router(..) => vec![Known::default()],
             });
-            product(&product(&outer, &own), &[Known::of("/")])
+            concatenations(&concatenations(&outer, &own), &[Known::of("/")])
         });
         Some(prefixes.take(MAX_ALTERNATIVES).collect::<Vec<_>>()).filter(|found| !found.is_empty())
     }
@@ -612,7 +612,7 @@ fn prefers_a_table(expr: &Expr) -> bool {
 }
 
 /// Each start with each end.
-pub fn product<'f>(starts: &[Known<'f>], ends: &[Known<'f>]) -> Vec<Known<'f>> {
+pub fn concatenations<'f>(starts: &[Known<'f>], ends: &[Known<'f>]) -> Vec<Known<'f>> {
     let wholes = starts
         .iter()
         .flat_map(|start| ends.iter().map(|end| start.followed_by(end)));

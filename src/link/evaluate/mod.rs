@@ -12,7 +12,7 @@ use code_base::CodeBase;
 pub use code_base::CodeFiles;
 pub use code_base::best_by;
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
-use evaluator::{Evaluator, product};
+use evaluator::{Evaluator, concatenations};
 use foldhash::{HashMap, HashSet};
 
 pub use value::Known;
@@ -411,7 +411,7 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
             evaluator.texts(target, &from)
         };
         if *verb == Verb::Serves {
-            targets = product(&evaluator.prefixes_of_file(from.file), &targets);
+            targets = concatenations(&evaluator.prefixes_of_file(from.file), &targets);
         }
         let details = detail.as_ref().map(|detail| evaluator.texts(detail, &from));
         if !targets.is_empty() && !details.as_ref().is_some_and(Vec::is_empty) {

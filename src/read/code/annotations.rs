@@ -9,10 +9,12 @@ use crate::facts::{Argument, Expr};
 
 impl Walker<'_> {
     pub fn annotation(&mut self, node: SyntaxNode<'_>) -> Site {
-        let inner = self
-            .children(node)
-            .into_iter()
-            .find(|child| matches!(self.syntax(*child), Construct::Call | Construct::Annotation));
+        let inner = self.children(node).into_iter().find(|child| {
+            matches!(
+                self.construct_of(*child),
+                Construct::Call | Construct::Annotation
+            )
+        });
         let was_in_annotation = std::mem::replace(&mut self.is_in_annotation, true);
         let mut site = self.site_of(inner.unwrap_or(node)).0;
         self.is_in_annotation = was_in_annotation;
@@ -47,7 +49,7 @@ impl Walker<'_> {
         let mut waiting = self.children(node);
         waiting.reverse();
         while let Some(child) = waiting.pop() {
-            match self.syntax(child) {
+            match self.construct_of(child) {
                 Construct::Annotation => found.push(self.annotation(child)),
                 Construct::Modifiers => waiting.extend(self.children(child).into_iter().rev()),
                 _ => {}

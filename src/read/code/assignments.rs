@@ -34,7 +34,7 @@ impl Walker<'_> {
         let declarators: Vec<SyntaxNode<'_>> = self
             .children(own)
             .into_iter()
-            .filter(|child| self.syntax(*child) == Construct::Declarator)
+            .filter(|child| self.construct_of(*child) == Construct::Declarator)
             .collect();
         for declarator in &declarators {
             self.assignment(*declarator, Some(preamble.clone()));
@@ -59,7 +59,7 @@ impl Walker<'_> {
 
     pub fn assignment(&mut self, node: SyntaxNode<'_>, outer: Option<Preamble>) {
         let children = self.children(node);
-        let is_declaration = self.syntax(node) == Construct::Declarator;
+        let is_declaration = self.construct_of(node) == Construct::Declarator;
         let mut preamble = outer.unwrap_or_default();
         if is_declaration {
             preamble.annotations.extend(self.annotations(node));
@@ -125,7 +125,7 @@ impl Walker<'_> {
     pub fn each(&mut self, node: SyntaxNode<'_>) {
         let target = self
             .field(node, &["left", "name", "pattern"])
-            .filter(|target| self.syntax(*target) == Construct::Name);
+            .filter(|target| self.construct_of(*target) == Construct::Name);
         let (Some(target), Some(list), Some(body)) = (
             target,
             self.field(node, &["right", "value"]),
@@ -166,7 +166,7 @@ impl Walker<'_> {
         source: SyntaxNode<'_>,
         declared: Option<&Expr>,
     ) -> Expr {
-        match self.syntax(source) {
+        match self.construct_of(source) {
             Construct::Function => {
                 let name = Text::from(self.path_of(target).rsplit('.').next().unwrap_or_default());
                 self.function(source, Some(&name));
@@ -199,7 +199,7 @@ impl Walker<'_> {
             return self.destructure(target, &value.unwrap_or_else(Expr::unknown));
         }
         let mut path = self.path_of(target);
-        if self.syntax(target) == Construct::Index
+        if self.construct_of(target) == Construct::Index
             && let Some(key) = self.children(target).pop()
         {
             path = path.replace("[]", &self.word(key));
@@ -223,7 +223,7 @@ impl Walker<'_> {
             .value
             .unwrap_or(value);
         let is_plain =
-            self.syntax(target) == Construct::Name && !self.source(target).starts_with('@');
+            self.construct_of(target) == Construct::Name && !self.source(target).starts_with('@');
         if is_plain {
             return self.assign_variable(name, value, is_declaration, line);
         }

@@ -28,7 +28,7 @@ impl Walker<'_> {
         let mut current = Some(node);
         for step in 0..PATH_PARTS {
             let Some(inner) = current else { break };
-            if self.syntax(inner) == Construct::Name {
+            if self.construct_of(inner) == Construct::Name {
                 callee.name = Some(inner);
                 break;
             }
@@ -48,7 +48,7 @@ impl Walker<'_> {
         let first = children.first().copied();
         let last = children.last().copied();
         callee.types.extend(self.type_arguments(&children));
-        match self.syntax(node) {
+        match self.construct_of(node) {
             Construct::Call | Construct::Annotation if is_outermost => {
                 callee.object = self.field(node, &OBJECT_FIELDS);
                 self.field(node, &CALLED_FIELDS).or(first)
@@ -66,7 +66,7 @@ impl Walker<'_> {
             }
             Construct::Generic if node.kind() == "user_type" => children
                 .into_iter()
-                .rfind(|child| self.syntax(*child) == Construct::Name),
+                .rfind(|child| self.construct_of(*child) == Construct::Name),
             Construct::Generic | Construct::First => first,
             Construct::Arguments | Construct::Record => None,
             _ if is_outermost => None,
@@ -114,10 +114,10 @@ impl Walker<'_> {
 
     /// The type inside a pointer, an annotation or the like.
     fn wrapped_type<'t>(&self, node: SyntaxNode<'t>) -> Option<SyntaxNode<'t>> {
-        let syntax = self.syntax(node);
-        if syntax == Construct::Last {
+        let construct = self.construct_of(node);
+        if construct == Construct::Last {
             self.children(node).pop()
-        } else if syntax == Construct::First || node.kind().ends_with("_base_type") {
+        } else if construct == Construct::First || node.kind().ends_with("_base_type") {
             self.children(node).first().copied()
         } else {
             None
@@ -134,10 +134,10 @@ impl Walker<'_> {
                 (Some(name), _) => self.word(name).to_string(),
                 (_, Some(_)) => "[]".to_owned(),
                 _ if inner.kind() == "implicit_object_creation_expression" => "new".to_owned(),
-                _ if self.syntax(inner) == Construct::Own => "this".to_owned(),
+                _ if self.construct_of(inner) == Construct::Own => "this".to_owned(),
                 _ => String::new(),
             };
-            if self.syntax(inner) == Construct::Call && !parts.is_empty() {
+            if self.construct_of(inner) == Construct::Call && !parts.is_empty() {
                 part.push_str("()");
             }
             parts.push(part);

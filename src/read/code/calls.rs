@@ -132,7 +132,7 @@ impl Walker<'_> {
         // Kotlin's `route("/a") { }` is a call of a call.
         if let [inner, block] = self.children(node)[..]
             && block.kind() == "annotated_lambda"
-            && self.syntax(inner) == Construct::Call
+            && self.construct_of(inner) == Construct::Call
         {
             blocks.push(block);
             node = inner;
@@ -148,7 +148,7 @@ impl Walker<'_> {
             value: self.value(key),
         });
         for child in self.children(node) {
-            match self.syntax(child) {
+            match self.construct_of(child) {
                 Construct::Arguments | Construct::Record => {
                     self.add_arguments(child, &mut site, &mut blocks)
                 }
@@ -196,15 +196,19 @@ impl Walker<'_> {
     /// The function that an argument is, if it has statements. One of a single expression is a
     /// value too, as in `unwrap_or_else(|| "a")`.
     fn block_in<'t>(&self, argument: SyntaxNode<'t>) -> Option<SyntaxNode<'t>> {
-        let value = match self.syntax(argument) {
+        let value = match self.construct_of(argument) {
             Construct::Pair => self.children(argument).pop()?,
             _ => argument,
         };
-        if self.syntax(value) != Construct::Function {
+        if self.construct_of(value) != Construct::Function {
             return None;
         }
         let body = self.field(value, &["body"])?;
-        matches!(self.syntax(body), Construct::Other | Construct::Assignment).then_some(value)
+        matches!(
+            self.construct_of(body),
+            Construct::Other | Construct::Assignment
+        )
+        .then_some(value)
     }
 }
 

@@ -35,7 +35,7 @@ impl Walker<'_> {
             .into_iter()
             .filter(|child| *child != name_node && child.kind() != "primary_constructor");
         for child in rest.collect::<Vec<_>>() {
-            if self.syntax(child) == Construct::Other {
+            if self.construct_of(child) == Construct::Other {
                 self.value(child);
             }
         }
@@ -69,7 +69,7 @@ impl Walker<'_> {
         let mut waiting: Vec<SyntaxNode<'t>> = self
             .children(class)
             .into_iter()
-            .filter(|child| self.syntax(*child) == Construct::Bases)
+            .filter(|child| self.construct_of(*child) == Construct::Bases)
             .collect();
         waiting.extend(self.field(class, &["superclass", "trait"]));
         waiting.extend(
@@ -79,10 +79,10 @@ impl Walker<'_> {
         );
         let mut bases = Vec::new();
         while let Some(node) = waiting.pop() {
-            match self.syntax(node) {
+            match self.construct_of(node) {
                 Construct::Bases => waiting.extend(self.children(node)),
                 _ if node.kind().starts_with("type_argument")
-                    || self.syntax(node) == Construct::Arguments => {}
+                    || self.construct_of(node) == Construct::Arguments => {}
                 _ => bases.push(node),
             }
         }
@@ -101,7 +101,7 @@ impl Walker<'_> {
                 .into_iter()
                 .map(|argument| self.type_site(argument).name().into())
                 .collect();
-        } else if self.syntax(base) == Construct::Pair {
+        } else if self.construct_of(base) == Construct::Pair {
             site.path = self.source(base).replace(' ', "");
         }
         let class = self.class_name();

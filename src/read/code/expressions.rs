@@ -115,7 +115,7 @@ impl Walker<'_> {
     /// An argument or a field, with its name if it has one.
     pub fn argument(&mut self, node: SyntaxNode<'_>) -> Argument {
         let children = self.children(node);
-        let is_initialiser = self.syntax(node) == Construct::Assignment
+        let is_initialiser = self.construct_of(node) == Construct::Assignment
             && self.grammar.language != Language::JavaScript;
         match children[..] {
             _ if node.kind().starts_with("shorthand_") => {
@@ -125,9 +125,9 @@ impl Walker<'_> {
                     name: Some(name),
                 }
             }
-            [key, .., value] if self.syntax(node) == Construct::Pair || is_initialiser => {
+            [key, .., value] if self.construct_of(node) == Construct::Pair || is_initialiser => {
                 let name = self.word(key);
-                let value = match self.syntax(value) {
+                let value = match self.construct_of(value) {
                     Construct::Function => self.function(value, Some(&name)),
                     Construct::Annotation => self.nested_annotation(value),
                     _ => self.value(value),
@@ -137,8 +137,8 @@ impl Walker<'_> {
                     value,
                 }
             }
-            [only] if self.syntax(node) == Construct::Pair => self.argument(only),
-            [] if self.syntax(node) == Construct::Pair => Argument {
+            [only] if self.construct_of(node) == Construct::Pair => self.argument(only),
+            [] if self.construct_of(node) == Construct::Pair => Argument {
                 name: None,
                 value: Expr::unknown(),
             },

@@ -123,7 +123,7 @@ impl Walker<'_> {
             .field(holder, &["parameters"])
             .or_else(|| self.child_that_is(holder, Construct::Parameters));
         let mut parameters = match list {
-            Some(list) if self.syntax(list) != Construct::Name => self.children(list),
+            Some(list) if self.construct_of(list) != Construct::Name => self.children(list),
             only => Vec::from_iter(only.or(self.field(node, &["parameter"]))),
         };
         parameters.retain(|parameter| {
@@ -135,7 +135,7 @@ impl Walker<'_> {
         let mut types = Vec::new();
         for parameter in parameters {
             // Kotlin puts a parameter's annotations beside it.
-            if self.syntax(parameter) == Construct::Modifiers {
+            if self.construct_of(parameter) == Construct::Modifiers {
                 self.pending = self.annotations(parameter);
             } else {
                 types.extend(self.parameter(parameter, function, types.len()));
@@ -149,7 +149,7 @@ impl Walker<'_> {
         let first_name = children
             .iter()
             .copied()
-            .find(|child| self.syntax(*child) == Construct::Name);
+            .find(|child| self.construct_of(*child) == Construct::Name);
         let target = self
             .field(node, &["name", "pattern", "left"])
             .or(first_name)
@@ -176,7 +176,7 @@ impl Walker<'_> {
         }
         let annotations = self.annotations(node);
         for (position, &target) in (position..).zip(&targets) {
-            let name = if self.syntax(target) == Construct::Name {
+            let name = if self.construct_of(target) == Construct::Name {
                 self.word(target)
             } else {
                 Text::default()

@@ -94,7 +94,7 @@ impl Walker<'_> {
         }
         match self.field(node, &["value"]) {
             // Its importers are likely to call a function without a name as its file is called.
-            Some(whole) if self.syntax(whole) == Construct::Function => {
+            Some(whole) if self.construct_of(whole) == Construct::Function => {
                 let name = camel_case(path::stem(&self.file.file));
                 self.function(whole, Some(&name));
                 self.export_whole(Expr::Name(name.into()), node.line());

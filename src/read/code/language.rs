@@ -393,6 +393,6 @@ impl Construct {
         let found = KINDS
             .iter()
             .find(|(_, kinds)| kinds.split_ascii_whitespace().any(|known| known == kind));
-        found.map_or(Self::Other, |(syntax, _)| *syntax)
+        found.map_or(Self::Other, |(construct, _)| *construct)
     }
 }

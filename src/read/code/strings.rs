@@ -17,7 +17,7 @@ enum Fragment {
 impl Walker<'_> {
     /// The value of a string, or of an operator that may join strings.
     pub fn string(&mut self, node: SyntaxNode<'_>) -> Expr {
-        if self.syntax(node) == Construct::Binary && !self.is_concatenation(node) {
+        if self.construct_of(node) == Construct::Binary && !self.is_concatenation(node) {
             return self.operation(node);
         }
         let mut fragments = Vec::new();
@@ -60,7 +60,7 @@ impl Walker<'_> {
         let is_default = matches!(self.operator(node), "||" | "??" | "or" | "?:");
         if is_format && let [format, values] = self.children(node)[..] {
             let format = self.value(format);
-            let values = if self.syntax(values) == Construct::List {
+            let values = if self.construct_of(values) == Construct::List {
                 self.values(values)
             } else {
                 vec![self.value(values)]
@@ -95,7 +95,7 @@ impl Walker<'_> {
         let mut waiting = vec![node];
         while let Some(node) = waiting.pop() {
             let children = self.children(node);
-            match self.syntax(node) {
+            match self.construct_of(node) {
                 Construct::Binary if self.is_concatenation(node) => {
                     waiting.extend(children.into_iter().rev())
                 }

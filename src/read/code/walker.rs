@@ -103,7 +103,7 @@ impl<'a> Walker<'a> {
             return Expr::unknown();
         }
         self.depth += 1;
-        let value = match self.syntax(node) {
+        let value = match self.construct_of(node) {
             Construct::Name => self.name(node),
             Construct::Own => self.own(),
             Construct::Number => Expr::text(
@@ -134,7 +134,7 @@ impl<'a> Walker<'a> {
     }
 
     fn statement(&mut self, node: SyntaxNode<'_>) -> Expr {
-        match self.syntax(node) {
+        match self.construct_of(node) {
             Construct::Assignment | Construct::Declarator => self.assignment(node, None),
             Construct::Declaration => self.declaration(node),
             // Nothing says which types have one of Go's interfaces, so it is as good as unknown.
@@ -192,14 +192,15 @@ impl<'a> Walker<'a> {
     pub fn child_that_is<'t>(
         &self,
         node: SyntaxNode<'t>,
-        syntax: Construct,
+        construct: Construct,
     ) -> Option<SyntaxNode<'t>> {
         self.children(node)
             .into_iter()
-            .find(|child| self.syntax(*child) == syntax)
+            .find(|child| self.construct_of(*child) == construct)
     }
 
-    pub fn syntax(&self, node: SyntaxNode<'_>) -> Construct {
+    /// What the node is to forge, in this language.
+    pub fn construct_of(&self, node: SyntaxNode<'_>) -> Construct {
         match node.construct() {
             // The only names on which the grammars disagree.
             Construct::Class if node.parent().is_none() => Construct::Other,
@@ -208,7 +209,7 @@ impl<'a> Walker<'a> {
             {
                 Construct::Annotation
             }
-            syntax => syntax,
+            other => other,
         }
     }
 

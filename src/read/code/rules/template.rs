@@ -52,46 +52,43 @@ pub struct Filling<'a> {
 
 impl Template {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut pieces = Vec::new();
+        let mut parts = Vec::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('{') {
             let Some(end) = outside_quotes(after, '}').next() else {
                 return Err(Problem::new("a `{` is never closed", "close it with `}`"));
             };
-            let selectors = split_outside_quotes(&after[..end], '|')
+            let alternatives = split_outside_quotes(&after[..end], '|')
                 .into_iter()
                 .map(Alternative::parse);
-            pieces.extend([
+            parts.extend([
                 TemplatePart::Plain(before.into()),
-                TemplatePart::Hole(selectors.collect::<Result<_>>()?),
+                TemplatePart::Hole(alternatives.collect::<Result<_>>()?),
             ]);
             rest = &after[end + 1..];
         }
-        pieces.push(TemplatePart::Plain(rest.into()));
-        Ok(Self(pieces))
+        parts.push(TemplatePart::Plain(rest.into()));
+        Ok(Self(parts))
     }
 
     /// `None` if a hole has nothing to fill it, so that the rule does not apply.
     pub fn fill(&self, filling: &Filling<'_>) -> Option<Expr> {
-        let parts = self.0.iter().map(|piece| match piece {
+        let parts = self.0.iter().map(|part| match part {
             TemplatePart::Plain(text) => Some(Expr::Text(text.clone())),
-            TemplatePart::Hole(selectors) => fill_hole(selectors, filling),
+            TemplatePart::Hole(alternatives) => fill_hole(alternatives, filling),
         });
         Some(Expr::join(parts.collect::<Option<Vec<_>>>()?))
     }
 }
 
 /// The first alternative that is there. Where only the linker can tell, it gets to choose.
-fn fill_hole(selectors: &[Alternative], filling: &Filling<'_>) -> Option<Expr> {
+fn fill_hole(alternatives: &[Alternative], filling: &Filling<'_>) -> Option<Expr> {
     let mut candidates = Vec::new();
-    for alternative in selectors {
+    for alternative in alternatives {
         let Some(value) = alternative.select(filling) else {
             continue;
         };
-        let may_fail = alternative
-            .0
-            .iter()
-            .any(|selector| selector.is_a_guess(&value));
+        let may_fail = alternative.0.iter().any(|path| path.is_a_guess(&value));
         candidates.push(value);
         if !may_fail {
             break;
@@ -121,17 +118,17 @@ fn split_outside_quotes(text: &str, separator: char) -> Vec<&str> {
 
 impl Alternative {
     fn parse(text: &str) -> Result<Self> {
-        let selectors = split_outside_quotes(text, '&')
+        let paths = split_outside_quotes(text, '&')
             .into_iter()
             .map(ValuePath::parse);
-        Ok(Self(selectors.collect::<Result<_>>()?))
+        Ok(Self(paths.collect::<Result<_>>()?))
     }
 
     fn select(&self, filling: &Filling<'_>) -> Option<Expr> {
         any_of(
             self.0
                 .iter()
-                .filter_map(|selector| selector.select(filling))
+                .filter_map(|path| path.select(filling))
                 .collect(),
         )
     }
