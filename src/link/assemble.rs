@@ -39,6 +39,14 @@ struct SortedNodes {
     positions: Vec<Ix>,
 }
 
+/// A node on its way to its position.
+struct MarkedNode {
+    node: Arc<Node>,
+    is_ignored: bool,
+    /// Where the merge had it.
+    slot: usize,
+}
+
 fn sorted_nodes(slots: Vec<Option<Arc<Node>>>, settings: &LinkSettings) -> SortedNodes {
     let mut positions = vec![Ix::new(0); slots.len()];
     let marked = slots
@@ -49,16 +57,20 @@ fn sorted_nodes(slots: Vec<Option<Arc<Node>>>, settings: &LinkSettings) -> Sorte
             if settings.unresolved.matches(&node.name) {
                 Arc::make_mut(&mut node).standing = Standing::Unresolved;
             }
-            Some((settings.ignore.matches(&node.name), node, slot))
+            Some(MarkedNode {
+                is_ignored: settings.ignore.matches(&node.name),
+                node,
+                slot,
+            })
         });
     let mut marked: Vec<_> = marked.collect();
-    marked.par_sort_by_cached_key(|(is_ignored, node, _)| (*is_ignored, node.id.clone()));
-    for (position, (_, _, slot)) in marked.iter().enumerate() {
-        positions[*slot] = Ix::new(position);
+    marked.par_sort_by_cached_key(|own| (own.is_ignored, own.node.id.clone()));
+    for (position, own) in marked.iter().enumerate() {
+        positions[own.slot] = Ix::new(position);
     }
     SortedNodes {
-        kept: marked.partition_point(|(is_ignored, ..)| !is_ignored),
-        nodes: marked.into_iter().map(|(_, node, _)| node).collect(),
+        kept: marked.partition_point(|own| !own.is_ignored),
+        nodes: marked.into_iter().map(|own| own.node).collect(),
         positions,
     }
 }

@@ -256,10 +256,8 @@ impl<'f> HostDirectory<'f> {
             for entry in self.entries.get(spelling.name).into_iter().flatten() {
                 let ranks = askers.iter().filter_map(|asker| {
                     let distance = entry.distance(&spelling, host, asker, system)?;
-                    Some((
-                        distance,
-                        std::cmp::Reverse(kinship(entry.realm, &asker.unit.realm, system)),
-                    ))
+                    let kinship = Kinship::of(entry.realm, &asker.unit.realm, system);
+                    Some((distance, std::cmp::Reverse(kinship)))
                 });
                 found.extend(ranks.min().map(|rank| (rank, entry)));
             }
@@ -402,12 +400,21 @@ impl<'f> HostEntry<'f> {
 }
 
 /// How closely two realms belong together, to choose among answers at one distance.
-fn kinship(one: &Realm, other: &Realm, system: &System<'_>) -> (bool, bool, usize) {
-    (
-        one == other,
-        system.are_variants(one, other),
-        path::shared_depth(&one.folder, &other.folder),
-    )
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Kinship {
+    are_the_same: bool,
+    are_variants: bool,
+    shared_folders: usize,
+}
+
+impl Kinship {
+    fn of(one: &Realm, other: &Realm, system: &System<'_>) -> Self {
+        Self {
+            are_the_same: one == other,
+            are_variants: system.are_variants(one, other),
+            shared_folders: path::shared_depth(&one.folder, &other.folder),
+        }
+    }
 }
 
 fn distinct(components: impl Iterator<Item = ComponentId>) -> Vec<ComponentId> {

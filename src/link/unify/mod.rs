@@ -238,7 +238,7 @@ impl<'f> Unifier<'f> {
             _ if one.realm.platform == Platform::Cloud => !one.is_the_same_resource_as(other),
             (Some(own), Some(others)) => own != others,
             // Each deployment that has programs of its own has stores of its own.
-            _ => self.programs.contains_key(one.realm) && self.programs.contains_key(other.realm),
+            _ => has_programs(one) && has_programs(other),
         }
     }
 
@@ -255,6 +255,7 @@ impl<'f> Unifier<'f> {
         }
     }
 
+    /// Unlike `System::are_variants`, false for a realm and itself if it is in no group.
     fn are_variants(&self, one: &Realm, other: &Realm) -> bool {
         let group = self.variant_groups.get(one);
         group.is_some() && group == self.variant_groups.get(other)

@@ -16,7 +16,7 @@ impl Walker<'_> {
             )
         });
         let was_in_annotation = std::mem::replace(&mut self.is_in_annotation, true);
-        let mut site = self.site_of(inner.unwrap_or(node)).0;
+        let (mut site, _) = self.site_of(inner.unwrap_or(node));
         self.is_in_annotation = was_in_annotation;
         // Kotlin's grammar may take the arguments for an expression that is annotated.
         if let Some(list) = node

@@ -151,7 +151,8 @@ impl Walker<'_> {
 
     /// An annotation that is another's argument is a record.
     fn nested_annotation(&mut self, node: SyntaxNode<'_>) -> Expr {
-        let arguments = self.site_of(node).0.arguments.into_iter();
+        let (site, _) = self.site_of(node);
+        let arguments = site.arguments.into_iter();
         let fields =
             arguments.map(|argument| (argument.name.unwrap_or("value".into()), argument.value));
         Expr::Record(fields.collect())
