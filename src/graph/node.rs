@@ -134,7 +134,7 @@ impl Node {
         self.provenance.is_some() && self.is_part()
     }
 
-    /// Whether it is marked as run by somebody else.
+    /// Whether it is marked as outside the system.
     pub fn is_external(&self) -> bool {
         self.attributes.get("external").is_some()
     }

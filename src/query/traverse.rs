@@ -56,7 +56,7 @@ pub fn linked(graph: &Graph, from: Ix, along: Along) -> impl Iterator<Item = Ix>
         .map(|own| own.peer)
 }
 
-/// Whether nothing leads through the node: it is a placeholder, or plumbing.
+/// Whether nothing leads through the node: a placeholder, plumbing or a public host.
 pub fn is_dead_end(graph: &Graph, ix: Ix) -> bool {
     select::is_dead_end(graph.node(ix))
 }

@@ -1,5 +1,5 @@
-//! The one way in which selection reads the graph. It records what was read, so that the engine
-//! can tell which documents an edit touches without knowing anything about how they are selected.
+//! How selection reads the graph for the files of one service. It records what was read, so that
+//! the engine can tell which of them an edit touches without knowing how they are selected.
 
 use std::cell::RefCell;
 

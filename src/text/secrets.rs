@@ -73,7 +73,7 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?-u)(?<before>Bearer )[\w.+/=~-]*[0-9][\w.+/=~-]{8,}".into(),
         // A password may hold `/` and `@`; a lone user name is often a token.
         r"(?<before>://)(?:[^\s/:]*:(?:[^\s0-9]|[0-9]+[^\s0-9/])\S*|[^\s/?#]+)(?<after>@)".into(),
-        // So may that token, which the host and port after it give away.
+        // Such a token may hold `/` too. The `@` and the host after it give it away.
         r"(?<before>://)[^\s/?#.:@]+/[^\s?#@]*[^\s?#@/](?<after>@[A-Za-z])".into(),
         // A URL that was taken for a path has lost a slash, or its scheme.
         r"(?<before>[a-z]:/)[^\s/:@]*:[^\s@]+(?<after>@[A-Za-z])".into(),
