@@ -22,14 +22,21 @@ pub struct PathGlob {
 impl PathGlob {
     /// `None` if the pattern is a plain path.
     pub fn new(pattern: &str) -> Result<Option<Self>> {
-        let Some(wild) = pattern.find(WILDCARDS) else {
+        Self::with_plain_start(pattern, 0)
+    }
+
+    /// The first `length` bytes of the pattern stand for themselves.
+    fn with_plain_start(pattern: &str, length: usize) -> Result<Option<Self>> {
+        let (start, rest) = pattern.split_at(length);
+        let Some(wild) = rest.find(WILDCARDS) else {
             return Ok(None);
         };
-        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+        let escaped = globset::escape(start) + rest;
+        let glob = GlobBuilder::new(&escaped).literal_separator(true).build();
         let glob = glob.map_err(|error| {
             Problem::new(error.to_string(), "use `*`, `**`, `?`, `[abc]` or `{a,b}`")
         })?;
-        let folder = path::folder(&pattern[..wild]);
+        let folder = path::folder(&pattern[..length + wild]);
         let below = path::parts(pattern).skip(path::parts(folder).count());
         let is_plain = !path::parts(pattern).any(may_be_omitted);
         let rules = ListingRules {
@@ -64,7 +71,8 @@ type FilesByStart = HashMap<Text, Vec<String>>;
 impl GlobSearch {
     /// The files that a path or a glob names, in order.
     pub fn matching(&self, tree: &dyn Tree, pattern: &str) -> Result<Vec<String>> {
-        let Some(glob) = PathGlob::new(pattern)? else {
+        let plain = folder_with_brackets(tree, pattern).map_or(0, str::len);
+        let Some(glob) = PathGlob::with_plain_start(pattern, plain)? else {
             let is_there = tree.occupant(pattern)? != Occupant::Missing;
             return Ok(Vec::from_iter(is_there.then(|| pattern.to_owned())));
         };
@@ -105,6 +113,14 @@ impl GlobSearch {
         locked(&self.0).insert(place, files.clone());
         Ok(files)
     }
+}
+
+/// The longest start of a pattern that only looks like a glob, since a folder has that very path.
+/// Readers put the folder of their file in front of a glob, and it may be called `[old] infra`.
+fn folder_with_brackets<'p>(tree: &dyn Tree, pattern: &'p str) -> Option<&'p str> {
+    path::ancestors(path::folder(pattern))
+        .filter(|folder| path::name(folder).contains(['[', '{', '}']) && !folder.contains('*'))
+        .find(|folder| matches!(tree.occupant(folder), Ok(Occupant::Folder)))
 }
 
 fn start_of_name(path: &str) -> &str {

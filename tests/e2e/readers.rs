@@ -38,3 +38,12 @@ fn a_config_graphs_and_a_folder_that_the_first_release_wrote_keep_their_names_an
     // The release listed a neighbour's endpoint in `mail.json`, although `mail` does not call it.
     assert_eq!(changed, ["mail.json", "manifest.json"]);
 }
+
+#[test]
+fn a_folder_whose_name_looks_like_a_glob_is_read_like_any_other() {
+    for folder in ["[old] infra", "{{name}}/infra", "a[b/{c}"] {
+        let queue = r#"resource "aws_sqs_queue" "orders" {}"#;
+        let project = Project::with(&[(&format!("{folder}/main.tf"), queue)]);
+        assert_has(&project.ok("map"), &["**orders** (sqs)"]);
+    }
+}
