@@ -215,9 +215,16 @@ impl Daemon {
     }
 
     fn prepare_ahead(&mut self) {
-        if courtesy::recorded_operation(&self.project).is_none() {
-            self.prepared = Some(self.prepare());
+        if courtesy::recorded_operation(&self.project).is_some() {
+            return;
         }
+        let prepared = self.prepare();
+        if let NextStep::Update(inputs, _) = &prepared.step
+            && !self.timers.is_due(Task::Pass)
+        {
+            self.outputs.rehearse(inputs);
+        }
+        self.prepared = Some(prepared);
     }
 
     fn prepare(&mut self) -> Preparation {

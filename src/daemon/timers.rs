@@ -84,6 +84,12 @@ impl Timers {
         *slot = due.min(*slot);
     }
 
+    pub fn is_due(&self, task: Task) -> bool {
+        self.due
+            .get(&task)
+            .is_some_and(|due| *due <= Instant::now())
+    }
+
     pub fn cancel(&mut self, task: Task) {
         self.due.remove(&task);
     }

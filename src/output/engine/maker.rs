@@ -2,14 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::names::{FileNames, INDEX, ViewName, file_name};
+use super::names::{FileNames, INDEX, ViewName, file_name, team_stems};
 use super::publish::Drafts;
 use crate::budget::{Budget, FittedPage, paginate};
 use crate::config::{Depth, NamedView, Output, Select};
 use crate::graph::{Graph, Ix};
 use crate::problem::Result;
 use crate::render::{Document, Format, Frame, IndexPage, Picture};
-use crate::select::{Detail, Directory, GraphReader, Landmarks, Options, Team, View, ViewLine};
+use crate::select::{
+    Detail, Directory, GraphReader, Landmarks, Options, Team, View, ViewLine, teams,
+};
 use crate::subject::{DocumentSettings, Focus, Subject};
 
 /// A view's notice names its seeds only up to this many, since it must fit the smallest budget.
@@ -33,6 +35,12 @@ struct PageSlot<'a> {
     rest: &'a str,
 }
 
+/// The teams of a large system, and the stems of their diagrams if the output has diagrams.
+pub struct FiledTeams<'a> {
+    pub teams: Vec<Team<'a>>,
+    pub stems: Vec<String>,
+}
+
 impl<'a> Maker<'a> {
     /// Also the reader, which knows what the files depend on.
     pub fn subject(&self, ix: Ix, stem: &str) -> (Drafts, GraphReader<'a>) {
@@ -51,13 +59,21 @@ impl<'a> Maker<'a> {
         }
     }
 
-    /// `team_stems` are those of the teams that have diagrams.
-    pub fn index(&self, teams: &[Team<'_>], team_stems: &[String]) -> Drafts {
+    pub fn teams(&self) -> FiledTeams<'a> {
+        let teams = teams(self.graph);
+        let mut stems = Vec::new();
+        if self.output.formats.contains(&Format::Mermaid) {
+            stems = team_stems(&teams);
+        }
+        FiledTeams { teams, stems }
+    }
+
+    pub fn index(&self, FiledTeams { teams, stems }: &FiledTeams<'_>) -> Drafts {
         let landmarks = Landmarks::of(self.graph);
         let formats = [Format::Markdown, Format::Mermaid]
             .into_par_iter()
             .filter(|format| self.output.formats.contains(format));
-        let indexes = formats.map(|format| self.index_in(format, teams, team_stems, &landmarks));
+        let indexes = formats.map(|format| self.index_in(format, teams, stems, &landmarks));
         Drafts(indexes.collect())
     }
 

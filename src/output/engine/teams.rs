@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::maker::Maker;
+use super::maker::{FiledTeams, Maker};
 use crate::budget::FittedPage;
 use crate::problem::Result;
-use crate::select::{Digests, GraphChanges, Reads, Team};
+use crate::select::{Digests, GraphChanges, Reads};
 use crate::text::Text;
 
 /// By stem.
@@ -25,8 +25,7 @@ impl TeamDiagrams {
     pub fn update(
         &mut self,
         maker: &Maker<'_>,
-        teams: &[Team<'_>],
-        stems: &[String],
+        FiledTeams { teams, stems }: &FiledTeams<'_>,
         digests: &Digests,
         changes: &GraphChanges,
     ) -> Vec<Result<Vec<FittedPage>>> {

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 use super::maker::Maker;
 use super::manifest::{manifest_line, publish_manifest};
-use super::names::{FileNames, INDEX, MANIFEST, stem_of, team_stems};
-use super::publish::{Published, Sink};
+use super::names::{FileNames, INDEX, MANIFEST, stem_of};
+use super::publish::{Drafts, Published, Sink};
 use super::teams::TeamDiagrams;
 use crate::config::{Output, Select};
 use crate::graph::{Graph, Ix};
 use crate::problem::Problem;
-use crate::render::Format;
-use crate::select::{Digests, GraphChanges, Reads, teams};
+
+use crate::select::{Digests, GraphChanges, Reads};
 use crate::text::Text;
 
 /// A job makes its files and then writes them: by turns, each would push the other's data out of
@@ -37,6 +37,15 @@ pub struct Engine {
     /// The index, the views and the manifest, by stem. They depend on the whole graph.
     overviews: BTreeMap<Text, Published>,
     team_diagrams: TeamDiagrams,
+    rehearsal: Option<Rehearsal>,
+}
+
+/// The part of an update that was done ahead of it. It is of use only for that very graph.
+struct Rehearsal {
+    graph: Arc<Graph>,
+    names: FileNames,
+    digests: Digests,
+    index: Option<Drafts>,
 }
 
 /// One subject's files, and what they were made from.
@@ -68,6 +77,22 @@ pub struct Update {
 }
 
 impl Engine {
+    /// Does what the next update would for any edit, but writes nothing and forgets nothing.
+    pub fn rehearse(&mut self, graph: &Arc<Graph>) {
+        let Some((output, select)) = &self.settings else {
+            return;
+        };
+        let mut rehearsal = self.take_bearings(graph, output);
+        let maker = Maker {
+            graph,
+            names: &rehearsal.names,
+            output,
+            select,
+        };
+        rehearsal.index = Some(maker.index(&maker.teams()));
+        self.rehearsal = Some(rehearsal);
+    }
+
     pub fn update(
         &mut self,
         graph: &Arc<Graph>,
@@ -76,8 +101,16 @@ impl Engine {
         sink: &dyn Sink,
     ) -> Update {
         let is_cold = self.adopt_settings(output, select);
-        let names = FileNames::new(graph, output);
-        let digests = Digests::new(graph, &names.pages, &self.digests);
+        let rehearsal = self
+            .rehearsal
+            .take()
+            .filter(|own| Arc::ptr_eq(&own.graph, graph));
+        let Rehearsal {
+            names,
+            digests,
+            index,
+            ..
+        } = rehearsal.unwrap_or_else(|| self.take_bearings(graph, output));
         let changes = digests.changes_since(&self.digests, graph);
         let subjects = filed_nodes(graph, &names);
         let dirty: Vec<FiledNode<'_>> = subjects
@@ -108,7 +141,16 @@ impl Engine {
             select,
         };
         let (overviews, made) = rayon::join(
-            || make_overviews(&maker, &mut self.team_diagrams, &digests, &changes, sink),
+            || {
+                make_overviews(
+                    &maker,
+                    index,
+                    &mut self.team_diagrams,
+                    &digests,
+                    &changes,
+                    sink,
+                )
+            },
             || make_subjects(&maker, dirty, &digests, sink),
         );
         update.may_have_leftovers |= self.replace_overviews(overviews);
@@ -134,6 +176,16 @@ impl Engine {
         match self.subjects.get_mut(stem_of(file)) {
             Some(subject) => subject.reads = None,
             None => self.overviews.clear(),
+        }
+    }
+
+    fn take_bearings(&self, graph: &Arc<Graph>, output: &Output) -> Rehearsal {
+        let names = FileNames::new(graph, output);
+        Rehearsal {
+            digests: Digests::new(graph, &names.pages, &self.digests),
+            graph: graph.clone(),
+            index: None,
+            names,
         }
     }
 
@@ -252,9 +304,10 @@ fn log_reason(graph: &Graph, ix: Ix, remembered: Option<&Remembered>, changes: &
     }
 }
 
-/// Writes the views and the index.
+/// Writes the views and the index, which may have been drafted already.
 fn make_overviews(
     maker: &Maker<'_>,
+    index: Option<Drafts>,
     team_diagrams: &mut TeamDiagrams,
     digests: &Digests,
     changes: &GraphChanges,
@@ -264,15 +317,11 @@ fn make_overviews(
     for (view, names) in maker.output.views.iter().zip(&maker.names.views) {
         overviews.insert(names.stem.clone(), maker.view(view, names).publish(sink));
     }
-    let teams = teams(maker.graph);
-    let mut stems = Vec::new();
-    if maker.output.formats.contains(&Format::Mermaid) {
-        stems = team_stems(&teams);
-    }
-    let mut index = maker.index(&teams, &stems);
+    let teams = maker.teams();
+    let mut index = index.unwrap_or_else(|| maker.index(&teams));
     index
         .0
-        .extend(team_diagrams.update(maker, &teams, &stems, digests, changes));
+        .extend(team_diagrams.update(maker, &teams, digests, changes));
     overviews.insert(INDEX.into(), index.publish(sink));
     overviews
 }
