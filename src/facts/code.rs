@@ -18,6 +18,8 @@ pub struct Act {
     pub product: Option<Text>,
     /// The function or the key in which it happens.
     pub anchor: Option<Text>,
+    /// It is a method of a declared client, as Feign has them, and happens only if that is called.
+    pub is_declared: bool,
 }
 
 impl Act {
@@ -29,6 +31,7 @@ impl Act {
             detail: None,
             product: None,
             anchor: None,
+            is_declared: false,
         }
     }
 }
@@ -130,6 +133,8 @@ pub struct Module {
     pub defines: Vec<Text>,
     /// The classes and functions of other files that it names.
     pub mentions: Vec<Text>,
+    /// The methods that it calls on variables and fields, in languages with declared clients.
+    pub methods_called: Vec<Text>,
     /// The keys of the settings that it reads.
     pub settings: Vec<Text>,
     /// A program starts here, and its folder is that program's.

@@ -742,3 +742,27 @@ fn a_workload_that_is_named_after_a_product_runs_the_code_that_is_one() {
     let graph = project.json("map -f json");
     assert_eq!(items(&graph["nodes"]).len(), 1, "{graph}");
 }
+
+#[test]
+fn a_declared_client_surely_calls_only_what_its_program_uses() {
+    let client = r#"@FeignClient(name = "stock") interface StockClient {
+        @GetMapping("/api/items/{id}") Item item(@PathVariable int id);
+    }"#;
+    for (body, is_sure) in [
+        ("stock.item(1);", true),
+        ("ids.stream().map(stock::item);", true),
+        ("stock.toString();", false),
+    ] {
+        let user = format!("class Desk {{ StockClient stock; void open() {{ {body} }} }}");
+        let project = system(&[("StockClient.java", client), ("Desk.java", &user)], false);
+        assert!(
+            project
+                .links()
+                .iter()
+                .any(|link| link.starts_with(ITEM_CALL)),
+            "{body}"
+        );
+        let page = project.ok("map user");
+        assert_eq!(!page.contains("no use of it was seen"), is_sure, "{page}");
+    }
+}

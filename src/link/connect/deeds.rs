@@ -184,6 +184,7 @@ fn requests<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
         for request in requests_of(deed, path) {
             let mut grounds = Grounds {
                 traffic: Carried::Request(request),
+                doubt: deed.doubt.map(Text::from),
                 ..Grounds::new(How::Needs, deed.cite())
             };
             if deed.act.by == Unit::ClientsOfOwner {

@@ -9,7 +9,7 @@ use crate::facts::{Act, Binding, Expr, Fact, Facts, Invocation, Module};
 use crate::graph::Basis;
 use crate::link::collect::{Collected, Said};
 use crate::link::homes::{Holdings, Homes};
-use crate::text::{has_word, path};
+use crate::text::{Text, has_word, path};
 
 /// Files that stand for their folder when it is imported.
 const FOLDER_FILES: [&str; 3] = ["index", "__init__", "mod"];
@@ -273,6 +273,11 @@ impl<'c, 'f> CodeBase<'c, 'f> {
     pub fn defining(&self, name: &str, user: &str) -> Vec<&'c CodeFile<'f>> {
         let files = self.definitions.get(name).cloned().unwrap_or_default();
         best_by(files, |file| path::shared_depth(file.path, user))
+    }
+
+    pub fn calls_method(&self, name: &Text) -> bool {
+        let mut modules = self.running.iter().filter_map(|file| file.module);
+        modules.any(|module| module.methods_called.binary_search(name).is_ok())
     }
 
     pub fn defines(&self, name: &str) -> bool {

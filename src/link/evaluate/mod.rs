@@ -44,6 +44,8 @@ pub struct Deed<'f> {
     citation: Citation,
     pub targets: Vec<Known<'f>>,
     pub details: Vec<Known<'f>>,
+    /// Why it may never happen.
+    pub doubt: Option<&'static str>,
 }
 
 impl Deed<'_> {
@@ -397,6 +399,10 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
         return Vec::new();
     }
     let expressions: Vec<&Expr> = std::iter::once(target).chain(detail).collect();
+    let is_called = anchor
+        .as_ref()
+        .is_none_or(|method| !act.is_declared || evaluator.code.calls_method(method));
+    let doubt = (!is_called).then_some("its client declares that, and no use of it was seen");
     let mut deeds = Vec::new();
     for WayToAct {
         from,
@@ -422,6 +428,7 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
                 citation: Citation::of(place, act.basis, anchor),
                 targets,
                 details: details.unwrap_or_default(),
+                doubt,
             });
         }
     }

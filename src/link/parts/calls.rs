@@ -104,7 +104,10 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             if !is_hostless {
                 continue;
             }
-            let grounds = Arc::new(Grounds::new(How::Needs, deed.cite()));
+            let grounds = Arc::new(Grounds {
+                doubt: deed.doubt.map(Text::from),
+                ..Grounds::new(How::Needs, deed.cite())
+            });
             for request in &requests_of(deed, path) {
                 if !self.by_origin(caller, request, &grounds, parts) {
                     self.by_path(caller, request, &start, &grounds, parts);

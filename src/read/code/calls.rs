@@ -35,6 +35,9 @@ impl Walker<'_> {
         if site.receiver.is_none() || function.starts_with(char::is_uppercase) {
             self.module.mentions.push(function.into());
         }
+        if self.may_call_a_declared_client(&site) {
+            self.module.methods_called.push(function.into());
+        }
         let arguments = sift::arguments(function, &site.arguments);
         // A rule may take one of the code's own constructors for a library's.
         if !ruling.is_settled || matches!(ruling.value, Some(Expr::Handle(_))) {
@@ -45,6 +48,15 @@ impl Walker<'_> {
             value => or_else(value, self.result_of(site, arguments, ruling.is_settled)),
         };
         sift::bounded(value)
+    }
+
+    /// Such a client is an instance, and is seldom the result of another call.
+    fn may_call_a_declared_client(&self, site: &Site) -> bool {
+        let has_declared_clients = matches!(
+            self.grammar.language,
+            Language::Java | Language::Kotlin | Language::CSharp
+        );
+        has_declared_clients && site.receiver.is_some() && !site.path.contains("()")
     }
 
     fn walk_blocks(&mut self, site: &Site, blocks: Vec<SyntaxNode<'_>>) {

@@ -147,6 +147,7 @@ fn facts_of(file: &Place, text: &str, rules: &RuleBook) -> Option<Facts> {
         &mut module.imports,
         &mut module.defines,
         &mut module.mentions,
+        &mut module.methods_called,
         &mut module.settings,
     ] {
         names.sort_unstable();

@@ -167,6 +167,11 @@ impl<'a> Walker<'a> {
 
     /// In Ruby, Rust and Kotlin a block has the value of its last statement.
     fn block(&mut self, node: SyntaxNode<'_>) -> Expr {
+        if node.kind() == "method_reference"
+            && let Some(method) = node.named_children().last()
+        {
+            self.module.methods_called.push(self.word(method));
+        }
         let last = self.values(node).pop();
         let has_value = matches!(
             self.grammar.language,
@@ -294,7 +299,8 @@ impl<'a> Walker<'a> {
                 }
             }
         }
-        for act in self.without_idle_guesses(acts, site) {
+        for mut act in self.without_idle_guesses(acts, site) {
+            act.is_declared = trigger == Trigger::Annotation && act.verb == Verb::Calls;
             self.act(act, site.line, subject);
         }
         ruling
