@@ -48,6 +48,7 @@ impl Edge {
     }
 
     /// The order of a graph's edges.
+    #[inline]
     pub fn order(&self, other: &Self) -> Ordering {
         (self.source, self.target)
             .cmp(&(other.source, other.target))
@@ -56,6 +57,10 @@ impl Edge {
 
     pub fn is_coupling(&self) -> bool {
         self.special_side == Some(Side::Coupled)
+    }
+
+    pub fn is_ownership(&self) -> bool {
+        self.special_side == Some(Side::Owners)
     }
 
     pub fn other_end(&self, end: Ix) -> Ix {

@@ -48,6 +48,11 @@ impl Landmarks {
 /// How one node takes part in calls and events.
 #[derive(Clone, Copy, Default)]
 struct Traffic {
+    /// These four are here so that an edge needs no look at its nodes.
+    is_bystander: bool,
+    takes_requests: bool,
+    is_queue: bool,
+    is_api: bool,
     is_called: bool,
     may_consume: bool,
     /// How many services it is sure to call.
@@ -55,6 +60,16 @@ struct Traffic {
 }
 
 impl Traffic {
+    fn none(node: &Node) -> Self {
+        Self {
+            is_bystander: is_bystander(node),
+            takes_requests: takes_requests(node),
+            is_queue: node.kind == NodeKind::Queue,
+            is_api: node.kind == NodeKind::Api,
+            ..Self::default()
+        }
+    }
+
     /// Whether something in the system sets the node to work.
     fn is_driven(self, node: &Node) -> bool {
         self.is_called || (self.may_consume && !self.is_of_front_end(node))
@@ -67,27 +82,30 @@ impl Traffic {
 
 fn traffic(graph: &Graph) -> Vec<Traffic> {
     let reader = GraphReader::new(graph, &[]);
-    let mut traffic = vec![Traffic::default(); graph.indices().len()];
+    let mut traffic = Vec::from_iter(graph.indices().map(|ix| Traffic::none(graph.node(ix))));
     // Edges are in the order of their sources, so a repeat is by the last caller.
     let mut last_callers: Vec<Option<Ix>> = vec![None; traffic.len()];
+    let mut callees = Vec::new();
     for edge in graph.edges() {
+        let target = traffic[edge.target.at()];
+        let source = &mut traffic[edge.source.at()];
         match edge.link.kind {
-            EdgeKind::Subscribes => traffic[edge.source.at()].may_consume = true,
-            EdgeKind::Uses if !edge.narrowed && graph.node(edge.target).kind == NodeKind::Queue => {
-                traffic[edge.source.at()].may_consume = true;
+            EdgeKind::Subscribes => source.may_consume = true,
+            EdgeKind::Uses => source.may_consume |= !edge.narrowed && target.is_queue,
+            EdgeKind::Calls if source.is_bystander => {}
+            EdgeKind::Calls if target.is_api => {
+                callees.extend(reached_by(&reader, edge).iter().map(|own| own.peer))
             }
-            EdgeKind::Calls if !is_bystander(graph.node(edge.source)) => {
-                for callee in reached_by(&reader, edge) {
-                    if callee.peer != edge.source && takes_requests(graph.node(callee.peer)) {
-                        traffic[callee.peer.at()].is_called = true;
-                        let is_new = !edge.link.is_doubtful()
-                            && last_callers[callee.peer.at()].replace(edge.source)
-                                != Some(edge.source);
-                        traffic[edge.source.at()].callees += usize::from(is_new);
-                    }
-                }
-            }
+            EdgeKind::Calls => callees.push(edge.target),
             _ => {}
+        }
+        for callee in callees.drain(..) {
+            if callee != edge.source && traffic[callee.at()].takes_requests {
+                traffic[callee.at()].is_called = true;
+                let is_new = !edge.link.is_doubtful()
+                    && last_callers[callee.at()].replace(edge.source) != Some(edge.source);
+                traffic[edge.source.at()].callees += usize::from(is_new);
+            }
         }
     }
     traffic
@@ -105,7 +123,7 @@ fn entry_points(graph: &Graph) -> Vec<Ix> {
         .indices()
         .filter(|ix| traffic[ix.at()].callees > 0)
         .filter(|&ix| !traffic[ix.at()].is_driven(graph.node(ix)))
-        .filter(|&ix| takes_requests(graph.node(ix)))
+        .filter(|ix| traffic[ix.at()].takes_requests)
         .filter(|&ix| {
             ImageFamily::of(graph.node(ix)).is_none_or(|own| !driven_families.contains(&own))
         })

@@ -54,7 +54,7 @@ impl<'g> PeerEdge<'g> {
 
 /// Whether an edge to this target makes its source the owner of an API.
 pub fn owns_api(edge: &Edge, target: &Node) -> bool {
-    edge.link.kind == EdgeKind::Owns && target.kind == NodeKind::Api
+    edge.is_ownership() && target.kind == NodeKind::Api
 }
 
 /// The APIs that a node owns.
@@ -62,7 +62,7 @@ pub fn owned_apis<'g>(reader: &GraphReader<'g>, ix: Ix) -> impl Iterator<Item = 
     reader
         .edges(ix, Side::Out)
         // Before the target is read, since files are made again when what they read changes.
-        .filter(|edge| edge.link.kind == EdgeKind::Owns)
+        .filter(|edge| edge.is_ownership())
         .map(|ownership| OwnedApi {
             node: reader.node(ownership.target),
             ownership,

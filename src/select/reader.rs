@@ -164,6 +164,13 @@ impl<'g> GraphReader<'g> {
         sides.iter().flat_map(move |&side| self.few_edges(ix, side))
     }
 
+    /// Records what another reader of the same graph has read.
+    pub fn take_in(&self, other: Self) {
+        if let Some(read) = &self.read {
+            read.borrow_mut().extend(other.into_aspects());
+        }
+    }
+
     /// What was read, in no order.
     pub(super) fn into_aspects(self) -> impl Iterator<Item = NodeAspect> {
         self.read.unwrap_or_default().into_inner().into_iter()
