@@ -763,6 +763,10 @@ fn a_declared_client_surely_calls_only_what_its_program_uses() {
             "{body}"
         );
         let page = project.ok("map user");
-        assert_eq!(!page.contains("no use of it was seen"), is_sure, "{page}");
+        assert_eq!(
+            !page.contains("`GET /api/items/{id}` (possibly)"),
+            is_sure,
+            "{page}"
+        );
     }
 }

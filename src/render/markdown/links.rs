@@ -170,19 +170,22 @@ impl<'a> PageWriter<'_, 'a, '_> {
         let mentions: Vec<_> = items.iter().map(|peer| PeerMention::of(peer)).collect();
         let sure = mentions.iter().find(|mention| mention.doubt().is_none());
         self.name(*sure.unwrap_or(&mentions[0]), MentionStyle::Linked);
-        let mut endpoints: Vec<Text> = items
-            .iter()
-            .filter(|peer| self.shown.has(peer.endpoints))
-            .flat_map(|peer| &peer.edges)
-            .filter_map(endpoint_of)
-            .filter(|endpoint| *endpoint != items[0].who.node.name)
-            .collect();
-        endpoints.sort_unstable();
-        endpoints.dedup();
-        if !endpoints.is_empty() {
+        let shown = items.iter().filter(|peer| self.shown.has(peer.endpoints));
+        let mut is_sure_by_endpoint: BTreeMap<Text, bool> = BTreeMap::new();
+        for call in shown.flat_map(|peer| &peer.edges) {
+            if let Some(endpoint) = endpoint_of(call).filter(|own| *own != items[0].who.node.name) {
+                *is_sure_by_endpoint.entry(endpoint).or_default() |= !call.edge.link.is_doubtful();
+            }
+        }
+        if !is_sure_by_endpoint.is_empty() {
             self.out
                 .raw(": ")
-                .list(&endpoints, ", ", |out, endpoint| out.code(endpoint));
+                .list(&is_sure_by_endpoint, ", ", |out, (endpoint, is_sure)| {
+                    // If all are doubtful, the callee's name has said so.
+                    let is_odd_one = !is_sure && sure.is_some();
+                    out.code(endpoint)
+                        .raw(if is_odd_one { " (possibly)" } else { "" })
+                });
         }
         self.evidence(&most_telling(mentions));
         if items.iter().any(|peer| peer.hub) {
