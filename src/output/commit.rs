@@ -49,9 +49,19 @@ struct Staged<'a> {
 /// Runs before a commit.
 pub fn prepare(project: &Project) -> Result<CommitVerdict> {
     let loader = Loader::for_one_command();
-    // First, so that of git's index only the files that differ need to be read.
-    let on_disk = Inputs::read(project, loader, &Disk::new(&project.root), Counting::Soon);
-    let staged = Staged::read(project, loader)?;
+    let git = Git::required(&project.root)?;
+    // The disk comes first, so that of git's index only the files that differ need to be read.
+    let (on_disk, snapshot) = std::thread::scope(|scope| {
+        let listing = scope.spawn(|| Snapshot::new(&git, &project.root, None));
+        let on_disk = Inputs::read(project, loader, &Disk::new(&project.root), Counting::Soon);
+        (
+            on_disk,
+            listing
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    });
+    let staged = Staged::read(project, git, snapshot?, loader)?;
     if staged.inputs.loaded.sources.is_empty() {
         return Ok(CommitVerdict::Proceed);
     }
@@ -78,7 +88,9 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
 }
 
 pub fn staleness(project: &Project) -> Result<Staleness> {
-    let staged = Staged::read(project, &mut Loader::default())?;
+    let git = Git::required(&project.root)?;
+    let snapshot = Snapshot::new(&git, &project.root, None)?;
+    let staged = Staged::read(project, git, snapshot, &mut Loader::default())?;
     let mut found = Staleness::default();
     if staged.inputs.loaded.sources.is_empty() {
         return Ok(found);
@@ -103,9 +115,12 @@ pub fn position(git: &Git) -> String {
 }
 
 impl<'a> Staged<'a> {
-    fn read(project: &'a Project, loader: &mut Loader) -> Result<Self> {
-        let git = Git::required(&project.root)?;
-        let snapshot = Snapshot::new(&git, &project.root, None)?;
+    fn read(
+        project: &'a Project,
+        git: Git,
+        snapshot: Snapshot,
+        loader: &mut Loader,
+    ) -> Result<Self> {
         let inputs = Inputs::read_snapshot(project, loader, &snapshot)?;
         Ok(Self {
             project,
@@ -229,6 +244,9 @@ impl<'a> Staged<'a> {
     /// Puts the new files that git would not ignore among its objects, and gives each one's by
     /// name.
     fn store(&self, from: &Rendering<'_>, to: &GitFolder<'_>) -> Result<BTreeMap<String, String>> {
+        if from.new_files.is_empty() {
+            return Ok(BTreeMap::new());
+        }
         let mut files = from.new_files.clone();
         let ignored = self.git.ignored(files.iter().map(|file| to.file(file)));
         let ignored = ignored.unwrap_or_default();

@@ -140,8 +140,18 @@ impl Tree for Snapshot {
             return self.disk.children(folder);
         }
         let mut children: Vec<Child> = Vec::new();
-        for (inner, _) in self.entries_under(&real) {
+        let prefix = path::child(&real, "");
+        let mut entries = self.entries.range(prefix.clone()..);
+        while let Some(inner) = entries
+            .next()
+            .and_then(|(path, _)| path.strip_prefix(&prefix))
+        {
             let (name, below) = inner.split_once('/').unwrap_or((inner, ""));
+            let is_folder = !below.is_empty();
+            if is_folder {
+                let own = super::tree::below(&format!("{prefix}{name}"));
+                entries = self.entries.range(own.end..);
+            }
             if name != ".."
                 && children
                     .last()
@@ -149,7 +159,7 @@ impl Tree for Snapshot {
             {
                 children.push(Child {
                     path: path::child(folder, name),
-                    is_folder: !below.is_empty(),
+                    is_folder,
                     is_ignored: false,
                 });
             }

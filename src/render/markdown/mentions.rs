@@ -59,18 +59,27 @@ pub enum MentionStyle {
 impl<'a> PageWriter<'_, 'a, '_> {
     /// Ends a line that introduces a group, with the group. `bullet` starts any further lines.
     pub fn end_with_group(&mut self, group: &[PeerMention<'a>], bullet: &str, style: MentionStyle) {
-        if self.needs_lines(&entries(group), style) {
+        let entries = entries(group);
+        if self.needs_lines(&entries, style) {
             self.out.raw(":\n").raw(bullet);
         } else {
             self.out.raw(": ");
         }
-        self.group(group, bullet, style);
+        self.list_entries(&entries, bullet, style);
     }
 
     /// Writes the group from here to the end of the line, or on further lines after `bullet`.
     pub fn group(&mut self, group: &[PeerMention<'a>], bullet: &str, style: MentionStyle) {
-        let entries = entries(group);
-        let needs_lines = self.needs_lines(&entries, style);
+        self.list_entries(&entries(group), bullet, style);
+    }
+
+    fn list_entries(
+        &mut self,
+        entries: &[Vec<PeerMention<'a>>],
+        bullet: &str,
+        style: MentionStyle,
+    ) {
+        let needs_lines = self.needs_lines(entries, style);
         for (position, entry) in entries.iter().enumerate() {
             if position > 0 && needs_lines {
                 self.out.raw("\n").raw(bullet);
