@@ -130,7 +130,9 @@ fn commands(checkout: &Checkout) {
 fn daemon(checkout: &Checkout, services: &[Service]) {
     let edited = services.iter().skip(1).step_by(services.len() / EDITED + 1);
     let edited: Vec<&Service> = edited.collect();
-    let from_json = saves_of_the_twin(checkout, &edited);
+    let graphs = texts_of_the_twin(checkout, &edited);
+    let mut twin = Running::start(checkout.twin(&WATCH));
+    twin.pass();
     let mut daemon = Running::start(checkout.forge(&WATCH));
     daemon.pass();
     daemon.cost_of(|| ());
@@ -138,7 +140,13 @@ fn daemon(checkout: &Checkout, services: &[Service]) {
         let file = checkout.root().join(service.calls_file());
         (file, [service.calls(false), service.calls(true)])
     });
-    let from_code = saves(&mut daemon, &texts.collect::<Vec<_>>());
+    let (mut from_code, mut from_json) = (Vec::new(), Vec::new());
+    // By turns, since the speed of a shared machine drifts.
+    for (code, graph) in texts.zip(&graphs).cycle().take(edited.len() * 5) {
+        from_code.extend(saves(&mut daemon, &code));
+        from_json.extend(saves(&mut twin, graph));
+    }
+    drop(twin);
     println!(
         "  save         median {:.0} ms, p95 {:.0} ms: {:.2}x the same graph from JSON ({:.0} ms)",
         median(&from_code),
@@ -154,7 +162,7 @@ fn daemon(checkout: &Checkout, services: &[Service]) {
     println!("  daemon       {memory:.0} MB at most; {share:.3}% of a core when idle");
 }
 
-fn saves_of_the_twin(checkout: &Checkout, edited: &[&Service]) -> Vec<f64> {
+fn texts_of_the_twin(checkout: &Checkout, edited: &[&Service]) -> Vec<(PathBuf, [String; 2])> {
     let whole = checkout.graph();
     let mut texts = Vec::new();
     for service in edited {
@@ -173,23 +181,17 @@ fn saves_of_the_twin(checkout: &Checkout, edited: &[&Service]) -> Vec<f64> {
             &service.calls(true),
         );
     }
-    let mut daemon = Running::start(checkout.twin(&WATCH));
-    daemon.pass();
-    saves(&mut daemon, &texts)
+    texts
 }
 
-/// Each file is given one text and then the other, five times over.
-fn saves(daemon: &mut Running, texts: &[(PathBuf, [String; 2])]) -> Vec<f64> {
-    let mut times = Vec::new();
-    for (file, both) in texts.iter().cycle().take(texts.len() * 5) {
-        for text in both {
-            std::thread::sleep(Duration::from_millis(100));
-            let (took, written) = daemon.save(file, text);
-            assert!(written > 0, "the edit must change a page");
-            times.push(took.as_secs_f64() * 1e3);
-        }
-    }
-    times
+/// The file is given one text and then the other.
+fn saves(daemon: &mut Running, (file, texts): &(PathBuf, [String; 2])) -> [f64; 2] {
+    texts.each_ref().map(|text| {
+        std::thread::sleep(Duration::from_millis(100));
+        let (took, written) = daemon.save(file, text);
+        assert!(written > 0, "the edit must change a page");
+        took.as_secs_f64() * 1e3
+    })
 }
 
 /// What changes no page should cost next to nothing.
