@@ -237,6 +237,15 @@ pub fn read(file: &SourceFile, off: &[Family], neighbours: &dyn Neighbours) -> O
     let mut first_problem = None;
     for reader in readers.into_iter().filter(is_offered) {
         match (reader.read)(file, neighbours) {
+            // A reader that bears with broken files must not claim half of another format's.
+            Ok(Some(facts))
+                if facts.is_empty()
+                    && !facts.unread.is_empty()
+                    && !(reader.is_marked)(path, &file.text) =>
+            {
+                let unread = facts.unread.into_iter().next();
+                first_problem = first_problem.or(unread.map(|own| own.problem));
+            }
             Ok(Some(facts)) => return Outcome::Source(reader, facts),
             Ok(None) => {}
             // A parser's complaint about a file in another format is of no help.

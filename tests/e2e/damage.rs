@@ -200,3 +200,15 @@ fn a_small_file_that_stands_for_a_huge_one_is_read_or_refused() {
         assert!(matches!(run.exit_code(), Some(0 | 2)), "{}", &text[..40]);
     }
 }
+
+#[test]
+fn a_graph_that_is_cut_off_anywhere_is_an_error_and_keeps_its_pages() {
+    let whole = r#"{"edges":[{"source":"a","target":"b","type":"CALLS"}],"nodes":[{"id":"a"}]}"#;
+    let project = Project::with(&[(JSON, whole)]);
+    let pages = project.build();
+    for end in (1..whole.len()).step_by(4) {
+        project.write(JSON, &whole[..end]);
+        project.fails("build", &["graph.json"]);
+    }
+    assert_same(&project.files(CONTEXT), &pages);
+}
