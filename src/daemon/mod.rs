@@ -197,8 +197,7 @@ impl Daemon {
         self.watcher.distrust();
         self.prepared = None;
         self.pass();
-        // The pass has set the next one, without knowing what one costs.
-        self.timers.cancel(Task::Survey);
+        // This replaces the time that the pass has set without knowing what a survey costs.
         self.timers
             .check_later(Task::Survey, started.elapsed(), self.watcher.hearing());
     }

@@ -90,10 +90,6 @@ impl Timers {
             .is_some_and(|due| *due <= Instant::now())
     }
 
-    pub fn cancel(&mut self, task: Task) {
-        self.due.remove(&task);
-    }
-
     /// Reading a file that is whole need not wait for the debounce.
     pub fn debounce(&mut self, debounce: Duration, is_whole: bool) {
         let now = Instant::now();
@@ -111,7 +107,8 @@ impl Timers {
         self.due.insert(Task::Repair, Instant::now() + QUIET);
     }
 
-    /// Schedules the next unprompted look, so that looking takes a fixed small share of a core.
+    /// Schedules the next unprompted look, in place of any other, so that looking takes a fixed
+    /// small share of a core.
     pub fn check_later(&mut self, task: Task, cost: Duration, hearing: Hearing) {
         let pace = match hearing {
             Hearing::Deaf => POLLING,
@@ -123,7 +120,8 @@ impl Timers {
             _ => pace.least,
         };
         let wait = cost.saturating_mul(pace.times_cost);
-        self.set(task, wait.clamp(least, pace.most));
+        let due = Instant::now() + wait.clamp(least, pace.most);
+        self.due.insert(task, due);
     }
 
     pub fn check_unless_set(&mut self, task: Task, cost: Duration, hearing: Hearing) {

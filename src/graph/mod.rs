@@ -122,14 +122,14 @@ impl Graph {
         if node.kind != NodeKind::Database {
             return false;
         }
-
-        let might_be_it =
-            self.placeholders
-                .iter()
-                .any(|other| match (other, node.attribute("db_type")) {
-                    (Some(other), Some(own)) => other == own,
-                    _ => true,
-                });
+        let own_type = node.attribute("db_type");
+        let might_be_it = self
+            .placeholders
+            .iter()
+            .any(|other| match (other, own_type) {
+                (Some(other), Some(own)) => other == own,
+                _ => true,
+            });
         might_be_it || !self.rules.edge_kinds.is_empty()
     }
 

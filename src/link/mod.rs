@@ -12,6 +12,8 @@
 //! | [`emit`] | the ids, the attributes and the edges |
 //! | [`merge`] | which of those nodes the stated graphs mean |
 //! | [`assemble`] | the canonical order, and what the settings leave out |
+//!
+//! [`groundwork`] runs the passes up to `judge`, and [`Linker`] keeps the slow ones between saves.
 
 mod address;
 mod assemble;
@@ -68,7 +70,7 @@ pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
 }
 
 /// Later sources win. All that is inferred counts as one source, at the place of its first.
-/// `inference` gives what [`Linker::infer`] would, and is called only if some source has a statement.
+/// `inference` gives what [`Linker::infer`] would. It is called only if a source has a statement.
 pub fn link_with(
     sources: &[Arc<Facts>],
     settings: &LinkSettings,

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::tree::{Child, PlaceInGit, Tree, below};
 use crate::config::PathPatterns;
-
 use crate::problem::{Place, Problem, Result};
 use crate::text::{self, path};
 

@@ -82,7 +82,7 @@ impl Traffic {
 
 fn traffic(graph: &Graph) -> Vec<Traffic> {
     let reader = GraphReader::new(graph, &[]);
-    let mut traffic = Vec::from_iter(graph.indices().map(|ix| Traffic::none(graph.node(ix))));
+    let mut traffic = Vec::from_iter(graph.nodes().map(Traffic::none));
     // Edges are in the order of their sources, so a repeat is by the last caller.
     let mut last_callers: Vec<Option<Ix>> = vec![None; traffic.len()];
     let mut callees = Vec::new();

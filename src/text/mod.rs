@@ -5,7 +5,7 @@ pub mod path;
 mod secrets;
 mod words;
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 pub use secrets::{REDACTED, names_a_secret, redact};
 use unicode_normalization::UnicodeNormalization;
@@ -56,6 +56,16 @@ pub fn lowered(text: &str) -> Text {
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a, b and c".
+pub fn in_prose<T: Borrow<str>>(items: &[T]) -> String {
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => {
+            format!("{} and {}", others.join(", "), last.borrow())
+        }
+        _ => items.concat(),
+    }
 }
 
 /// "a, b, c and 4 more".

@@ -261,7 +261,6 @@ impl Twins {
     /// Whether it succeeded, which must be the same in both.
     fn git(&mut self, line: &str) -> bool {
         self.clock += 1;
-
         let status = format!("--no-optional-locks status --porcelain {CONTEXT}");
         let has_changed_pages = !self.with_forge.git(&status).is_empty();
         let mut with_forge = self.run_in(&self.with_forge, line);

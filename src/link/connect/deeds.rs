@@ -184,8 +184,7 @@ fn requests<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
         for request in requests_of(deed, path) {
             let mut grounds = Grounds {
                 traffic: Carried::Request(request),
-                doubt: deed.doubt.map(Text::from),
-                ..Grounds::new(How::Needs, deed.cite())
+                ..grounds_of_request(deed)
             };
             if deed.act.by == Unit::ClientsOfOwner {
                 grounds = grounds.doubted("a config server gives that URL to all its clients");
@@ -270,4 +269,12 @@ fn routes<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
         );
     }
     findings
+}
+
+/// The grounds of a request, which are doubted if it may never be sent.
+pub fn grounds_of_request(deed: &Deed<'_>) -> Grounds {
+    Grounds {
+        doubt: deed.doubt.map(Text::from),
+        ..Grounds::new(How::Needs, deed.cite())
+    }
 }

@@ -8,11 +8,10 @@ mod settings;
 
 use asker::{Asker, Trust};
 use deeds::ProductUse;
-pub use deeds::requests_of;
+pub use deeds::{grounds_of_request, requests_of};
 use finding::Finding;
 use foldhash::HashSet;
 use products::Instances;
-
 use settings::{SettingFinder, shared_lines};
 
 use super::address::{Address, AddressForm};

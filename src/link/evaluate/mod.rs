@@ -9,12 +9,10 @@ mod value;
 use std::rc::Rc;
 
 use code_base::CodeBase;
-pub use code_base::CodeFiles;
-pub use code_base::best_by;
+pub use code_base::{CodeFiles, best_by};
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use evaluator::{Evaluator, concatenations};
 use foldhash::{HashMap, HashSet};
-
 pub use value::Known;
 use value::{CallFrame, Viewpoint};
 

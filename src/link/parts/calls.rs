@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::endpoints::Endpoints;
 use super::part::{PartId, Parts};
 use super::survey::Survey;
-use crate::facts::{How, UNKNOWN_PART};
+use crate::facts::UNKNOWN_PART;
 use crate::graph::EdgeKind;
-use crate::link::connect::requests_of;
+use crate::link::connect::{grounds_of_request, requests_of};
 use crate::link::connection::{Carried, Connection, Grounds, HttpRequest};
 use crate::link::evaluate::{Deed, best_by};
 use crate::link::system::{ComponentId, Presence};
@@ -104,10 +104,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             if !is_hostless {
                 continue;
             }
-            let grounds = Arc::new(Grounds {
-                doubt: deed.doubt.map(Text::from),
-                ..Grounds::new(How::Needs, deed.cite())
-            });
+            let grounds = Arc::new(grounds_of_request(deed));
             for request in &requests_of(deed, path) {
                 if !self.by_origin(caller, request, &grounds, parts) {
                     self.by_path(caller, request, &start, &grounds, parts);

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use crate::text::{Text, path};
+use crate::text::{Text, is_among, path};
 
 /// A language that rules can be for. TypeScript goes by the rules of JavaScript.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -390,9 +390,7 @@ const KINDS: [(Construct, &str); 33] = [
 
 impl Construct {
     fn of_kind(kind: &str) -> Self {
-        let found = KINDS
-            .iter()
-            .find(|(_, kinds)| kinds.split_ascii_whitespace().any(|known| known == kind));
+        let found = KINDS.iter().find(|(_, kinds)| is_among(kind, kinds));
         found.map_or(Self::Other, |(construct, _)| *construct)
     }
 }

@@ -158,10 +158,8 @@ fn write_node(change: &NodeChange<'_>, out: &mut Out<'_>) {
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| text::counted(count, noun))
         .collect();
-    match folded.split_last() {
-        Some((only, [])) => _ = out.raw(", with ").raw(only),
-        Some((last, others)) => _ = out.raw(&format!(", with {} and {last}", others.join(", "))),
-        None => {}
+    if !folded.is_empty() {
+        out.raw(", with ").raw(&text::in_prose(&folded));
     }
 }
 

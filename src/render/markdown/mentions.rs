@@ -237,10 +237,7 @@ pub fn verbs(edges: &[PeerEdge<'_>]) -> String {
     } else {
         ""
     };
-    match verbs.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{doubt}{} and {last}", rest.join(", ")),
-        _ => doubt.to_owned() + &verbs.concat(),
-    }
+    doubt.to_owned() + &text::in_prose(&verbs)
 }
 
 /// Whether the use is sure, but all that says how is only possible, as a permission is.
