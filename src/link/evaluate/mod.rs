@@ -1,9 +1,12 @@
 //! Works out each component's settings and acts, so that later passes see only texts.
 
+mod calls;
 mod code_base;
 mod environment;
 mod evaluator;
+mod mounts;
 mod names;
+mod settings;
 mod value;
 
 use std::rc::Rc;

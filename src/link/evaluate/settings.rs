@@ -1,0 +1,117 @@
+//! The value of a setting, from the first channel that has one.
+
+use super::evaluator::Evaluator;
+use super::value::{Known, Viewpoint, Worth};
+use crate::facts::{Channel, Expr, Holder, Setting, Unit};
+use crate::link::collect::Said;
+use crate::text::{self, Text};
+
+impl<'f> Evaluator<'_, 'f> {
+    /// The first channel that knows the value gives it. An example only stands beside a default.
+    pub(super) fn setting(
+        &self,
+        key: &str,
+        default: Option<&'f Expr>,
+        from: &Viewpoint<'f>,
+    ) -> Vec<Worth<'f>> {
+        let mut settings = self.settings_with(key);
+        // `a.b: ${A_B:x}` and `--cart=$(CART)` mean the variable, and not themselves.
+        settings.retain(|setting| {
+            let is_asking = setting.channel == Channel::Argument
+                || setting.channel >= Channel::Image && *setting.place.file == *from.file;
+            !(is_asking && refers_to_its_key(setting))
+        });
+        settings.sort_by_key(|setting| setting.channel);
+        let mut values = Vec::new();
+        for channel in settings.chunk_by(|one, other| one.channel == other.channel) {
+            let found = self.of_settings(channel);
+            if channel[0].channel < Channel::Example && found.iter().any(Worth::says_something) {
+                return found;
+            }
+            values.extend(found);
+        }
+        values.extend(
+            default
+                .into_iter()
+                .flat_map(|default| self.values(default, from)),
+        );
+        if settings.is_empty() && !values.iter().any(Worth::says_something) {
+            return vec![Worth::Text(Known {
+                unset_key: Some(key.into()),
+                ..Known::unknown()
+            })];
+        }
+        values
+    }
+
+    pub(super) fn in_bundle(
+        &self,
+        bundle: &Text,
+        key: &str,
+        from: &Viewpoint<'f>,
+    ) -> Vec<Worth<'f>> {
+        let Some(realm) = self.realm_of(from.file) else {
+            return Vec::new();
+        };
+        let meanings = self.environments.in_bundle(bundle, key, realm);
+        let mut values = self.of_settings(&meanings.concat());
+        for value in &mut values {
+            if let Worth::Text(known) = value {
+                known.is_one_of_several |= meanings.len() > 1;
+            }
+        }
+        values
+    }
+
+    pub(super) fn has_setting(&self, key: &str) -> bool {
+        !self.settings_with(key).is_empty()
+    }
+
+    /// Whether a key has no value, but further keys below it.
+    pub(super) fn is_a_section(&self, key: &str) -> bool {
+        let sections = self
+            .sections
+            .get_or_init(|| self.environments.sections(self.component));
+        !sections.is_empty() && sections.contains(&text::squashed(key)) && !self.has_setting(key)
+    }
+
+    fn settings_with(&self, key: &str) -> Vec<Said<'f, Setting>> {
+        self.keys_read.borrow_mut().insert(text::squashed(key));
+        self.environments.reaching(self.component, key, self.system)
+    }
+
+    fn of_settings(&self, settings: &[Said<'f, Setting>]) -> Vec<Worth<'f>> {
+        let texts = settings.iter().flat_map(|&setting| {
+            let texts = match (&setting.fact.holder, &setting.fact.value) {
+                // What a stack shares is a resource of that stack, whoever asks.
+                (Holder::Bundle { name, .. }, Expr::Resource(shared)) => vec![Known {
+                    resource: self.system.named(&name.realm.name(shared)),
+                    ..Known::unknown()
+                }],
+                (_, value) => self.texts(value, &self.viewpoint_of(setting)),
+            };
+            texts.into_iter().map(move |known| Known {
+                setting: known.setting.or(Some(setting)),
+                ..known
+            })
+        });
+        texts.map(Worth::Text).collect()
+    }
+
+    /// A unit's setting is looked at from its declaration, even if it stands in an env file.
+    pub fn viewpoint_of(&self, setting: Said<'f, Setting>) -> Viewpoint<'f> {
+        let mut declarations = self.system[self.component].declarations.iter();
+        let declaration = match &setting.holder {
+            Holder::Unit(Unit::Named(name)) => declarations.find(|own| own.unit == *name),
+            _ => None,
+        };
+        Viewpoint::of(&declaration.map_or(setting.place, |own| own.place).file)
+    }
+}
+
+fn refers_to_its_key(setting: &Setting) -> bool {
+    let own = text::squashed(&setting.key);
+    setting
+        .value
+        .has_part(|part| matches!(part, Expr::Setting { key, .. } if text::squashed(key) == own))
+}
