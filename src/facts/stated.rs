@@ -27,18 +27,27 @@ pub enum Naming {
 pub struct StatedGraph {
     pub naming: Naming,
     pub nodes: Vec<(Arc<Node>, Place)>,
-    pub edges: Vec<StatedEdge>,
+    pub edges: Vec<(Arc<StatedEdge>, Place)>,
     /// Edges of earlier sources to remove; only their ends count.
-    pub unlinks: Vec<StatedEdge>,
+    pub unlinks: Vec<(StatedEdge, Place)>,
 }
 
 /// An edge whose ends are still ids or names.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StatedEdge {
     pub source: Text,
     pub target: Text,
     pub link: Arc<Link>,
-    pub place: Place,
+}
+
+impl StatedEdge {
+    pub fn new(source: Text, target: Text, link: Link) -> Self {
+        Self {
+            source,
+            target,
+            link: Arc::new(link),
+        }
+    }
 }
 
 impl StatedGraph {
@@ -56,12 +65,8 @@ impl StatedGraph {
     }
 
     pub fn add_edge(&mut self, source: Text, target: Text, link: Link, place: Place) {
-        self.edges.push(StatedEdge {
-            source,
-            target,
-            link: Arc::new(link),
-            place,
-        });
+        let edge = StatedEdge::new(source, target, link);
+        self.edges.push((Arc::new(edge), place));
     }
 
     /// One warning for each kind that is probably a slip for a known one.
@@ -73,7 +78,8 @@ impl StatedGraph {
                 warnings.extend(slip(node.kind.as_str(), node.kind.meant(), place));
             }
         }
-        for StatedEdge { link, place, .. } in &self.edges {
+        for (edge, place) in &self.edges {
+            let link = &edge.link;
             if matches!(link.kind, EdgeKind::Other(_)) && seen.insert(link.kind.as_str()) {
                 warnings.extend(slip(link.kind.as_str(), link.kind.meant(), place));
             }

@@ -42,7 +42,7 @@ impl Reference {
 }
 
 /// What a dependency amounts to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum How {
     /// It calls a service, or uses a store.
     Needs,

@@ -91,6 +91,6 @@ fn sides_of(edge: &Edge) -> [Option<(Side, Ix)>; 3] {
             None,
         ];
     }
-    let special = edge.special_side.map(|side| (side, target));
+    let special = Side::special_to(edge.kind()).map(|side| (side, target));
     [Some((Side::Out, source)), Some((Side::In, target)), special]
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::kind::{Access, EdgeKind};
 use super::link::Link;
 
+const KNOWN_KINDS: &[EdgeKind] = &EdgeKind::KNOWN;
+
 /// A node's position in one graph. Positions are in the order of ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ix(pub(super) u32);
@@ -26,8 +28,9 @@ pub struct Edge {
     pub source: Ix,
     pub target: Ix,
     pub link: Arc<Link>,
-    /// As [`Side::special_to`] says of its link, which lies elsewhere in memory.
-    pub(super) special_side: Option<Side>,
+    /// The position of its kind among the known ones. The link lies elsewhere in memory, and most
+    /// who look at an edge want only this.
+    pub(super) known_kind: Option<u8>,
     /// A declared coupling that a shared resource already accounts for.
     pub explained: bool,
     /// The source is known to use only certain parts of the target: tables, topics or logical
@@ -37,13 +40,22 @@ pub struct Edge {
 
 impl Edge {
     pub fn new(source: Ix, target: Ix, link: Arc<Link>) -> Self {
+        let mut known = (0..).zip(KNOWN_KINDS);
         Self {
             source,
             target,
-            special_side: Side::special_to(&link.kind),
+            known_kind: known.find_map(|(position, kind)| (*kind == link.kind).then_some(position)),
             link,
             explained: false,
             narrowed: false,
+        }
+    }
+
+    #[inline]
+    pub fn kind(&self) -> &EdgeKind {
+        match self.known_kind {
+            Some(position) => &KNOWN_KINDS[usize::from(position)],
+            None => &self.link.kind,
         }
     }
 
@@ -56,11 +68,11 @@ impl Edge {
     }
 
     pub fn is_coupling(&self) -> bool {
-        self.special_side == Some(Side::Coupled)
+        matches!(self.kind(), EdgeKind::Coupled)
     }
 
     pub fn is_ownership(&self) -> bool {
-        self.special_side == Some(Side::Owners)
+        matches!(self.kind(), EdgeKind::Owns)
     }
 
     pub fn other_end(&self, end: Ix) -> Ix {
@@ -95,7 +107,7 @@ impl Side {
     ];
 
     /// The side that only edges of such a kind are on.
-    fn special_to(kind: &EdgeKind) -> Option<Self> {
+    pub(super) fn special_to(kind: &EdgeKind) -> Option<Self> {
         match kind {
             EdgeKind::Coupled => Some(Self::Coupled),
             EdgeKind::Owns => Some(Self::Owners),

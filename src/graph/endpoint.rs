@@ -125,7 +125,7 @@ impl Graph {
     /// The endpoints that a node serves.
     pub fn endpoints_of(&self, service: Ix) -> impl Iterator<Item = (Ix, EndpointShape)> {
         self.edges_on(service, Side::Out)
-            .filter(|edge| edge.link.kind == EdgeKind::Owns)
+            .filter(|edge| *edge.kind() == EdgeKind::Owns)
             .filter_map(|edge| Some((edge.target, EndpointShape::of_node(self.node(edge.target))?)))
     }
 

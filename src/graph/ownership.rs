@@ -59,7 +59,7 @@ impl Graph {
     pub fn provided_by_path(&self, path: &str) -> Result<Vec<Ix>> {
         let providing = self.edges().iter().filter(|edge| {
             let mut evidence = edge.link.evidence().iter();
-            edge.link.kind.access() == Access::Writes && evidence.any(|own| own.file() == path)
+            edge.kind().access() == Access::Writes && evidence.any(|own| own.file() == path)
         });
         let mut provided: Vec<Ix> = providing.map(|edge| edge.target).collect();
         if provided.is_empty() {

@@ -42,6 +42,7 @@ const INWARD_WORDS: &str = "allowed cors origin origins advertised listen listen
 const HOSTLESS_SCHEMES: [&str; 4] = ["file", "unix", "sqlite", "classpath"];
 /// Schemes whose URLs name a bucket where others name a host.
 const BUCKET_SCHEMES: [&str; 3] = ["s3", "s3a", "gs"];
+const LONGEST_DATABASE: usize = 64;
 
 /// Where a value points.
 #[derive(Clone, Debug, PartialEq)]
@@ -225,16 +226,17 @@ fn database_in_path(path: &str) -> Option<Text> {
     let is_plain = name
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    (is_plain && (1..=64).contains(&name.len())).then(|| name.into())
+    (is_plain && (1..=LONGEST_DATABASE).contains(&name.len())).then(|| name.into())
 }
 
 /// The database of `Server=db;Database=shop`, or of Go's `tcp(db:3306)/shop`.
 fn keyed_database(text: &str, after_host: &str) -> Option<Text> {
     static KEYED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\b(?:database|dbname|initial catalog) ?= ?([\w-]{1,64})(?:$|[\s;])")
+        Regex::new(r"(?i)\b(?:database|dbname|initial catalog) ?= ?([\w-]+)(?:$|[\s;])")
             .expect("the pattern is fixed")
     });
-    let keyed = KEYED.captures(text).map(|found| found[1].into());
+    let keyed = KEYED.captures(text).map(|found| Text::from(&found[1]));
+    let keyed = keyed.filter(|name| name.chars().count() <= LONGEST_DATABASE);
     keyed.or_else(|| database_in_path(after_host.strip_prefix(')')?))
 }
 

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::LinkSettings;
-use super::merge::{Merged, MergedEdge};
+use super::merge::{GraphNumber, Merged, MergedEdge};
 use crate::graph::{Edge, EdgeKind, Graph, Ix, Link, Node, Role, Standing};
 
 pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
@@ -24,7 +24,7 @@ pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
     edges.retain(|edge| {
         edge.source.max(edge.target).at() < kept
             && (rules.couplings || !edge.is_coupling())
-            && (rules.edge_kinds.is_empty() || rules.edge_kinds.contains(&edge.link.kind))
+            && (rules.edge_kinds.is_empty() || rules.edge_kinds.contains(edge.kind()))
     });
     nodes.truncate(kept);
     Graph::new(nodes, edges, rules.clone())
@@ -88,12 +88,16 @@ fn sorted_edges(edges: Vec<MergedEdge>, positions: &[Ix]) -> Vec<Edge> {
         (edge, merged.origin)
     });
     let mut placed: Vec<_> = placed.collect();
+    let ends = |(edge, _): &(Edge, GraphNumber)| (edge.source, edge.target);
+    placed.par_sort_unstable_by_key(ends);
     // Repeats merge in the order of their content, so that the order in a file changes nothing.
-    placed.par_sort_unstable_by(|(one, one_origin), (other, other_origin)| {
-        one.order(other)
-            .then_with(|| one_origin.cmp(other_origin))
-            .then_with(|| one.link.content().cmp(&other.link.content()))
-    });
+    for parallel in placed.chunk_by_mut(|one, other| ends(one) == ends(other)) {
+        parallel.sort_unstable_by(|(one, one_origin), (other, other_origin)| {
+            one.order(other)
+                .then_with(|| one_origin.cmp(other_origin))
+                .then_with(|| one.link.content().cmp(&other.link.content()))
+        });
+    }
     let mut edges: Vec<Edge> = placed.into_iter().map(|(edge, _)| edge).collect();
     merge_repeats(&mut edges);
     edges

@@ -27,7 +27,7 @@ impl Connection {
 }
 
 /// All about a connection but its ends.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Grounds {
     pub how: How,
     pub citation: Citation,
@@ -40,7 +40,7 @@ pub struct Grounds {
 }
 
 /// What led from the evidence to the target.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Lead {
     /// The key that gave the address, and where it is set.
     pub setting: Option<(Text, Citation)>,
@@ -48,7 +48,7 @@ pub struct Lead {
 }
 
 /// What is known of the requests that go over a connection.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Carried {
     Unknown,
     /// A proxy passes on those whose paths start with `prefix`, which `rewrite` replaces.
@@ -60,7 +60,7 @@ pub enum Carried {
 }
 
 /// One request. Its path may have unknown parts.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct HttpRequest {
     /// In capitals; `None` if it is not known.
     pub method: Option<Text>,

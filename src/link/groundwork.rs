@@ -56,9 +56,6 @@ pub struct Study<'f> {
 /// New studies of the components whose code was edited after the groundwork was laid.
 pub type Revision<'f> = HashMap<ComponentId, Study<'f>>;
 
-/// The last pass, which is given all that the others have found.
-pub type Conclusion<T> = fn(&System<'_>, &[KindClaim], &[Connection], &Parts) -> T;
-
 impl<'f> Groundwork<'f> {
     pub fn new(material: &'f Material) -> Self {
         let facts = Collected::from(&material.sources[..]);
@@ -120,8 +117,12 @@ impl<'f> Groundwork<'f> {
         studies.collect()
     }
 
-    /// Runs the passes that join the components to each other.
-    pub fn conclude<T>(&self, revision: &Revision<'f>, finish: Conclusion<T>) -> T {
+    /// Runs the passes that join the components to each other. `finish` is the last pass.
+    pub fn conclude<T>(
+        &self,
+        revision: &Revision<'f>,
+        finish: impl FnOnce(&System<'_>, &[KindClaim], &[Connection], &Parts) -> T,
+    ) -> T {
         let mut system = self.system.clone();
         let studies = system.ids().zip(&self.studies);
         let studies = studies.map(|(id, old)| revision.get(&id).unwrap_or(old));

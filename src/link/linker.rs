@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use self_cell::self_cell;
 
-use super::emit::emit;
+use super::emit::{Emitted, emit};
 use super::groundwork::{Groundwork, Material, Revision};
 use super::outline::is_a_private_edit;
 use crate::facts::{Facts, StatedGraph};
@@ -28,7 +28,11 @@ self_cell!(
 
 /// What is remembered from one inference to the next. It changes no result.
 #[derive(Default)]
-pub struct Linker(Option<KeptGroundwork>);
+pub struct Linker {
+    groundwork: Option<KeptGroundwork>,
+    /// It holds only for that groundwork.
+    emitted: Emitted,
+}
 
 impl Linker {
     /// All passes up to [`emit`].
@@ -38,19 +42,20 @@ impl Linker {
         }
         tracing::debug!("laying out the whole system");
         // The old one goes first, or the two would be in memory together.
-        self.0 = None;
+        *self = Self::default();
         let kept = KeptGroundwork::new(Material::new(sources), |own| Groundwork::new(own));
-        conclude(self.0.insert(kept).borrow_dependent(), &Revision::default())
+        let groundwork = self.groundwork.insert(kept).borrow_dependent();
+        conclude(groundwork, &Revision::default(), &mut self.emitted)
     }
 
     /// `None` if the groundwork no longer holds.
-    pub(super) fn infer_from_edits(&self, sources: &[Arc<Facts>]) -> Option<Inference> {
-        let kept = self.0.as_ref()?;
+    pub(super) fn infer_from_edits(&mut self, sources: &[Arc<Facts>]) -> Option<Inference> {
+        let kept = self.groundwork.as_ref()?;
         let edits = private_edits(&kept.borrow_owner().sources, sources)?;
         let groundwork = kept.borrow_dependent();
         let revision = groundwork.revise(&edits)?;
         tracing::debug!("studied {} again", text::counted(revision.len(), "program"));
-        Some(conclude(groundwork, &revision))
+        Some(conclude(groundwork, &revision, &mut self.emitted))
     }
 }
 
@@ -66,9 +71,16 @@ fn private_edits<'f>(old: &[Arc<Facts>], new: &'f [Arc<Facts>]) -> Option<Vec<&'
         .collect()
 }
 
-fn conclude<'f>(groundwork: &Groundwork<'f>, revision: &Revision<'f>) -> Inference {
+fn conclude<'f>(
+    groundwork: &Groundwork<'f>,
+    revision: &Revision<'f>,
+    emitted: &mut Emitted,
+) -> Inference {
+    let graph = groundwork.conclude(revision, |system, kinds, connections, parts| {
+        emit(system, kinds, connections, parts, emitted)
+    });
     Inference {
-        graph: groundwork.conclude(revision, emit),
+        graph,
         warnings: groundwork.warnings.clone(),
     }
 }

@@ -1,5 +1,7 @@
 //! The nodes for what lies inside a component: logical databases, endpoints, topics and tables.
 
+use std::sync::Arc;
+
 use crate::graph::{DEFAULT_NAMESPACE, Node, NodeKind, Role, split_id};
 use crate::link::parts::{Part, TablePlace};
 use crate::link::system::ComponentId;
@@ -16,8 +18,8 @@ pub fn logical_database(server: &Node, name: &str) -> Node {
 }
 
 /// `has_node` tells whether a logical database, by its id, is in the graph.
-pub fn node_of(part: &Part, nodes: &[Node], has_node: impl Fn(&str) -> bool) -> Node {
-    let whole = |component: &ComponentId| &nodes[component.0];
+pub fn node_of(part: &Part, nodes: &[Arc<Node>], has_node: impl Fn(&str) -> bool) -> Node {
+    let whole = |component: &ComponentId| &*nodes[component.0];
     let mut node = match part {
         Part::Endpoint {
             service,

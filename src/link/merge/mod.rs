@@ -46,12 +46,12 @@ pub fn merge(
         let by_ids: Vec<_> = graph
             .edges
             .par_iter()
-            .map(|edge| by_ids(&slots, edge, origin))
+            .map(|(edge, _)| by_ids(&slots, edge, origin))
             .collect();
-        for (stated, edge) in graph.edges.iter().zip(by_ids) {
+        for ((stated, place), edge) in graph.edges.iter().zip(by_ids) {
             edges.push(match edge {
                 Some(edge) => edge,
-                None => by_names(&mut slots, stated, graph.naming, origin)?,
+                None => by_names(&mut slots, stated, place, graph.naming, origin)?,
             });
         }
     }
@@ -61,10 +61,11 @@ pub fn merge(
         edge.target = slots.current(edge.target);
     }
     for (origin, graph) in numbered() {
-        for stated in &graph.unlinks {
-            if !unlink(&slots, &mut edges, stated, origin)? {
+        for (stated, place) in &graph.unlinks {
+            let was_linked = unlink(&slots, &mut edges, stated, origin);
+            if !was_linked.map_err(|problem| problem.at(place))? {
                 let cause = format!("no earlier source links this entry to `{}`", stated.target);
-                warnings.push(Problem::new(cause, "remove it from `unlink`").at(&stated.place));
+                warnings.push(Problem::new(cause, "remove it from `unlink`").at(place));
             }
         }
     }
@@ -156,17 +157,18 @@ fn by_ids(slots: &Slots<'_>, edge: &StatedEdge, origin: GraphNumber) -> Option<M
 fn by_names<'a>(
     slots: &mut Slots<'a>,
     edge: &'a StatedEdge,
+    place: &'a Place,
     naming: Naming,
     origin: GraphNumber,
 ) -> Result<MergedEdge> {
     Ok(MergedEdge {
-        source: slots.end(&edge.source, NodeKind::Service, naming, origin, &edge.place)?,
+        source: slots.end(&edge.source, NodeKind::Service, naming, origin, place)?,
         target: slots.end(
             &edge.target,
             edge.link.kind.usual_target(),
             naming,
             origin,
-            &edge.place,
+            place,
         )?,
         link: edge.link.clone(),
         origin,
@@ -181,9 +183,7 @@ fn unlink(
     stated: &StatedEdge,
     origin: GraphNumber,
 ) -> Result<bool> {
-    let other = slots
-        .find(&stated.target, None)
-        .map_err(|problem| problem.at(&stated.place))?;
+    let other = slots.find(&stated.target, None)?;
     let (Some(one), Some(other)) = (slots.by_id(&stated.source), other) else {
         return Ok(false);
     };

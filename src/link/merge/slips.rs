@@ -16,7 +16,7 @@ pub fn strays(slots: &Slots<'_>, graph: &StatedGraph, first_new: SlotId) -> Vec<
     let linked: HashSet<&Text> = graph
         .edges
         .iter()
-        .flat_map(|edge| [&edge.source, &edge.target])
+        .flat_map(|(edge, _)| [&edge.source, &edge.target])
         .collect();
     let strays = graph.nodes.iter().filter(|(node, _)| {
         let is_new = slots.by_id(&node.id).is_some_and(|slot| slot >= first_new);

@@ -50,13 +50,6 @@ pub struct PartUse {
     pub grounds: Arc<Grounds>,
 }
 
-impl PartUse {
-    /// Uses in which this is equal are one edge.
-    pub fn edge(&self) -> (PartId, ComponentId, &EdgeKind) {
-        (self.part, self.user, &self.kind)
-    }
-}
-
 /// All parts, and all uses of them.
 #[derive(Default)]
 pub struct Parts {

@@ -39,7 +39,8 @@ fn set_apart(graph: &mut StatedGraph, repository: &str) {
     for (node, _) in &mut graph.nodes {
         Arc::make_mut(node).id = id_in(repository, &node.id);
     }
-    for edge in &mut graph.edges {
+    for (edge, _) in &mut graph.edges {
+        let edge = Arc::make_mut(edge);
         edge.source = id_in(repository, &edge.source);
         edge.target = id_in(repository, &edge.target);
         let places = edge.link.evidence().iter();

@@ -17,7 +17,7 @@ use crate::graph::{Citation, EdgeKind, Link, Location, Node, NodeKind, Standing,
 use crate::os::mutex::locked;
 use crate::problem::{Place, Result};
 use crate::read::syntax::json;
-use crate::read::syntax::json_parts::{self, EdgeEnds, ParsedParts};
+use crate::read::syntax::json_parts::{self, ArrayPart, ParsedParts};
 use crate::read::{Family, Neighbours, Notation, Origin, Reader, SourceFile, is_json};
 use crate::text::{self, Text, path};
 
@@ -59,36 +59,20 @@ fn refuse(file: &SourceFile) -> Result<()> {
     json::parse::<WireFile>(file, &file.text).map(drop)
 }
 
-/// Each part has its own copy of the path, so that the cores do not fight over its count of
-/// references.
 fn graph_of(parts: &ParsedParts, path: &str) -> StatedGraph {
-    let mut graph = StatedGraph::new(Naming::Stated);
-    graph
-        .nodes
-        .par_extend(parts.nodes.par_iter().flat_map_iter(|part| {
-            let file = Place::file(path);
-            part.items()
-                .map(move |(node, line)| (node.clone(), file.at(line, 0)))
-        }));
-    graph
-        .edges
-        .par_extend(parts.edges.par_iter().flat_map_iter(|part| {
-            let file = Place::file(path);
-            part.items().map(move |(edge, line)| {
-                let EdgeEnds {
-                    source,
-                    target,
-                    link,
-                } = edge.clone();
-                StatedEdge {
-                    source,
-                    target,
-                    link,
-                    place: file.at(line, 0),
-                }
-            })
-        }));
-    graph
+    StatedGraph {
+        nodes: with_places(&parts.nodes, path),
+        edges: with_places(&parts.edges, path),
+        ..StatedGraph::new(Naming::Stated)
+    }
+}
+
+fn with_places<T: Clone + Send + Sync>(parts: &[ArrayPart<T>], path: &str) -> Vec<(T, Place)> {
+    let file = Place::file(path);
+    let items = parts.par_iter().flat_map_iter(ArrayPart::items);
+    items
+        .map(|(item, line)| (item.clone(), file.at(line, 0)))
+        .collect()
 }
 
 fn in_parts(text: &str, root: &str, earlier: &ParsedParts) -> Option<ParsedParts> {
@@ -237,7 +221,7 @@ struct EdgeMetadata {
 }
 
 impl WireEdge {
-    fn finish(self, root: &str) -> EdgeEnds {
+    fn finish(self, root: &str) -> Arc<StatedEdge> {
         let metadata = self.metadata.unwrap_or_default();
         let evidence =
             all_said(metadata.evidence).map(|item| Citation::written(path::relative(item, root)));
@@ -248,11 +232,7 @@ impl WireEdge {
         link.confidence = metadata.confidence;
         link.confirmed = metadata.confirmed.unwrap_or_default();
         link.call_count = metadata.call_count;
-        EdgeEnds {
-            source: self.source.0,
-            target: self.target.0,
-            link: Arc::new(link),
-        }
+        Arc::new(StatedEdge::new(self.source.0, self.target.0, link))
     }
 }
 

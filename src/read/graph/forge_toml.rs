@@ -171,9 +171,10 @@ impl TomlGraph<'_> {
             _ if key == "unlink" || LINKS.contains(&key) => {
                 for item in one_or_many(value) {
                     let edge = self.link(&node.id, EdgeKind::parse(key), item)?;
+                    let place = self.lines.at_offset(item.span().start);
                     match key {
-                        "unlink" => self.graph.unlinks.push(edge),
-                        _ => self.graph.edges.push(edge),
+                        "unlink" => self.graph.unlinks.push((edge, place)),
+                        _ => self.graph.edges.push((Arc::new(edge), place)),
                     }
                 }
             }
@@ -213,13 +214,7 @@ impl TomlGraph<'_> {
         }
         let hint = r#"write a name in quotes, or `{ to = "name" }`"#;
         let target = target.ok_or_else(|| self.problem(item, "the link names no node", hint))?;
-        let place = self.lines.at_offset(item.span().start);
-        Ok(StatedEdge {
-            source: source.clone(),
-            target: clean_id(&target),
-            link: Arc::new(link),
-            place,
-        })
+        Ok(StatedEdge::new(source.clone(), clean_id(&target), link))
     }
 
     fn table<'v, 'i>(&self, value: &'v TomlValue<'i>, hint: &str) -> Result<&'v DeTable<'i>> {

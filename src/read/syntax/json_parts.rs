@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::decode::fingerprint;
-use crate::graph::{Link, Node};
-use crate::text::Text;
+use crate::facts::StatedEdge;
+use crate::graph::Node;
 
 /// Small enough to share out evenly, and large enough that sharing out costs nothing.
 const PART_BYTES: usize = 256 * 1024;
@@ -28,21 +28,13 @@ const SIGNATURE_BYTES: usize = 128;
 #[derive(Clone, Default)]
 pub struct ParsedParts {
     pub nodes: Vec<ArrayPart<Arc<Node>>>,
-    pub edges: Vec<ArrayPart<EdgeEnds>>,
+    pub edges: Vec<ArrayPart<Arc<StatedEdge>>>,
 }
 
 impl ParsedParts {
     pub fn is_empty(&self) -> bool {
         self.nodes.is_empty() && self.edges.is_empty()
     }
-}
-
-/// An edge without its place, which moves when the text before it changes.
-#[derive(Clone)]
-pub struct EdgeEnds {
-    pub source: Text,
-    pub target: Text,
-    pub link: Arc<Link>,
 }
 
 /// A run of an array's items.

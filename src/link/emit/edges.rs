@@ -1,0 +1,144 @@
+//! From the connections of each component, and its uses of parts, to its edges.
+
+use std::sync::Arc;
+
+use crate::facts::{How, StatedEdge};
+use crate::graph::{Citation, EdgeKind, Link, Node, NodeKind};
+use crate::link::connection::{Carried, Connection, Grounds};
+use crate::link::parts::PartUse;
+use crate::link::system::ComponentId;
+use crate::link::url;
+use crate::text::Text;
+
+/// One reason for an edge from some component.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Tie<'a> {
+    pub target: &'a Arc<Node>,
+    pub kind: &'a EdgeKind,
+    pub grounds: &'a Arc<Grounds>,
+    /// The target is a part, which says itself what a request is for.
+    pub is_to_a_part: bool,
+}
+
+/// What makes several ties of one component one edge.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EdgeKey<'a> {
+    target: &'a Text,
+    kind: &'a EdgeKind,
+    method: Option<Text>,
+    path: Option<Text>,
+}
+
+impl<'a> EdgeKey<'a> {
+    fn of(tie: &Tie<'a>) -> Self {
+        let (method, path) = match &tie.grounds.traffic {
+            _ if tie.is_to_a_part => (None, None),
+            Carried::Unknown => (None, None),
+            Carried::Route { prefix, .. } => (None, prefix.clone()),
+            Carried::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
+        };
+        Self {
+            target: &tie.target.id,
+            kind: tie.kind,
+            method,
+            path,
+        }
+    }
+}
+
+/// By the component that they start from. `nodes` are by component, and `inner` by part.
+pub fn ties<'a>(
+    connections: &'a [Connection],
+    uses: &'a [PartUse],
+    nodes: &'a [Arc<Node>],
+    inner: &'a [Arc<Node>],
+) -> Vec<Vec<Tie<'a>>> {
+    let mut ties = vec![Vec::new(); nodes.len()];
+    for connection in connections {
+        let (source, target, kind) = oriented(connection, nodes);
+        ties[source.0].push(Tie {
+            target: &nodes[target.0],
+            kind,
+            grounds: &connection.grounds,
+            is_to_a_part: false,
+        });
+    }
+    for usage in uses {
+        ties[usage.user.0].push(Tie {
+            target: &inner[usage.part.0],
+            kind: &usage.kind,
+            grounds: &usage.grounds,
+            is_to_a_part: true,
+        });
+    }
+    ties
+}
+
+pub fn edges_from(source: &Node, ties: &[Tie<'_>]) -> Vec<Arc<StatedEdge>> {
+    let mut keyed: Vec<(EdgeKey<'_>, &Grounds)> = ties
+        .iter()
+        .map(|tie| (EdgeKey::of(tie), &**tie.grounds))
+        .collect();
+    keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
+    let groups = keyed.chunk_by(|(one, _), (other, _)| one == other);
+    let edges = groups.map(|group| {
+        let (key, _) = &group[0];
+        let mut link = link(key.kind.clone(), group.iter().map(|(_, grounds)| *grounds));
+        link.method.clone_from(&key.method);
+        link.path.clone_from(&key.path);
+        StatedEdge::new(source.id.clone(), key.target.clone(), link).into()
+    });
+    edges.collect()
+}
+
+/// The source, the target and the kind of a connection's edge.
+fn oriented<'c>(
+    connection: &'c Connection,
+    nodes: &[Arc<Node>],
+) -> (ComponentId, ComponentId, &'c EdgeKind) {
+    let Connection {
+        source,
+        target,
+        grounds,
+    } = connection;
+    let is_queue = |component: &ComponentId| nodes[component.0].kind == NodeKind::Queue;
+    match &grounds.how {
+        How::Exactly(kind) | How::MayDo(kind) => (*source, *target, kind),
+        How::IsNeededBy => (*target, *source, usual_edge(&nodes[source.0])),
+        // Messages flow from a broker to its consumer, and dependence the other way.
+        How::Traced(_) if is_queue(source) && !is_queue(target) => {
+            (*target, *source, &EdgeKind::Subscribes)
+        }
+        How::Traced(_) if is_queue(target) => (*source, *target, &EdgeKind::Publishes),
+        How::Needs | How::StartsAfter | How::Traced(_) => {
+            (*source, *target, usual_edge(&nodes[target.0]))
+        }
+    }
+}
+
+/// An address shows that a store is used, not whether it is read or written.
+fn usual_edge(target: &Node) -> &'static EdgeKind {
+    if target.kind.is_resource() || target.attribute("type") == Some("library") {
+        &EdgeKind::Uses
+    } else {
+        &EdgeKind::Calls
+    }
+}
+
+pub fn link<'g>(kind: EdgeKind, grounds: impl Iterator<Item = &'g Grounds> + Clone) -> Link {
+    let evidence: Vec<Citation> = grounds
+        .clone()
+        .map(|grounds| grounds.citation.clone())
+        .collect();
+    let mut link = Link::new(kind, evidence);
+    let counts = grounds.clone().filter_map(|grounds| match grounds.how {
+        How::Traced(count) => count,
+        _ => None,
+    });
+    link.call_count = counts.reduce(u64::saturating_add);
+    // `None` is the least, so one sure connection lifts the doubt.
+    if let Some(Some(reason)) = grounds.map(|grounds| &grounds.doubt).min() {
+        link.doubt(reason.clone());
+    }
+    link
+}
