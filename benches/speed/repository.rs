@@ -29,7 +29,8 @@ pub fn measure_generated(program: &str) {
     let services = monorepo::services(SERVICES);
     for files in [20_000, 200_000] {
         let checkout = Checkout::generated(program, &services, files);
-        commands(&checkout);
+        let bound = commands(&checkout);
+        hook_after_edits(&checkout, &services[1], bound);
         daemon(&checkout, &services);
     }
 }
@@ -78,7 +79,8 @@ fn read_copies(program: &str, project: &Path, count: usize) -> f64 {
     usual(|| time_command(checkout.forge(&["schema", "--input", "."])))
 }
 
-fn commands(checkout: &Checkout) {
+/// Gives the bound on a command's time.
+fn commands(checkout: &Checkout) -> f64 {
     let code = checkout.code_files();
     let search = usual(|| {
         time(|| {
@@ -125,6 +127,27 @@ fn commands(checkout: &Checkout) {
     assert!(server.ask("tools/call", &question).contains("total_count"));
     let repeat = median(&[(); 101].map(|()| time(|| server.ask("tools/call", &question))));
     println!("  MCP repeat   {repeat:.2} ms");
+    bound
+}
+
+/// Each edit moves the service's calls to new lines, so that the cache never has its links.
+fn hook_after_edits(checkout: &Checkout, service: &Service, bound: f64) {
+    let stage = |text: &str| {
+        monorepo::write(&checkout.root(), &service.calls_file(), text);
+        checkout.git(&["add", &service.calls_file()]);
+    };
+    let mut text = service.calls(true);
+    let took = usual(|| {
+        text.insert(0, '\n');
+        stage(&text);
+        time_command(checkout.forge(&["hook"]))
+    });
+    println!(
+        "    after an edit {took:.0} ms: {:.2}x the bound",
+        took / bound
+    );
+    stage(&service.calls(true));
+    time_command(checkout.forge(&["hook"]));
 }
 
 fn daemon(checkout: &Checkout, services: &[Service]) {

@@ -1,5 +1,6 @@
 //! Patterns over the names of nodes.
 
+use std::fmt;
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -11,7 +12,7 @@ use crate::text;
 pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// A set of patterns. Letter case is ignored, and `*` matches `/` too.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Globs {
     patterns: Vec<String>,
     /// Testing these first spares thousands of overrides their search for each of thousands of
@@ -21,8 +22,15 @@ pub struct Globs {
     set: Arc<GlobSet>,
 }
 
+/// Only the patterns, which are the same in every run.
+impl fmt::Debug for Globs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.patterns.fmt(f)
+    }
+}
+
 /// The plain text that a pattern starts with, and that which it ends with.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Affixes {
     start: String,
     end: String,

@@ -26,6 +26,8 @@ pub struct Entry {
     pub mode: String,
     pub object: String,
     pub path: String,
+    /// It is one side of a conflict.
+    pub is_unmerged: bool,
 }
 
 /// The commits at the ends of a range.
@@ -227,6 +229,9 @@ impl Git {
     /// is an error.
     pub fn ignored(&self, paths: impl Iterator<Item = String>) -> Result<BTreeSet<String>> {
         let paths: String = paths.map(|path| path + "\0").collect();
+        if paths.is_empty() {
+            return Ok(BTreeSet::new());
+        }
         let arguments = ["check-ignore", "-z", "--stdin"];
         // 1 means that there are none.
         let listing = self.run_allowing(&[0, 1], &arguments, paths.as_bytes())?;
@@ -263,14 +268,15 @@ impl Entry {
     fn parse(line: &str) -> Option<Self> {
         let (fields, path) = line.split_once('\t')?;
         let (mode, rest) = fields.split_once(' ')?;
-        let object = match rest.split_once(' ')? {
-            ("blob" | "commit" | "tree", object) => object,
-            (object, _stage) => object,
+        let (object, is_unmerged) = match rest.split_once(' ')? {
+            ("blob" | "commit" | "tree", object) => (object, false),
+            (object, stage) => (object, stage != "0"),
         };
         Some(Self {
             mode: mode.to_owned(),
             object: object.to_owned(),
             path: path.to_owned(),
+            is_unmerged,
         })
     }
 }

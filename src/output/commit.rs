@@ -8,7 +8,7 @@ use crate::os::git::Git;
 use crate::output::folder::{Mode, in_the_way, remove_generated};
 use crate::output::pass::{Modes, Outputs};
 use crate::output::rendering::Rendering;
-use crate::output::tracking::GitFolder;
+use crate::output::tracking::{GitFolder, MANIFEST};
 use crate::problem::{Problem, Result};
 use crate::project::{Counting, Disk, Inputs, Loader, Project, Snapshot, Tree};
 use crate::render::is_generated;
@@ -51,16 +51,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
     let loader = Loader::for_one_command();
     let git = Git::required(&project.root)?;
     // The disk comes first, so that of git's index only the files that differ need to be read.
-    let (on_disk, snapshot) = std::thread::scope(|scope| {
-        let listing = scope.spawn(|| Snapshot::new(&git, &project.root, None));
-        let on_disk = Inputs::read(project, loader, &Disk::new(&project.root), Counting::Soon);
-        (
-            on_disk,
-            listing
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    });
+    let (on_disk, snapshot) = read_beside_the_index(project, &git, loader);
     let staged = Staged::read(project, git, snapshot?, loader)?;
     if staged.inputs.loaded.sources.is_empty() {
         return Ok(CommitVerdict::Proceed);
@@ -85,6 +76,23 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
         tracing::debug!("the work tree's pages stay as they are: {problem}");
     }
     Ok(CommitVerdict::Proceed)
+}
+
+/// Reads the disk, while git lists its index.
+fn read_beside_the_index(
+    project: &Project,
+    git: &Git,
+    loader: &mut Loader,
+) -> (Result<Inputs>, Result<Snapshot>) {
+    std::thread::scope(|scope| {
+        let listing = scope.spawn(|| Snapshot::new(git, &project.root, None));
+        let on_disk = Inputs::read(project, loader, &Disk::new(&project.root), Counting::Soon);
+        let snapshot = listing.join();
+        (
+            on_disk,
+            snapshot.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    })
 }
 
 pub fn staleness(project: &Project) -> Result<Staleness> {
@@ -134,9 +142,16 @@ impl<'a> Staged<'a> {
         GitFolder::new(&self.git, self.project, output)
     }
 
+    /// Whether the index has the folder, which settles most questions without asking git.
+    fn has_folder(&self, output: &Output) -> bool {
+        let manifest = self.snapshot.entry(&path::join(&output.dir, MANIFEST));
+        manifest.is_some_and(|entry| !entry.is_unmerged)
+    }
+
     /// Whether the folder must stay off this branch. Installing the hook asks for it, once.
-    fn keeps_out(&self, folder: &GitFolder<'_>) -> Result<bool> {
-        Ok(folder.is_of_other_branches()?
+    fn keeps_out(&self, output: &Output, folder: &GitFolder<'_>) -> Result<bool> {
+        Ok(!self.has_folder(output)
+            && folder.is_of_other_branches()?
             && self.git.line(&["config", INSTALLED_AT]) != Ok(position(&self.git)))
     }
 
@@ -145,7 +160,7 @@ impl<'a> Staged<'a> {
         let mut strays = Vec::new();
         for output in self.inputs.config.output.iter() {
             if let Some(folder) = self.folder_of(output)
-                && self.keeps_out(&folder)?
+                && self.keeps_out(output, &folder)?
             {
                 let files = self
                     .snapshot
@@ -188,8 +203,8 @@ impl<'a> Staged<'a> {
         let mut renderings = Vec::new();
         for output in self.inputs.config.output.iter() {
             if let Some(folder) = self.folder_of(output)
-                && !folder.is_ignored()
-                && !self.keeps_out(&folder)?
+                && (self.has_folder(output) || !folder.is_ignored())
+                && !self.keeps_out(output, &folder)?
             {
                 renderings.push(self.rendering_of(output)?);
             }
@@ -210,21 +225,21 @@ impl<'a> Staged<'a> {
     fn updates_of(&self, rendering: &Rendering<'_>, to: &GitFolder<'_>) -> Result<IndexUpdates> {
         let dir = &rendering.output.dir;
         let mut wanted = self.store(rendering, to)?;
-        let conflicts = self.git.conflicts_in(&to.path)?;
+
         let mut updates = IndexUpdates::new();
         let entries = self.snapshot.entries_under(dir);
         for (file, entry) in entries.filter(|(file, _)| !file.contains('/')) {
             let path = path::join(dir, file);
             match wanted.get(file) {
-                Some(object) if *object == entry.object && !conflicts.contains(&to.file(file)) => {
+                Some(object) if *object == entry.object && !entry.is_unmerged => {
                     wanted.remove(file);
                 }
                 Some(_) if !self.is_ours(&path) => return Err(in_the_way(&path)),
-                None if !rendering.files.contains(file) => {
+                None if !rendering.wants(file) => {
                     updates.extend(self.is_ours(&path).then(|| (to.file(file), None)));
                 }
                 // The index has its bytes already, perhaps as one side of a conflict.
-                None if conflicts.contains(&to.file(file)) => {
+                None if entry.is_unmerged => {
                     updates.insert(to.file(file), Some(entry.object.clone()));
                 }
                 _ => {}
@@ -248,7 +263,9 @@ impl<'a> Staged<'a> {
             return Ok(BTreeMap::new());
         }
         let mut files = from.new_files.clone();
-        let ignored = self.git.ignored(files.iter().map(|file| to.file(file)));
+        let is_staged = |file: &&String| self.snapshot.has(&path::join(&from.output.dir, file));
+        let unstaged = files.iter().filter(|file| !is_staged(file));
+        let ignored = self.git.ignored(unstaged.map(|file| to.file(file)));
         let ignored = ignored.unwrap_or_default();
         files.retain(|file| !ignored.contains(&to.file(file)));
         let paths: String = files
@@ -274,11 +291,11 @@ impl<'a> Staged<'a> {
             let rendering = renderings.iter().find(|made| made.output.dir == output.dir);
             match (rendering, self.folder_of(output)) {
                 (Some(rendering), _) if agrees => rendering.copy_to_work_tree(project)?,
-                (None, Some(folder)) if self.keeps_out(&folder)? => {}
+                (None, Some(folder)) if self.keeps_out(output, &folder)? => {}
                 _ => _ = modes.insert(output.dir.clone(), Mode::Write),
             }
         }
-        let report = Outputs::default().update(project, &on_disk, &modes, None);
+        let report = Outputs::for_one_command().update(project, &on_disk, &modes, None);
         report.problem().map_or(Ok(()), Err)
     }
 
@@ -317,6 +334,9 @@ fn update_index(git: &Git, updates: &IndexUpdates) -> Result<()> {
         }
     }
     git.run(&["update-index", "-z", "--index-info"], added.as_bytes())?;
-    let arguments = ["update-index", "-z", "--force-remove", "--stdin"];
-    git.run(&arguments, removed.as_bytes()).map(drop)
+    if !removed.is_empty() {
+        let arguments = ["update-index", "-z", "--force-remove", "--stdin"];
+        git.run(&arguments, removed.as_bytes())?;
+    }
+    Ok(())
 }

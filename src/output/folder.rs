@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use crate::os::activity::Lookout;
+use crate::os::blob::BlobId;
 use crate::os::mutex::locked;
 use crate::os::progress::Progress;
 use crate::os::replace::{TEMPORARY, replace};
@@ -269,6 +270,12 @@ fn is_same_text(bytes: &[u8], text: &str) -> bool {
     bytes == text.as_bytes() || bytes.len() > text.len() && without_returns.eq(text.bytes())
 }
 
+/// Whether a path is a plain file with this content.
+pub fn has_content(path: &Path, blob: BlobId) -> bool {
+    path.symlink_metadata().is_ok_and(|own| own.is_file())
+        && fs::read(path).is_ok_and(|bytes| BlobId::of(&bytes) == blob)
+}
+
 /// Removes a file, unless it is a person's.
 pub fn remove_generated(path: &Path) -> Result<()> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -301,6 +308,10 @@ impl Sink for Visit<'_> {
         }
         locked(&self.changed).written.push(file.to_owned());
         Ok(())
+    }
+
+    fn has(&self, file: &str, blob: BlobId) -> bool {
+        has_content(&self.folder.path.join(file), blob)
     }
 
     fn advance(&self, subjects: usize) {

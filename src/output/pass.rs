@@ -12,16 +12,21 @@ use crate::output::engine::Engine;
 use crate::output::folder::{Folder, Mode};
 use crate::output::site;
 use crate::problem::{LISTED_PROBLEMS, Problem, Result};
-use crate::project::{Counting, Inputs, Project};
+use crate::project::{Counting, Inputs, Project, Shelf};
 use crate::text::path;
 use crate::text::{self, Text};
 
 /// What a pass may do to each output, by its `dir`. One that is not listed is left alone.
 pub type Modes = BTreeMap<String, Mode>;
 
-/// The output folders, by their `dir`.
+/// The output folders.
 #[derive(Default)]
-pub struct Outputs(BTreeMap<String, KeptFolder>);
+pub struct Outputs {
+    /// By their `dir`.
+    folders: BTreeMap<String, KeptFolder>,
+    /// There will be only one pass, which has what earlier ones did from the cache.
+    is_for_one_command: bool,
+}
 
 /// An output folder, and what is remembered about it.
 struct KeptFolder {
@@ -50,6 +55,13 @@ pub struct Report {
 }
 
 impl Outputs {
+    pub fn for_one_command() -> Self {
+        Self {
+            is_for_one_command: true,
+            ..Self::default()
+        }
+    }
+
     pub fn update(
         &mut self,
         project: &Project,
@@ -57,8 +69,13 @@ impl Outputs {
         modes: &Modes,
         lookout: Option<&Lookout>,
     ) -> Report {
-        let mut old = std::mem::take(&mut self.0);
+        let mut old = std::mem::take(&mut self.folders);
         let mut report = Report::default();
+        let cache = inputs
+            .loaded
+            .cache
+            .as_ref()
+            .filter(|_| self.is_for_one_command);
         for output in inputs.config.output.iter() {
             let kept = old.remove(&output.dir);
             let Some(mode) = modes.get(&output.dir) else {
@@ -69,11 +86,11 @@ impl Outputs {
             let before = report.problems.len();
             let outcome = kept
                 .claim(project, output, mode)
-                .and_then(|()| kept.update(inputs, output, mode, lookout, &mut report));
+                .and_then(|()| kept.update(inputs, output, mode, lookout, cache, &mut report));
             report.problems.extend(outcome.err());
             kept.is_unfinished =
                 report.problems.len() > before || lookout.is_some_and(Lookout::has_seen_git);
-            self.0.insert(output.dir.clone(), kept);
+            self.folders.insert(output.dir.clone(), kept);
         }
         for name in old.keys().map(|name| text::clean(name)) {
             tracing::info!("{name} is no longer an output; its files stay as they are");
@@ -84,7 +101,7 @@ impl Outputs {
     /// Does some of the next update's work, and writes nothing.
     pub fn rehearse(&mut self, inputs: &Inputs) {
         for output in inputs.config.output.iter() {
-            if let Some(kept) = self.0.get_mut(&output.dir) {
+            if let Some(kept) = self.folders.get_mut(&output.dir) {
                 let graph = kept.graph_for(&inputs.loaded.graph, output);
                 kept.engine.rehearse(&graph);
             }
@@ -93,13 +110,13 @@ impl Outputs {
 
     /// Whether there is work for an update even if the graph is the same.
     pub fn need_mending(&self) -> bool {
-        let mut folders = self.0.values();
+        let mut folders = self.folders.values();
         folders.any(|kept| kept.is_unfinished || kept.needs_sweep)
     }
 
     /// Has the next update mend whatever others have done to the folders.
     pub fn audit(&mut self) {
-        for kept in self.0.values_mut() {
+        for kept in self.folders.values_mut() {
             let touched = kept.folder.audit();
             kept.forget(&touched);
         }
@@ -152,15 +169,17 @@ impl KeptFolder {
         output: &Output,
         mode: &Mode,
         lookout: Option<&Lookout>,
+        cache: Option<&Shelf>,
         report: &mut Report,
     ) -> Result<()> {
         let spared = std::mem::take(&mut self.spared);
         self.forget(&spared);
         let graph = &self.graph_for(&inputs.loaded.graph, output);
         let visit = self.folder.visit(mode, lookout)?;
+        let select = &inputs.config.select;
         let update = self
             .engine
-            .update(graph, output, &inputs.config.select, &visit);
+            .update_from(cache, graph, output, select, &visit);
         report.problems.extend(update.problems);
         if self.needs_sweep || update.may_have_leftovers {
             let problems = visit.sweep(&|file| self.engine.wants(file));
@@ -236,6 +255,6 @@ pub fn once(project: &Project, mode: &Mode) -> Result<(Inputs, Report)> {
     let inputs = Inputs::once(project, Counting::Soon)?.with_sources(project)?;
     let outputs = inputs.config.output.iter();
     let modes = outputs.map(|output| (output.dir.clone(), mode.clone()));
-    let report = Outputs::default().update(project, &inputs, &modes.collect(), None);
+    let report = Outputs::for_one_command().update(project, &inputs, &modes.collect(), None);
     Ok((inputs, report))
 }

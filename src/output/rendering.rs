@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use tempfile::TempDir;
 
 use super::engine::{Engine, Sink};
-use super::folder::{Folder, Mode};
+use super::folder::{Folder, Mode, has_content};
 use super::{pass, site};
 use crate::config::Output;
 use crate::os::blob::BlobId;
@@ -23,9 +23,8 @@ use crate::text::path;
 /// The result of one render.
 pub struct Rendering<'a> {
     pub output: &'a Output,
-    /// The names of all its files.
-    pub files: BTreeSet<String>,
-    /// The names of those in the scratch folder.
+    engine: Engine,
+    /// The names of the files in the scratch folder.
     pub new_files: BTreeSet<String>,
     scratch: TempDir,
 }
@@ -36,7 +35,6 @@ struct Sorter<'a> {
     output: &'a Output,
     work_tree: PathBuf,
     scratch: &'a Path,
-    files: Mutex<BTreeSet<String>>,
     new_files: Mutex<BTreeSet<String>>,
     progress: Progress,
 }
@@ -55,7 +53,6 @@ impl<'a> Rendering<'a> {
             output,
             work_tree: project.absolute(&output.dir),
             scratch: scratch.path(),
-            files: Mutex::default(),
             new_files: Mutex::default(),
             progress: Progress::new("writing"),
         };
@@ -63,19 +60,25 @@ impl<'a> Rendering<'a> {
         if !output.lines {
             graph = graph.without_lines().into();
         }
-        let update = Engine::default().update(&graph, output, &inputs.config.select, &sorter);
+        let cache = inputs.loaded.cache.as_ref();
+        let mut engine = Engine::default();
+        let update = engine.update_from(cache, &graph, output, &inputs.config.select, &sorter);
         pass::warn_if_no_kind_gets_files(&graph, output);
         if let Some(problem) = pass::first_problem(&update.problems) {
             return Err(problem);
         }
-        let files = take(&mut *locked(&sorter.files));
+
         let new_files = take(&mut *locked(&sorter.new_files));
         Ok(Self {
             output,
-            files,
+            engine,
             new_files,
             scratch,
         })
+    }
+
+    pub fn wants(&self, file: &str) -> bool {
+        self.engine.wants(file)
     }
 
     /// Where one of the new files is.
@@ -94,28 +97,25 @@ impl<'a> Rendering<'a> {
                 .map_err(|error| Problem::io("read the file", &path, &error))?;
             visit.put(file, &text)?;
         }
-        let problems = visit.sweep(&|file| self.files.contains(file));
+        let problems = visit.sweep(&|file| self.wants(file));
         problems.into_iter().next().map_or(Ok(()), Err)
-    }
-}
-
-impl Sorter<'_> {
-    fn is_in_both(&self, file: &str, text: &str) -> bool {
-        let staged = self.index.blob(&path::join(&self.output.dir, file));
-        staged == Some(BlobId::of(text.as_bytes()))
-            && fs::read(self.work_tree.join(file)).is_ok_and(|bytes| bytes == text.as_bytes())
     }
 }
 
 impl Sink for Sorter<'_> {
     fn put(&self, file: &str, text: &str) -> Result<()> {
-        if !self.is_in_both(file, text) {
+        if !self.has(file, BlobId::of(text.as_bytes())) {
             let path = self.scratch.join(file);
             fs::write(&path, text).map_err(|error| Problem::io("write the file", &path, &error))?;
             locked(&self.new_files).insert(file.to_owned());
         }
-        locked(&self.files).insert(file.to_owned());
+
         Ok(())
+    }
+
+    fn has(&self, file: &str, blob: BlobId) -> bool {
+        let staged = self.index.blob(&path::join(&self.output.dir, file));
+        staged == Some(blob) && has_content(&self.work_tree.join(file), blob)
     }
 
     fn advance(&self, subjects: usize) {

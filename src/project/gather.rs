@@ -62,6 +62,7 @@ impl Gatherer<'_> {
             inputs: inputs(&readings),
             unread,
             omitted: omitted.collect(),
+            cache: self.cache.cloned(),
             ..self.linked(facts, &readings, config)?
         };
         let same = self.last.filter(|last| {

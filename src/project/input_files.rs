@@ -1,6 +1,5 @@
 //! The files that had a say in a graph.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 /// Paths in order, each with a hash of its file's bytes.
@@ -36,25 +35,16 @@ impl InputFiles {
         let mut changes = Vec::new();
         let mut old = old.0.iter().peekable();
         for (path, hash) in &self.0 {
-            while let Some((gone, _)) = old.next_if(|(own, _)| order(own, path).is_lt()) {
+            while let Some((gone, _)) = old.next_if(|(own, _)| own < path) {
                 changes.push((&**gone, InputChange::Vanished));
             }
-            let before = old.next_if(|(own, _)| order(own, path).is_eq());
+            let before = old.next_if(|(own, _)| own == path);
             if before.is_none_or(|(_, old_hash)| old_hash != hash) {
                 changes.push((&**path, InputChange::NewOrEdited));
             }
         }
         changes.extend(old.map(|(gone, _)| (&**gone, InputChange::Vanished)));
         changes
-    }
-}
-
-/// Two loads share nearly all their paths, which then need not be read.
-fn order(one: &Arc<str>, other: &Arc<str>) -> Ordering {
-    if Arc::ptr_eq(one, other) {
-        Ordering::Equal
-    } else {
-        one.cmp(other)
     }
 }
 

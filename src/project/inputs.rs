@@ -154,7 +154,7 @@ pub fn no_sources(project: &Project) -> Problem {
         .map(|top| format!("for the whole repository, add `-C {top}`; or "))
         .unwrap_or_default();
     Problem::new(
-        "found no graph, and no Compose, Kubernetes, Backstage or trace files",
+        "found no graph, and no code, project, deployment, catalog or trace files",
         elsewhere
             + "describe your services in .forge/graph.toml, or name a source with --input; \
                 `forge demo` shows an example",

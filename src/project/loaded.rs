@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::cache::Shelf;
 use super::input_files::InputFiles;
 use super::listing::Omission;
 use crate::config::Config;
@@ -30,6 +31,8 @@ pub struct Loaded {
     /// What the graph was linked from.
     pub facts: Vec<Arc<Facts>>,
     pub settings: LinkSettings,
+    /// The project's cache, if the load has used it.
+    pub cache: Option<Shelf>,
 }
 
 impl Loaded {
@@ -44,6 +47,7 @@ impl Loaded {
             omitted: Vec::new(),
             facts: Vec::new(),
             settings,
+            cache: None,
         })
     }
 

@@ -24,6 +24,7 @@ mod tree;
 
 use std::path::{Path, PathBuf};
 
+pub use cache::Shelf;
 pub use candidates::{GRAPH_JSON, GRAPH_TOML, STDIN};
 pub use comparison::{DiffRequest, compare};
 pub use disk::{Disk, Seen};

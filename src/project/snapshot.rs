@@ -60,8 +60,12 @@ impl Snapshot {
         self.entries.contains_key(path)
     }
 
+    pub fn entry(&self, path: &str) -> Option<&Entry> {
+        self.entries.get(path)
+    }
+
     pub fn blob(&self, path: &str) -> Option<BlobId> {
-        BlobId::parse(&self.entries.get(path)?.object)
+        BlobId::parse(&self.entry(path)?.object)
     }
 
     fn has_folder(&self, path: &str) -> bool {

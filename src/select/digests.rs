@@ -1,25 +1,22 @@
 //! Tells which of the things that a `GraphReader` handed out have changed between two graphs.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::Arc;
 
+use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::reader::{Aspect, GraphReader, NodeAspect, PageName};
 use crate::graph::{Edge, Graph, Ix, Side};
 
-/// A binary search costs about as much as this many lookups in a set.
-const LOOKUPS_PER_SEARCH: usize = 8;
-
 /// The name of a node's aspect that outlives one graph. Two aspects that share a key cost only a
 /// needless recompute.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 struct AspectKey(u32);
 
 /// The aspects that some files were made from, sorted by key.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Reads(Box<[AspectKey]>);
 
 impl Reads {
@@ -29,6 +26,7 @@ impl Reads {
 }
 
 /// Hashes of one node's id, and of each of its aspects.
+#[derive(Serialize, Deserialize)]
 struct NodeDigest {
     id: u64,
     aspects: [u64; Aspect::ALL.len()],
@@ -41,57 +39,19 @@ impl NodeDigest {
 }
 
 /// A digest of everything that a [`GraphReader`] can hand out, for each node in the order of ids.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Digests {
     nodes: Vec<NodeDigest>,
-    contents: ContentHashes,
-}
-
-/// The hashes of a graph's nodes and links, by their addresses. After an edit of a large graph
-/// file nearly all are the very same in the next graph, and need no second look.
-#[derive(Default)]
-struct ContentHashes {
-    by_address: HashMap<usize, u64>,
-    /// While it lives, nothing else can have these addresses.
-    _graph: Option<Arc<Graph>>,
-}
-
-impl ContentHashes {
-    fn new(graph: &Arc<Graph>, nodes: &[u64], links: &[u64]) -> Self {
-        let of_nodes = graph.nodes().map(address);
-        let of_links = graph.edges().iter().map(|edge| address(&*edge.link));
-        let hashes = nodes.iter().chain(links).copied();
-        Self {
-            by_address: of_nodes.chain(of_links).zip(hashes).collect(),
-            _graph: Some(graph.clone()),
-        }
-    }
-
-    fn of<T: Hash>(&self, value: &T) -> u64 {
-        let known = self.by_address.get(&address(value));
-        known.copied().unwrap_or_else(|| hash(value))
-    }
-}
-
-fn address<T>(value: &T) -> usize {
-    std::ptr::from_ref(value).addr()
 }
 
 impl Digests {
-    pub fn new(graph: &Arc<Graph>, pages: &[Option<PageName>], old: &Self) -> Self {
+    pub fn new(graph: &Graph, pages: &[Option<PageName>]) -> Self {
         let indices: Vec<Ix> = graph.indices().collect();
         let nodes = indices.par_iter().map(|&ix| graph.node(ix));
-        let (ids, fields): (Vec<u64>, Vec<u64>) = nodes
-            .map(|node| (hash(&node.id), old.contents.of(node)))
-            .unzip();
-        let (links, edges): (Vec<u64>, Vec<u64>) = graph
-            .edges()
-            .par_iter()
-            .map(|edge| {
-                let link = old.contents.of(&*edge.link);
-                (link, hash_edge(edge, link, &ids))
-            })
-            .unzip();
+        let (ids, fields): (Vec<u64>, Vec<u64>) =
+            nodes.map(|node| (hash(&node.id), hash(node))).unzip();
+        let edges = graph.edges().par_iter();
+        let edges: Vec<u64> = edges.map(|edge| hash_edge(edge, &ids)).collect();
         let nodes = indices.par_iter().map(|&ix| {
             let mut aspects = [0; Aspect::ALL.len()];
             for side in Side::ALL {
@@ -104,11 +64,9 @@ impl Digests {
                 aspects,
             }
         });
-        let (nodes, contents) = rayon::join(
-            || nodes.collect(),
-            || ContentHashes::new(graph, &fields, &links),
-        );
-        Self { nodes, contents }
+        Self {
+            nodes: nodes.collect(),
+        }
     }
 
     pub fn reads_of(&self, reader: GraphReader<'_>) -> Reads {
@@ -146,6 +104,7 @@ impl Digests {
                 .keys
                 .extend(Aspect::ALL.map(|aspect| gone.key(aspect)));
         }
+        changes.keys.sort_unstable();
         changes
     }
 }
@@ -155,10 +114,10 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 /// By the ids of its ends, since their positions move with other edits.
-fn hash_edge(edge: &Edge, link: u64, ids: &[u64]) -> u64 {
+fn hash_edge(edge: &Edge, ids: &[u64]) -> u64 {
     let source = ids[edge.source.at()];
     let target = ids[edge.target.at()];
-    hash((source, target, link, edge.explained, edge.narrowed))
+    hash((source, target, &edge.link, edge.explained, edge.narrowed))
 }
 
 fn hash_side(graph: &Graph, ix: Ix, side: Side, edges: &[u64]) -> u64 {
@@ -177,8 +136,8 @@ fn hash_fields(graph: &Graph, ix: Ix, fields: u64, page: Option<&PageName>) -> u
 /// The aspects that differ between two graphs.
 #[derive(Default)]
 pub struct GraphChanges {
-    /// All of them, with those of nodes that are gone.
-    keys: HashSet<AspectKey>,
+    /// All of them, with those of nodes that are gone, sorted.
+    keys: Vec<AspectKey>,
     /// Those of the new graph's nodes, in the order of ids.
     present: Vec<(AspectKey, NodeAspect)>,
 }
@@ -195,16 +154,42 @@ impl GraphChanges {
 
     /// Whether anything that was read has changed.
     pub fn touch(&self, reads: &Reads) -> bool {
-        if self.keys.len() * LOOKUPS_PER_SEARCH < reads.0.len() {
-            self.keys.iter().any(|&key| reads.contains(key))
-        } else {
-            reads.0.iter().any(|key| self.keys.contains(key))
-        }
+        overlap(&self.keys, &reads.0)
     }
 
     /// One change among the reads; `None` if a node that was read is gone.
     pub fn cause(&self, reads: &Reads) -> Option<NodeAspect> {
         let (_, changed) = self.present.iter().find(|(key, _)| reads.contains(*key))?;
         Some(*changed)
+    }
+}
+
+/// Whether two sorted lists have an item in common. By turns, each skips to the other's first.
+fn overlap<'a, T: Ord>(mut one: &'a [T], mut other: &'a [T]) -> bool {
+    while let Some(first) = one.first() {
+        match other.binary_search(first) {
+            Ok(_) => return true,
+            Err(later) => (one, other) = (&other[later..], one),
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn sorted_lists_overlap_if_they_share_an_item() {
+        let cases: [(&[u8], &[u8], bool); 6] = [
+            (&[], &[1], false),
+            (&[1], &[1], true),
+            (&[1, 3, 5], &[2, 4, 6], false),
+            (&[1, 3, 6], &[2, 4, 6], true),
+            (&[1, 2, 3], &[7, 8], false),
+            (&[5], &[1, 1, 5, 5, 9], true),
+        ];
+        for (one, other, expected) in cases {
+            assert_eq!(super::overlap(one, other), expected, "{one:?} {other:?}");
+            assert_eq!(super::overlap(other, one), expected, "{other:?} {one:?}");
+        }
     }
 }

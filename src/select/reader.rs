@@ -3,16 +3,13 @@
 
 use std::cell::RefCell;
 
-use foldhash::{HashSet, HashSetExt};
+use fixedbitset::FixedBitSet;
 
 use crate::graph::{Edge, Graph, Ix, Node, Rules, Side};
 use crate::text::Text;
 
-/// About as many aspects as the files of one service read.
-const USUAL_READS: usize = 400;
-
 /// The part of a node that is read, and that changes, as one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aspect {
     Links,
     Dependents,
@@ -56,10 +53,24 @@ impl Aspect {
 }
 
 /// One aspect of one node.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct NodeAspect {
     pub ix: Ix,
     pub aspect: Aspect,
+}
+
+impl NodeAspect {
+    /// Its position among all aspects of all nodes.
+    fn position(self) -> usize {
+        self.ix.at() * Aspect::ALL.len() + self.aspect as usize
+    }
+
+    fn at(position: usize) -> Self {
+        Self {
+            ix: Ix::new(position / Aspect::ALL.len()),
+            aspect: Aspect::ALL[position % Aspect::ALL.len()],
+        }
+    }
 }
 
 /// What the files of a node are called, if it has some.
@@ -92,8 +103,8 @@ pub struct GraphReader<'g> {
     graph: &'g Graph,
     /// By node; empty outside the folder.
     pages: &'g [Option<PageName>],
-    /// `None` if nobody will ask.
-    read: Option<RefCell<HashSet<NodeAspect>>>,
+    /// By [`NodeAspect::position`]; `None` if nobody will ask.
+    read: Option<RefCell<FixedBitSet>>,
 }
 
 impl<'g> GraphReader<'g> {
@@ -108,7 +119,9 @@ impl<'g> GraphReader<'g> {
 
     /// One that can tell afterwards what was read.
     pub fn recording(graph: &'g Graph, pages: &'g [Option<PageName>]) -> Self {
-        let read = RefCell::new(HashSet::with_capacity(USUAL_READS));
+        let read = RefCell::new(FixedBitSet::with_capacity(
+            graph.indices().len() * Aspect::ALL.len(),
+        ));
         Self {
             graph,
             pages,
@@ -164,21 +177,16 @@ impl<'g> GraphReader<'g> {
         sides.iter().flat_map(move |&side| self.few_edges(ix, side))
     }
 
-    /// Records what another reader of the same graph has read.
-    pub fn take_in(&self, other: Self) {
-        if let Some(read) = &self.read {
-            read.borrow_mut().extend(other.into_aspects());
-        }
-    }
-
-    /// What was read, in no order.
+    /// What was read.
     pub(super) fn into_aspects(self) -> impl Iterator<Item = NodeAspect> {
-        self.read.unwrap_or_default().into_inner().into_iter()
+        let read = self.read.unwrap_or_default().into_inner();
+        read.into_ones().map(NodeAspect::at)
     }
 
     fn record(&self, ix: Ix, aspect: Aspect) {
         if let Some(read) = &self.read {
-            read.borrow_mut().insert(NodeAspect { ix, aspect });
+            read.borrow_mut()
+                .insert(NodeAspect { ix, aspect }.position());
         }
     }
 }

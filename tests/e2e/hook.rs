@@ -300,6 +300,8 @@ fn it_renders_once_when_the_index_and_the_work_tree_agree() {
     assert_eq!(renderings(), 1);
     assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
     project.write(TOML, calling(&["a", "d"]));
+    project.git("add -A");
+    project.write(TOML, calling(&["a", "e"]));
     assert_eq!(renderings(), 2);
     assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
 }

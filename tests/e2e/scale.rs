@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use crate::fixtures;
 use crate::harness::*;
+use crate::random::Graph;
 
 const CACHE: &str = if cfg!(target_os = "macos") {
     "Library/Caches/forge-context"
@@ -81,6 +82,81 @@ fn a_command_links_only_if_a_source_has_changed() {
     }
 }
 
+fn computed(log: &str) -> Vec<&str> {
+    let reasons = log.lines().filter_map(|line| line.split_once("computing "));
+    let mut names: Vec<&str> = reasons
+        .filter_map(|(_, rest)| rest.split(':').next())
+        .collect();
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn a_command_makes_only_the_files_that_a_change_affects() {
+    let project = two_services();
+    project.write("compose.override.yaml", "services: {loner: {image: x}}");
+    let computed_by =
+        |command: &str| computed(&project.forge(&format!("-v {command}")).err).join(" ");
+    assert_eq!(computed_by("build"), "books desk loner");
+    project.commit();
+    for command in ["build", "check", "hook"] {
+        assert_eq!(computed_by(command), "", "{command}");
+    }
+    project.write("desk/app.js", "\nfetch('http://books/books');\n");
+    project.git("add desk");
+    assert_eq!(computed_by("hook"), "books desk");
+    assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
+    assert_eq!(project.git("diff --name-only"), "");
+    project.write("forge.toml", "output.exclude = ['x*']");
+    assert_eq!(computed_by("build"), "books desk loner");
+    assert_eq!(computed_by("build"), "");
+}
+
+#[test]
+fn a_command_trusts_no_file_that_is_not_as_it_was_made() {
+    let project = two_services();
+    let built = project.build();
+    project.commit();
+    let spoil = || {
+        let page = project.page("books.md").replace("desk", "deck");
+        project.write(&format!("{CONTEXT}/books.md"), page);
+        project.remove(&format!("{CONTEXT}/desk.mmd"));
+    };
+    spoil();
+    for _ in 0..2 {
+        let check = project.forge("check");
+        assert_eq!(check.code, 1, "{}", check.err);
+        assert_has(&check.out, &["books.md", "desk.mmd"]);
+    }
+    assert_same(&project.build(), &built);
+
+    // The work tree is right, and only the index is not.
+    spoil();
+    project.git("add --all");
+    project.build();
+    project.ok("hook");
+    assert_eq!(project.git("status --short"), "");
+}
+
+#[test]
+fn after_each_random_edit_a_build_from_the_cache_equals_a_cold_one() {
+    let mut graph = Graph::awkward(4, 16, 30);
+    let project = two_services();
+    project.write(
+        "forge.toml",
+        "graph.sources = ['.', 'graph.json']\noutput.budget = 400",
+    );
+    let mut spared = 0;
+    for _ in 0..12 {
+        graph.edit();
+        project.write("graph.json", graph.text());
+        let log = project.forge("-v build").err;
+        spared += usize::from(!computed(&log).contains(&"books"));
+        assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
+    }
+    assert_eq!(spared, 11);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_daemon_that_cites_no_lines_leaves_no_old_ones_in_the_cache() {
@@ -143,6 +219,7 @@ fn every_format_gives_the_same_graph_from_the_cache() {
 fn a_damaged_foreign_or_unwritable_cache_changes_no_byte() {
     let project = two_services();
     let expected = project.ok("map -f json");
+    let built = project.build();
     let other = project.at("../other");
     other.write("books/app.js", server("/others"));
     other.write("books/package.json", "{}");
@@ -166,11 +243,13 @@ fn a_damaged_foreign_or_unwritable_cache_changes_no_byte() {
             fs::write(file, bytes).unwrap();
         }
         assert_eq!(project.ok("map -f json"), expected, "round {round}");
+        assert_same(&project.build(), &built);
     }
     let cache = project.home.join(CACHE);
     fs::remove_dir_all(&cache).unwrap();
     fs::write(&cache, "in the way").unwrap();
     assert_eq!(project.ok("map -f json"), expected);
+    assert_same(&project.build(), &built);
 }
 
 #[test]

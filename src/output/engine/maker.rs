@@ -16,8 +16,7 @@ use crate::subject::{DocumentSettings, Focus, Subject};
 
 /// A view's notice names its seeds only up to this many, since it must fit the smallest budget.
 const SEEDS_IN_NOTICE: usize = 5;
-/// With more links than this, one subject's files would keep the other cores waiting.
-const MANY_LINKS: usize = 1000;
+
 const MAP_COMMAND: &str = "forge map";
 
 /// All that one output's files are made from.
@@ -46,25 +45,9 @@ pub struct FiledTeams<'a> {
 impl<'a> Maker<'a> {
     /// Also the reader, which knows what the files depend on.
     pub fn subject(&self, ix: Ix, stem: &str) -> (Drafts, GraphReader<'a>) {
-        let name = &self.graph.node(ix).name;
-        let in_formats = |formats: &[Format]| {
-            let reader = GraphReader::recording(self.graph, &self.names.pages);
-            (
-                self.around(&reader, &reader.node(ix).name, stem, &[ix], formats),
-                reader,
-            )
-        };
-        match &self.formats_of(name)[..] {
-            // The other formats share a view, which Markdown does without.
-            [Format::Markdown, others @ ..] if self.graph.degree(ix) > MANY_LINKS => {
-                let ((mut drafts, reader), (rest, other_reader)) =
-                    rayon::join(|| in_formats(&[Format::Markdown]), || in_formats(others));
-                drafts.0.extend(rest.0);
-                reader.take_in(other_reader);
-                (drafts, reader)
-            }
-            formats => in_formats(formats),
-        }
+        let reader = GraphReader::recording(self.graph, &self.names.pages);
+        let drafts = self.around(&reader, &reader.node(ix).name, stem, &[ix]);
+        (drafts, reader)
     }
 
     fn formats_of(&self, name: &str) -> Vec<Format> {
@@ -76,10 +59,7 @@ impl<'a> Maker<'a> {
 
     pub fn view(&self, view: &NamedView, names: &ViewName) -> Drafts {
         match self.graph.find_all(&view.services.to_vec()) {
-            Ok(seeds) => {
-                let formats = self.formats_of(&names.name);
-                self.around(&self.reader(), &names.name, &names.stem, &seeds, &formats)
-            }
+            Ok(seeds) => self.around(&self.reader(), &names.name, &names.stem, &seeds),
             Err(problem) => {
                 let problem = problem.within(format_args!("in the view `{}`", names.name));
                 Drafts(vec![Err(problem)])
@@ -128,14 +108,7 @@ impl<'a> Maker<'a> {
     }
 
     /// The files about some seeds, by the overrides that match `name`.
-    fn around(
-        &self,
-        reader: &GraphReader<'_>,
-        name: &str,
-        stem: &str,
-        seeds: &[Ix],
-        formats: &[Format],
-    ) -> Drafts {
+    fn around(&self, reader: &GraphReader<'_>, name: &str, stem: &str, seeds: &[Ix]) -> Drafts {
         let output = self.output;
         let depth = output.overridden(name, |rule| rule.depth);
         let budget = output
@@ -145,7 +118,7 @@ impl<'a> Maker<'a> {
         let subject = Subject::new(reader, Focus::Around { seeds, keep: None }, settings);
         let command = self.map_command(reader, seeds, depth);
 
-        let drafts = formats.iter().map(|&format| {
+        let drafts = self.formats_of(name).into_iter().map(|format| {
             let rest = match format {
                 // A diagram collapses at any budget, so its rest is in the text.
                 Format::Markdown | Format::Mermaid => command.clone(),

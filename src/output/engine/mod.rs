@@ -4,6 +4,7 @@
 
 mod maker;
 mod manifest;
+mod memory;
 mod names;
 mod publish;
 mod teams;

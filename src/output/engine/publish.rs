@@ -1,11 +1,16 @@
 //! Hands finished pages to where they go, and keeps only their names and costs.
 
+use serde::{Deserialize, Serialize};
+
 use crate::budget::FittedPage;
+use crate::os::blob::BlobId;
 use crate::problem::{Problem, Result};
 
 /// Where files go as they are made; all of a large graph's would not fit in memory together.
 pub trait Sink: Sync {
     fn put(&self, file: &str, text: &str) -> Result<()>;
+    /// Whether a file is there with this very content, so that putting it would do nothing.
+    fn has(&self, file: &str, blob: BlobId) -> bool;
     /// One of this many subjects is done.
     fn advance(&self, subjects: usize);
 }
@@ -26,13 +31,15 @@ impl Drafts {
 }
 
 /// The files of one stem that were written, and why any others were not.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Published {
     pub files: Vec<PublishedFile>,
+    #[serde(skip)]
     pub problems: Vec<Problem>,
 }
 
 /// A file that was written, and its cost.
+#[derive(Serialize, Deserialize)]
 pub struct PublishedFile {
     pub name: String,
     pub tokens: usize,

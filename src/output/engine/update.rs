@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::maker::Maker;
 use super::manifest::{manifest_line, publish_manifest};
@@ -18,25 +19,23 @@ use crate::problem::Problem;
 use crate::select::{Digests, GraphChanges, Reads};
 use crate::text::Text;
 
-/// A job makes its files and then writes them: by turns, each would push the other's data out of
-/// the caches.
-const SUBJECTS_PER_JOB: usize = 16;
-/// Subjects differ a thousandfold in cost, so with few jobs one core would end up waiting for
-/// another.
-const FEWEST_JOBS: usize = 64;
-
-/// What is remembered of one output's files from one update to the next.
-#[derive(Default)]
+/// What is remembered of one output's files from one update to the next. The cache has only that
+/// of the subjects.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Engine {
     /// Those that the files were made with.
+    #[serde(skip)]
     settings: Option<(Output, Select)>,
     /// Of the graph that the files were made from.
     digests: Digests,
     /// By stem.
     subjects: HashMap<Text, Remembered>,
     /// The index, the views and the manifest, by stem. They depend on the whole graph.
+    #[serde(skip)]
     overviews: BTreeMap<Text, Published>,
+    #[serde(skip)]
     team_diagrams: TeamDiagrams,
+    #[serde(skip)]
     rehearsal: Option<Rehearsal>,
 }
 
@@ -49,6 +48,7 @@ struct Rehearsal {
 }
 
 /// One subject's files, and what they were made from.
+#[derive(Serialize, Deserialize)]
 struct Remembered {
     published: Published,
     /// What the manifest says of them.
@@ -70,6 +70,8 @@ pub struct Update {
     pub problems: Vec<Problem>,
     /// How many nodes have files.
     pub subjects: usize,
+    /// For how many of those the files were made.
+    pub computed: usize,
     /// The names of new and changed nodes; none after a start or a change of settings.
     pub changed: Vec<Text>,
     /// Whether the folder may hold files that are no longer wanted.
@@ -77,12 +79,20 @@ pub struct Update {
 }
 
 impl Engine {
+    /// For one from the cache, which made its files with these settings.
+    pub(super) fn resumed(self, output: &Output, select: &Select) -> Self {
+        Self {
+            settings: Some((output.clone(), select.clone())),
+            ..self
+        }
+    }
+
     /// Does what the next update would for any edit, but writes nothing and forgets nothing.
     pub fn rehearse(&mut self, graph: &Arc<Graph>) {
         let Some((output, select)) = &self.settings else {
             return;
         };
-        let mut rehearsal = self.take_bearings(graph, output);
+        let mut rehearsal = Self::take_bearings(graph, output);
         let maker = Maker {
             graph,
             names: &rehearsal.names,
@@ -110,7 +120,7 @@ impl Engine {
             digests,
             index,
             ..
-        } = rehearsal.unwrap_or_else(|| self.take_bearings(graph, output));
+        } = rehearsal.unwrap_or_else(|| Self::take_bearings(graph, output));
         let changes = digests.changes_since(&self.digests, graph);
         let subjects = filed_nodes(graph, &names);
         let dirty: Vec<FiledNode<'_>> = subjects
@@ -120,6 +130,7 @@ impl Engine {
             .collect();
         let mut update = Update {
             subjects: subjects.len(),
+            computed: dirty.len(),
             may_have_leftovers: is_cold,
             ..Update::default()
         };
@@ -179,10 +190,10 @@ impl Engine {
         }
     }
 
-    fn take_bearings(&self, graph: &Arc<Graph>, output: &Output) -> Rehearsal {
+    fn take_bearings(graph: &Arc<Graph>, output: &Output) -> Rehearsal {
         let names = FileNames::new(graph, output);
         Rehearsal {
-            digests: Digests::new(graph, &names.pages, &self.digests),
+            digests: Digests::new(graph, &names.pages),
             graph: graph.clone(),
             index: None,
             names,
@@ -333,42 +344,28 @@ fn make_subjects(
     digests: &Digests,
     sink: &dyn Sink,
 ) -> Vec<(Text, Remembered)> {
-    let job_size = (subjects.len() / FEWEST_JOBS).clamp(1, SUBJECTS_PER_JOB);
-    subjects
-        .par_chunks(job_size)
-        .with_max_len(1)
-        .flat_map_iter(|job| run_job(maker, job, digests, sink, subjects.len()))
-        .collect()
+    // Subjects differ a thousandfold in cost, so each is a job of its own.
+    let jobs = subjects.par_iter().with_max_len(1);
+    let made = jobs.map(|&subject| {
+        let remembered = make_subject(maker, subject, digests, sink);
+        sink.advance(subjects.len());
+        (subject.stem.clone(), remembered)
+    });
+    made.collect()
 }
 
-/// `total` is the number of subjects in all jobs.
-fn run_job(
+fn make_subject(
     maker: &Maker<'_>,
-    job: &[FiledNode<'_>],
+    subject: FiledNode<'_>,
     digests: &Digests,
     sink: &dyn Sink,
-    total: usize,
-) -> Vec<(Text, Remembered)> {
-    let mut drafted = Vec::with_capacity(job.len());
-    for subject in job {
-        let (drafts, reader) = maker.subject(subject.ix, subject.stem);
-        drafted.push((drafts, digests.reads_of(reader)));
+) -> Remembered {
+    let (drafts, reader) = maker.subject(subject.ix, subject.stem);
+    let published = drafts.publish(sink);
+    let node = maker.graph.node(subject.ix);
+    Remembered {
+        line: manifest_line(&node.id, &node.name, &published),
+        reads: published.is_complete().then(|| digests.reads_of(reader)),
+        published,
     }
-    let mut made = Vec::with_capacity(job.len());
-    for (subject, (drafts, reads)) in job.iter().zip(drafted) {
-        let published = drafts.publish(sink);
-        sink.advance(total);
-        let reads = published.is_complete().then_some(reads);
-        let node = maker.graph.node(subject.ix);
-        let line = manifest_line(&node.id, &node.name, &published);
-        made.push((
-            subject.stem.clone(),
-            Remembered {
-                published,
-                line,
-                reads,
-            },
-        ));
-    }
-    made
 }

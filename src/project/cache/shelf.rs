@@ -28,6 +28,7 @@ static PROGRAM: LazyLock<Option<(u64, SystemTime)>> = LazyLock::new(|| {
 });
 
 /// The folder of one project.
+#[derive(Clone)]
 pub struct Shelf {
     folder: PathBuf,
     name: String,
