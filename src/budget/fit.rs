@@ -83,12 +83,10 @@ pub fn paginate(
             budget: Some(budget.tokens()),
             ..frame
         };
-        // One page is much like the one before.
-        let likely_count = pages.last().map(|page| page.fitted.end);
+
         let fitted = CutSearch::new(budget, tokenizer, &|count, out| {
             document.write(start..start + count, &frame, out);
         })
-        .starting_at(likely_count)
         .run(1..=document.paged_items() - start)?;
         start += fitted.end;
         pages.push(FittedPage { file, fitted });

@@ -61,7 +61,6 @@ pub struct CutSearch<'a> {
     tokenizer: Tokenizer,
     write: &'a WriteRun<'a>,
     weights: Weights,
-    first_try: Option<usize>,
     /// Values are shortened to this many bytes.
     clip: usize,
     /// The length of the longest value seen so far.
@@ -75,7 +74,7 @@ impl<'a> CutSearch<'a> {
             tokenizer,
             write,
             weights: Weights(Vec::new()),
-            first_try: None,
+
             clip: usize::MAX,
             longest: 0,
         }
@@ -87,11 +86,6 @@ impl<'a> CutSearch<'a> {
             weights: Weights(weights),
             ..self
         }
-    }
-
-    /// Starts at this end, if there is one, rather than at a guess.
-    pub fn starting_at(self, first_try: Option<usize>) -> Self {
-        Self { first_try, ..self }
     }
 
     /// The longest run with one of these ends that fits. Long values are shortened if need be.
@@ -159,7 +153,7 @@ impl<'a> CutSearch<'a> {
 
     fn first_guess(&self) -> usize {
         let bytes = self.budget.saturating_mul(BYTES_PER_100_TOKENS) / 100;
-        self.first_try.unwrap_or_else(|| self.weights.end_at(bytes))
+        self.weights.end_at(bytes)
     }
 
     /// Where the budget would be reached if tokens grew evenly with weight: between the two runs,

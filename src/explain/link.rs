@@ -81,7 +81,7 @@ fn absence(graph: &Graph, source: Ix, target: Ix) -> Vec<String> {
     let targets = |ix: Ix| {
         graph
             .edges_on(ix, Side::Out)
-            .filter(|edge| edge.link.kind != EdgeKind::Owns)
+            .filter(|edge| *edge.kind() != EdgeKind::Owns)
             .map(|edge| edge.target)
     };
     let mut common: Vec<&str> = targets(source)

@@ -31,7 +31,7 @@ pub fn account(loaded: &Loaded, ix: Ix) -> Vec<String> {
             format!(
                 "{} {} it{evidence}",
                 graph.node(edge.source).name,
-                edge.link.kind.as_str()
+                edge.kind().as_str()
             )
         });
         lines.extend(section("Known from", naming));

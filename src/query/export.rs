@@ -43,14 +43,14 @@ fn is_own(node: &Node) -> bool {
 
 fn concerns_others(graph: &Graph, edge: &Edge) -> bool {
     let target = graph.node(edge.target);
-    if edge.link.kind == EdgeKind::Coupled || target.standing == Standing::Unresolved {
+    if *edge.kind() == EdgeKind::Coupled || target.standing == Standing::Unresolved {
         return false;
     }
     if target.kind.is_resource() {
         let is_deployed = target.provenance.is_some() || target.whole_id().is_some();
         return target.is_part() || !is_own(target) || !is_deployed;
     }
-    edge.link.kind == EdgeKind::Owns || !is_own(target)
+    *edge.kind() == EdgeKind::Owns || !is_own(target)
 }
 
 /// What the repository only uses is marked `undeclared`.

@@ -112,7 +112,7 @@ impl<'g> ImpactWalk<'g> {
                 ix: edge.target,
                 ..writer
             };
-            let writes_store = edge.link.kind.access() == Access::Writes
+            let writes_store = edge.kind().access() == Access::Writes
                 && !edge.narrowed
                 && graph.node(store.ix).kind.is_resource()
                 && !is_dead_end(graph, store.ix);

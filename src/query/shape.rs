@@ -9,7 +9,7 @@ use crate::render::NamedValues;
 
 pub fn shape(graph: &Graph) -> NamedValues {
     let node_kinds = graph.nodes().map(|node| node.kind.as_str());
-    let edge_kinds = graph.edges().iter().map(|edge| edge.link.kind.as_str());
+    let edge_kinds = graph.edges().iter().map(|edge| edge.kind().as_str());
     vec![
         ("total_nodes", graph.indices().len().into()),
         ("total_edges", graph.edges().len().into()),

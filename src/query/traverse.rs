@@ -21,7 +21,7 @@ pub enum Along {
 impl Along {
     fn follows(self, edge: &Edge) -> bool {
         match self {
-            Self::Callers | Self::Callees => edge.link.kind == EdgeKind::Calls,
+            Self::Callers | Self::Callees => *edge.kind() == EdgeKind::Calls,
             Self::Dependents | Self::Dependencies => true,
         }
     }

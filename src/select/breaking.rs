@@ -82,7 +82,7 @@ impl<'g> LingeringUse<'g> {
     fn of(edge: &'g Edge) -> Self {
         Self {
             user: edge.source,
-            kind: &edge.link.kind,
+            kind: edge.kind(),
             evidence: edge.link.evidence().iter().collect(),
             certainty: Certainty::of(edge),
         }
@@ -371,7 +371,7 @@ impl<'a, 'g> BreakageSearch<'a, 'g> {
                 {
                     uses.push(LingeringUse {
                         user,
-                        kind: &edge.link.kind,
+                        kind: edge.kind(),
                         evidence: vec![place],
                         certainty: certainty.and(Certainty::of(edge)),
                     });
@@ -459,7 +459,7 @@ fn is_a_route(edge: &Edge) -> bool {
 
 fn edges_of_kind<'g>(graph: &'g Graph, target: Ix, kind: &EdgeKind) -> Vec<&'g Edge> {
     let edges = graph.edges_on(target, Side::In);
-    edges.filter(|edge| edge.link.kind == *kind).collect()
+    edges.filter(|edge| *edge.kind() == *kind).collect()
 }
 
 /// What one place of a node's leads to.

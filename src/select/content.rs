@@ -168,6 +168,7 @@ impl<'g> PageContent<'g> {
             .other_nodes()
             .map(|(who, _)| (who.ix, who.node))
             .collect();
+        named.reserve(reached.len());
         named.insert(self.subject.ix, self.subject.node);
         for reach in reached {
             let who = reader.node_ref(reach.ix);

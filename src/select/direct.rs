@@ -204,7 +204,7 @@ impl<'g> OutgoingEdges<'g> {
                 groups
                     .apis
                     .extend((has_more || !is_endpoint(target)).then_some(plain));
-            } else if edge.link.kind == EdgeKind::Calls {
+            } else if *edge.kind() == EdgeKind::Calls {
                 groups.callees.extend(reached_by(reader, edge));
             } else {
                 groups.others.push(plain);

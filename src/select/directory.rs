@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::family::{FamilyHead, ImageFamily, family_heads, in_families};
 use super::landmarks::Landmarks;
 use super::namesakes::Namesakes;
-use super::peer_edges::{HubEdges, incoming, reached_by};
+use super::peer_edges::reached_by;
 use super::reader::{GraphReader, NodeRef};
-use super::roles::{is_bystander, is_plumbing};
+use super::roles::is_plumbing;
 use super::usage::{StoreUser, all_users_of, couples_its_users, users_of};
 use crate::graph::{Access, Graph, Ix, Node, NodeKind, Risk, Role, Side, Standing};
 
@@ -88,19 +88,18 @@ impl<'g> Directory<'g> {
         views: &[ViewLine<'g>],
         team_diagrams: &[&'g str],
     ) -> Self {
-        let mut listed: Vec<NodeRef<'g>> = graph
-            .indices()
-            .map(|ix| reader.node_ref(ix))
-            .filter(|who| who.node.standing != Standing::Unresolved)
-            .filter(|who| (is_store(who) && !who.node.is_part()) || who.page.is_some())
-            .collect();
+        let all = graph.indices().map(|ix| reader.node_ref(ix));
+        let (parts, mut listed): (Vec<NodeRef<'g>>, Vec<NodeRef<'g>>) = all
+            .filter(|who| is_store(who) || who.page.is_some())
+            .partition(|who| who.page.is_none() && who.node.is_part());
+        listed.retain(|who| who.node.standing != Standing::Unresolved);
         listed.sort_by_key(|who| (&who.node.kind, &who.node.name));
         let mut plumbing: Vec<_> = listed.extract_if(.., |who| is_plumbing(who.node)).collect();
         plumbing.sort_by_key(|who| who.node.role());
         let (stores, subjects): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_store);
 
         let mut lines = highlights(graph, reader, landmarks);
-        lines.extend(most_called(reader, &subjects));
+        lines.extend(most_called(landmarks, &subjects));
         lines.extend(
             team_diagrams
                 .iter()
@@ -112,7 +111,7 @@ impl<'g> Directory<'g> {
         lines.extend(families.into_iter().flatten().map(DirectoryLine::Subject));
         lines.extend(store_lines(graph, &stores).map(DirectoryLine::Store));
         for role in [Role::Table, Role::Topic] {
-            lines.extend(busiest_parts(graph, reader, role).map(DirectoryLine::Part));
+            lines.extend(busiest_parts(graph, &parts, role).map(DirectoryLine::Part));
         }
         for who in plumbing {
             lines.extend(
@@ -230,17 +229,16 @@ fn store_lines<'g>(
     lines.into_iter()
 }
 
-/// Of the tables or the topics that tie services together, and that have no line already.
+/// Of the tables or the topics that tie services together. `parts` have no line yet.
 fn busiest_parts<'g>(
     graph: &'g Graph,
-    reader: &GraphReader<'g>,
+    parts: &[NodeRef<'g>],
     role: Role,
-) -> impl Iterator<Item = StoreLine<'g>> {
-    let mut parts: Vec<(NodeRef<'g>, Vec<StoreUser>)> = graph
-        .indices()
-        .map(|ix| reader.node_ref(ix))
-        .filter(|who| is_store(who) && who.page.is_none() && who.node.role() == Some(role))
-        .map(|who| (who, all_users_of(graph, who.ix)))
+) -> impl Iterator<Item = StoreLine<'g>> + use<'g> {
+    let mut parts: Vec<(NodeRef<'g>, Vec<StoreUser>)> = parts
+        .iter()
+        .filter(|who| who.node.role() == Some(role))
+        .map(|&who| (who, all_users_of(graph, who.ix)))
         .collect();
     parts.retain(|(_, users)| match role {
         Role::Topic => users.len() > 1 && users.iter().any(|user| user.usage.reads),
@@ -304,12 +302,12 @@ fn is_store(who: &NodeRef<'_>) -> bool {
 }
 
 fn most_called<'g>(
-    reader: &GraphReader<'g>,
+    landmarks: &Landmarks,
     subjects: &[NodeRef<'g>],
 ) -> impl Iterator<Item = DirectoryLine<'g>> {
     let mut counted: Vec<(NodeRef<'g>, usize)> = subjects
         .iter()
-        .map(|&who| (who, count_callers(reader, who.ix)))
+        .map(|&who| (who, landmarks.callers_of(who.ix)))
         .filter(|(_, callers)| *callers > 1)
         .collect();
     counted.sort_by_key(|(_, callers)| Reverse(*callers));
@@ -317,17 +315,4 @@ fn most_called<'g>(
         .into_iter()
         .take(MOST_CALLED)
         .map(|(who, callers)| DirectoryLine::Highlight(who, Highlight::MostCalled { callers }))
-}
-
-/// How many other nodes call this one.
-fn count_callers(reader: &GraphReader<'_>, ix: Ix) -> usize {
-    let mut callers: Vec<Ix> = incoming(reader, ix, HubEdges::Read)
-        .into_iter()
-        .filter(|edge| edge.is_call() && edge.peer != ix)
-        .filter(|edge| !is_bystander(reader.node(edge.peer)))
-        .map(|edge| edge.peer)
-        .collect();
-    callers.sort_unstable();
-    callers.dedup();
-    callers.len()
 }

@@ -1,6 +1,6 @@
 //! Services that run one program under many commands, and are told together.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::graph::{Node, NodeKind};
 
@@ -53,8 +53,7 @@ pub struct FamilyHead<'g> {
 
 /// Of a long list, each family by the member with the plainest name.
 pub fn family_heads<'g>(nodes: &[&'g Node]) -> Vec<FamilyHead<'g>> {
-    // Large graphs are stated, and have no families.
-    if nodes.len() <= SHORT_LIST || nodes.iter().all(|node| node.provenance.is_none()) {
+    if nodes.len() <= SHORT_LIST {
         return Vec::from_iter(nodes.iter().map(|&node| FamilyHead { node, kin: 0 }));
     }
     let mut heads = Vec::new();
@@ -68,26 +67,40 @@ pub fn family_heads<'g>(nodes: &[&'g Node]) -> Vec<FamilyHead<'g>> {
 
 /// The items in their order, but each family's together where its first is. Any other is alone.
 pub fn in_families<'g, T: Copy>(items: &[T], node_of: impl Fn(T) -> &'g Node) -> Vec<Vec<T>> {
-    let families = Vec::from_iter(items.iter().map(|&item| ImageFamily::of(node_of(item))));
-    let mut counts: HashMap<ImageFamily<'g>, usize> = HashMap::default();
-    let mut seen: HashSet<*const Node> = HashSet::default();
-    for (&item, family) in items.iter().zip(&families) {
-        if let Some(family) = family.filter(|_| seen.insert(node_of(item))) {
-            *counts.entry(family).or_default() += 1;
+    let mut first_members = Vec::from_iter(0..items.len());
+    for members in large_families(items, node_of) {
+        for &member in &members {
+            first_members[member] = members[0];
         }
     }
-    counts.retain(|_, members| *members >= FEWEST_MEMBERS);
-    let mut groups: Vec<Vec<T>> = Vec::with_capacity(items.len());
-    let mut positions: HashMap<ImageFamily<'g>, usize> = HashMap::default();
-    for (&item, family) in items.iter().zip(families) {
-        let position = match family.filter(|own| counts.contains_key(own)) {
-            Some(family) => *positions.entry(family).or_insert(groups.len()),
-            None => groups.len(),
-        };
-        match groups.get_mut(position) {
-            Some(group) => group.push(item),
-            None => groups.push(vec![item]),
-        }
+    let mut groups: Vec<Vec<T>> = vec![Vec::new(); items.len()];
+    for (&item, first) in items.iter().zip(first_members) {
+        groups[first].push(item);
     }
+    groups.retain(|group| !group.is_empty());
     groups
+}
+
+/// The positions of the items of each family that has enough members, in no order.
+fn large_families<'g, T: Copy>(items: &[T], node_of: impl Fn(T) -> &'g Node) -> Vec<Vec<usize>> {
+    let mut first_members: HashMap<ImageFamily<'g>, usize> = HashMap::with_capacity(items.len());
+    let mut by_first_member: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (position, &item) in items.iter().enumerate() {
+        let Some(family) = ImageFamily::of(node_of(item)) else {
+            continue;
+        };
+        let first = *first_members.entry(family).or_insert(position);
+        if first != position {
+            by_first_member
+                .entry(first)
+                .or_insert_with(|| vec![first])
+                .push(position);
+        }
+    }
+    // Several items may be about one node.
+    let is_large = |members: &Vec<usize>| {
+        let nodes = members.iter().map(|&member| &node_of(items[member]).id);
+        HashSet::from_iter(nodes).len() >= FEWEST_MEMBERS
+    };
+    by_first_member.into_values().filter(is_large).collect()
 }

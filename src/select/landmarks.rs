@@ -9,7 +9,7 @@ use super::peer_edges::reached_by;
 use super::reader::GraphReader;
 use super::roles::{is_bystander, is_endpoint, is_plumbing};
 use super::usage::all_users_of;
-use crate::graph::{EdgeKind, Graph, Ix, Node, NodeKind, Standing};
+use crate::graph::{Edge, EdgeKind, Graph, Ix, Node, NodeKind, Standing};
 
 /// Of each sort, more than this many would not stand out.
 const MOST_LANDMARKS: usize = 12;
@@ -21,6 +21,8 @@ pub struct Landmarks {
     /// Services and gateways that call others, and that nothing in the system calls.
     pub entry_points: Vec<Ix>,
     pub main_stores: Vec<MainStore>,
+    /// By node.
+    traffic: Vec<Traffic>,
 }
 
 /// A server, a broker or a bucket, with the number of its users.
@@ -31,12 +33,17 @@ pub struct MainStore {
 
 impl Landmarks {
     pub fn of(graph: &Graph) -> Self {
-        let (entry_points, main_stores) =
-            rayon::join(|| entry_points(graph), || main_stores(graph));
+        let (traffic, main_stores) = rayon::join(|| traffic(graph), || main_stores(graph));
         Self {
-            entry_points,
+            entry_points: entry_points(graph, &traffic),
             main_stores,
+            traffic,
         }
+    }
+
+    /// How many others call a node, or one of its APIs.
+    pub fn callers_of(&self, ix: Ix) -> usize {
+        self.traffic[ix.at()].callers
     }
 
     pub fn all(&self) -> impl Iterator<Item = Ix> {
@@ -48,31 +55,25 @@ impl Landmarks {
 /// How one node takes part in calls and events.
 #[derive(Clone, Copy, Default)]
 struct Traffic {
-    /// These four are here so that an edge needs no look at its nodes.
-    is_bystander: bool,
-    takes_requests: bool,
-    is_queue: bool,
-    is_api: bool,
-    is_called: bool,
+    callers: usize,
+    /// Edges are in the order of their sources, so a repeat is by the last caller.
+    last_caller: Option<Ix>,
+    last_sure_caller: Option<Ix>,
     may_consume: bool,
     /// How many services it is sure to call.
     callees: usize,
 }
 
 impl Traffic {
-    fn none(node: &Node) -> Self {
-        Self {
-            is_bystander: is_bystander(node),
-            takes_requests: takes_requests(node),
-            is_queue: node.kind == NodeKind::Queue,
-            is_api: node.kind == NodeKind::Api,
-            ..Self::default()
-        }
+    fn add_caller(&mut self, caller: Ix) {
+        self.callers += usize::from(self.last_caller != Some(caller));
+        self.last_caller = Some(caller);
     }
 
     /// Whether something in the system sets the node to work.
     fn is_driven(self, node: &Node) -> bool {
-        self.is_called || (self.may_consume && !self.is_of_front_end(node))
+        (self.callers > 0 && takes_requests(node))
+            || (self.may_consume && !self.is_of_front_end(node))
     }
 
     fn is_of_front_end(self, node: &Node) -> bool {
@@ -82,38 +83,43 @@ impl Traffic {
 
 fn traffic(graph: &Graph) -> Vec<Traffic> {
     let reader = GraphReader::new(graph, &[]);
-    let mut traffic = Vec::from_iter(graph.nodes().map(Traffic::none));
-    // Edges are in the order of their sources, so a repeat is by the last caller.
-    let mut last_callers: Vec<Option<Ix>> = vec![None; traffic.len()];
-    let mut callees = Vec::new();
+    let mut traffic = vec![Traffic::default(); graph.indices().len()];
+
     for edge in graph.edges() {
-        let target = traffic[edge.target.at()];
         let source = &mut traffic[edge.source.at()];
-        match edge.link.kind {
+        match edge.kind() {
             EdgeKind::Subscribes => source.may_consume = true,
-            EdgeKind::Uses => source.may_consume |= !edge.narrowed && target.is_queue,
-            EdgeKind::Calls if source.is_bystander => {}
-            EdgeKind::Calls if target.is_api => {
-                callees.extend(reached_by(&reader, edge).iter().map(|own| own.peer))
+            EdgeKind::Uses => {
+                source.may_consume |=
+                    !edge.narrowed && graph.node(edge.target).kind == NodeKind::Queue
             }
-            EdgeKind::Calls => callees.push(edge.target),
+            EdgeKind::Calls if !is_bystander(graph.node(edge.source)) => {
+                note_call(&reader, edge, &mut traffic)
+            }
             _ => {}
-        }
-        for callee in callees.drain(..) {
-            if callee != edge.source && traffic[callee.at()].takes_requests {
-                traffic[callee.at()].is_called = true;
-                let is_new = !edge.link.is_doubtful()
-                    && last_callers[callee.at()].replace(edge.source) != Some(edge.source);
-                traffic[edge.source.at()].callees += usize::from(is_new);
-            }
         }
     }
     traffic
 }
 
+fn note_call(reader: &GraphReader<'_>, call: &Edge, traffic: &mut [Traffic]) {
+    let caller = call.source;
+    if call.target != caller {
+        traffic[call.target.at()].add_caller(caller);
+    }
+    let callees = reached_by(reader, call).into_iter().map(|own| own.peer);
+    for callee in callees.filter(|&callee| callee != caller) {
+        let own = &mut traffic[callee.at()];
+        own.add_caller(caller);
+        let is_sure = takes_requests(reader.node(callee)) && !call.link.is_doubtful();
+        if is_sure && own.last_sure_caller.replace(caller) != Some(caller) {
+            traffic[caller.at()].callees += 1;
+        }
+    }
+}
+
 /// The workers of a service that is called are no entry points, although nobody calls them.
-fn entry_points(graph: &Graph) -> Vec<Ix> {
-    let traffic = traffic(graph);
+fn entry_points(graph: &Graph, traffic: &[Traffic]) -> Vec<Ix> {
     let driven_families: HashSet<ImageFamily<'_>> = graph
         .indices()
         .filter(|&ix| traffic[ix.at()].is_driven(graph.node(ix)))
@@ -123,7 +129,7 @@ fn entry_points(graph: &Graph) -> Vec<Ix> {
         .indices()
         .filter(|ix| traffic[ix.at()].callees > 0)
         .filter(|&ix| !traffic[ix.at()].is_driven(graph.node(ix)))
-        .filter(|ix| traffic[ix.at()].takes_requests)
+        .filter(|&ix| takes_requests(graph.node(ix)))
         .filter(|&ix| {
             ImageFamily::of(graph.node(ix)).is_none_or(|own| !driven_families.contains(&own))
         })

@@ -1,6 +1,6 @@
 //! Tells apart, in words, the nodes of one document that have the same kind and name.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::graph::{Node, NodeKind, split_id};
 use crate::text::path;
@@ -15,7 +15,8 @@ pub struct Namesakes<'g>(HashMap<&'g str, String>);
 
 impl<'g> Namesakes<'g> {
     pub fn among(nodes: impl Iterator<Item = &'g Node>) -> Self {
-        let mut by_name: HashMap<(&NodeKind, &str), &'g Node> = HashMap::default();
+        let mut by_name: HashMap<(&NodeKind, &str), &'g Node> =
+            HashMap::with_capacity(nodes.size_hint().1.unwrap_or_default());
         let mut clashes: HashMap<&str, HashMap<&str, &'g Node>> = HashMap::default();
         for node in nodes {
             let first = *by_name.entry((&node.kind, &node.name)).or_insert(node);

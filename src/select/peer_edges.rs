@@ -39,7 +39,7 @@ impl<'g> PeerEdge<'g> {
     }
 
     pub fn kind(&self) -> &'g EdgeKind {
-        &self.edge.link.kind
+        self.edge.kind()
     }
 
     pub fn is_call(&self) -> bool {

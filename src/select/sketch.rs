@@ -17,7 +17,7 @@ pub fn sketch(text: &str, hub_limit: usize) -> Graph {
     ends.sort_by_key(|word| node(word).id);
     ends.dedup();
     let mut edges: Vec<Edge> = lines.iter().map(|words| edge(words, &ends)).collect();
-    edges.sort_by_key(|edge| (edge.source, edge.target, edge.link.kind.clone()));
+    edges.sort_by_key(|edge| (edge.source, edge.target, edge.kind().clone()));
     let nodes = ends.iter().map(|word| Arc::new(node(word))).collect();
     let rules = Rules {
         edge_kinds: Vec::new(),

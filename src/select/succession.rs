@@ -58,7 +58,7 @@ fn whole_account(graph: &Graph, ix: Ix) -> Option<String> {
     for side in [Side::Out, Side::In] {
         for edge in graph.edges_on(ix, side) {
             let peer = &graph.node(edge.other_end(ix)).name;
-            links.push(format!("{side:?} {} {peer}", edge.link.kind.verb()));
+            links.push(format!("{side:?} {} {peer}", edge.kind().verb()));
         }
     }
     links.sort_unstable();

@@ -58,7 +58,7 @@ pub fn users_of(graph: &Graph, store: Ix) -> Vec<StoreUser> {
 pub fn all_users_of(graph: &Graph, store: Ix) -> Vec<StoreUser> {
     let mut users: Vec<StoreUser> = Vec::new();
     for edge in graph.edges_on(store, Side::In) {
-        let kind = &edge.link.kind;
+        let kind = edge.kind();
         match users.last_mut() {
             Some(user) if user.ix == edge.source => user.usage.add(kind),
             _ => users.push(StoreUser {

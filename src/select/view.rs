@@ -176,7 +176,7 @@ impl View<'_> {
     /// Whether the edge couples its source to the others that have such an edge to its target.
     pub fn is_share_in_database(&self, edge: &ViewEdge<'_>) -> bool {
         couples_its_users(self[edge.target].who.node)
-            && edge.edge.link.kind != EdgeKind::Coupled
+            && *edge.edge.kind() != EdgeKind::Coupled
             && !edge.edge.narrowed
             && !is_bystander(self[edge.source].who.node)
     }
@@ -189,7 +189,7 @@ impl View<'_> {
         }
         let mut databases: BTreeMap<ViewIx, BTreeMap<ViewIx, Usage>> = BTreeMap::new();
         for edge in &self.edges {
-            let kind = &edge.edge.link.kind;
+            let kind = edge.edge.kind();
             if self.is_share_in_database(edge) {
                 let users = databases.entry(edge.target).or_default();
                 users.entry(edge.source).or_default().add(kind);

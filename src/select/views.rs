@@ -216,7 +216,7 @@ fn other_uses_of_databases<'g>(reader: &GraphReader<'g>, members: &[Ix]) -> Vec<
     let written = members
         .iter()
         .flat_map(|&ix| reader.edges(ix, Side::Out))
-        .filter(|edge| edge.link.kind.access() == Access::Writes && !edge.narrowed);
+        .filter(|edge| edge.kind().access() == Access::Writes && !edge.narrowed);
     let mut databases: Vec<Ix> = written.map(|edge| edge.target).collect();
     databases.sort_unstable();
     databases.dedup();

@@ -91,7 +91,9 @@ impl<'a, 'g> RelevanceWalk<'a, 'g> {
             } else {
                 Travel::Along
             };
-            for edge in self.reader.edges(from.ix, side) {
+            let edges = self.reader.edges(from.ix, side);
+            self.best.reserve(edges.len());
+            for edge in edges {
                 self.cross(from, edge, travel);
             }
         }
@@ -120,7 +122,7 @@ impl<'a, 'g> RelevanceWalk<'a, 'g> {
 
     fn cross(&mut self, from: Reach, edge: &Edge, travel: Travel) {
         let ix = edge.other_end(from.ix);
-        let relevance = from.relevance.across(&edge.link.kind, travel);
+        let relevance = from.relevance.across(edge.kind(), travel);
         if relevance < self.min_relevance {
             return;
         }

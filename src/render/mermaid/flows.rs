@@ -126,7 +126,7 @@ pub fn flows<'a>(
 ) -> BTreeMap<Course, Flow<'a>> {
     let mut databases: BTreeMap<ViewIx, DatabaseShares> = BTreeMap::new();
     for edge in edges.iter().filter(|edge| view.is_share_in_database(edge)) {
-        let kind = &edge.edge.link.kind;
+        let kind = edge.edge.kind();
         let shares = databases.entry(edge.target).or_default();
         shares.users.entry(edge.source).or_default().add(kind);
         shares.has_owner |= *kind == EdgeKind::Owns;
@@ -167,7 +167,7 @@ pub fn flows<'a>(
 
 /// To own a table or a private queue inside a database is just to use that database.
 fn drawn_kind<'a>(view: &View<'a>, edge: &ViewEdge<'a>, folding: &Folding<'_>) -> &'a EdgeKind {
-    let kind = &edge.edge.link.kind;
+    let kind = edge.edge.kind();
     let is_private_queue =
         view[edge.target].who.node.kind == NodeKind::Queue && !folding.is_shared(edge.target);
     let holder = folding

@@ -220,7 +220,7 @@ impl<'g> Folding<'g> {
             };
             linked[edge.source.at()] = true;
             linked[target.at()] = true;
-            if edge.edge.link.kind == EdgeKind::Calls && edge.source != target {
+            if *edge.edge.kind() == EdgeKind::Calls && edge.source != target {
                 callers.entry(target).or_default().insert(edge.source);
             }
         }
@@ -262,7 +262,7 @@ fn shared_nodes(view: &View<'_>, edges: &[&ViewEdge<'_>]) -> HashSet<ViewIx> {
     }
     let consumed: HashSet<ViewIx> = edges
         .iter()
-        .filter(|edge| edge.edge.link.kind == EdgeKind::Subscribes)
+        .filter(|edge| *edge.edge.kind() == EdgeKind::Subscribes)
         .map(|edge| edge.target)
         .collect();
     shared.retain(|ix| consumed.contains(ix) || view[*ix].who.node.role() != Some(Role::Topic));
