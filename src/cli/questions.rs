@@ -6,7 +6,7 @@ use super::args::{AnswerArgs, DiffArgs, MapArgs, ShapeFormat};
 use super::outcome::{Status, print, write_out};
 use crate::explain;
 use crate::problem::{Problem, Result};
-use crate::project::{Counting, DiffRequest, Inputs, Project, compare};
+use crate::project::{Counting, DiffRequest, Inputs, Loader, Project, compare};
 use crate::query::{self, AnswerOptions, Map, Question, Request, Start, Want};
 use crate::render;
 use crate::select::DeltaScope;
@@ -82,7 +82,7 @@ pub fn diff(project: &Project, args: &DiffArgs) -> Result<Status> {
         format: args.format,
         budget: args.budget,
     };
-    let report = compare(project, &request, |loader| {
+    let report = compare(project, &request, Loader::for_one_command(), |loader| {
         Inputs::from_disk(project, loader, Counting::Soon)
     })?;
     print(&report.text)?;

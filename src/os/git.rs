@@ -21,11 +21,18 @@ pub struct Git {
     index: Option<PathBuf>,
 }
 
-/// A file in the index or in a commit. The path is relative to the top.
+/// What an entry is, by its mode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntrySort {
+    File,
+    Link,
+    Submodule,
+}
+
+/// A file in the index or in a commit.
 pub struct Entry {
-    pub mode: String,
+    pub sort: EntrySort,
     pub object: String,
-    pub path: String,
     /// It is one side of a conflict.
     pub is_unmerged: bool,
 }
@@ -168,8 +175,8 @@ impl Git {
             .map_err(|_| unknown_commit(name))
     }
 
-    /// The files in the index, or in a commit.
-    pub fn entries(&self, commit: Option<&str>) -> Result<Vec<Entry>> {
+    /// The files in the index, or in a commit, each with its path from the top.
+    pub fn entries(&self, commit: Option<&str>) -> Result<Vec<(String, Entry)>> {
         let listing = match commit {
             Some(commit) => self.run(&["ls-tree", "-r", "-z", commit], b"")?,
             None => self.run(&["ls-files", "--stage", "-z"], b"")?,
@@ -204,7 +211,7 @@ impl Git {
     pub fn conflicts_in(&self, folder: &str) -> Result<BTreeSet<String>> {
         let lines = self.files_in(folder, &["--unmerged"])?;
         let entries = lines.iter().filter_map(|line| Entry::parse(line));
-        Ok(entries.map(|entry| entry.path).collect())
+        Ok(entries.map(|(path, _)| path).collect())
     }
 
     /// The tracked files that differ from HEAD, in the index or in the work tree.
@@ -265,19 +272,24 @@ impl Git {
 
 impl Entry {
     /// A line of `ls-tree` or of `ls-files --stage`.
-    fn parse(line: &str) -> Option<Self> {
+    fn parse(line: &str) -> Option<(String, Self)> {
         let (fields, path) = line.split_once('\t')?;
         let (mode, rest) = fields.split_once(' ')?;
         let (object, is_unmerged) = match rest.split_once(' ')? {
             ("blob" | "commit" | "tree", object) => (object, false),
             (object, stage) => (object, stage != "0"),
         };
-        Some(Self {
-            mode: mode.to_owned(),
+        let sort = match mode {
+            "120000" => EntrySort::Link,
+            "160000" => EntrySort::Submodule,
+            _ => EntrySort::File,
+        };
+        let entry = Self {
+            sort,
             object: object.to_owned(),
-            path: path.to_owned(),
             is_unmerged,
-        })
+        };
+        Some((path.to_owned(), entry))
     }
 }
 

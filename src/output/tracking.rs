@@ -104,7 +104,7 @@ pub fn hint_at_lines(project: &Project, config: &Config) {
 pub fn has_edits(git: &Git, project: &Project, inputs: &Inputs) -> Result<bool> {
     let modified = git.modified()?;
     let entries = git.entries(None)?.into_iter();
-    let tracked: BTreeSet<String> = entries.map(|entry| entry.path).collect();
+    let tracked: BTreeSet<String> = entries.map(|(path, _)| path).collect();
     let config = inputs.has_config_file.then_some(&project.config_file);
     let mut files = inputs
         .loaded

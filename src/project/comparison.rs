@@ -31,21 +31,22 @@ pub struct DiffReport {
     pub surely_breaks: bool,
 }
 
-/// `work_tree` is called only if the range has no end of its own. One loader reads both ends, so
+/// `work_tree` is called only if the range has no end of its own. The loader reads both ends, so
 /// that what they share is read once.
 pub fn compare(
     project: &Project,
     request: &DiffRequest,
+    loader: &mut Loader,
     work_tree: impl FnOnce(&mut Loader) -> Result<Inputs>,
 ) -> Result<DiffReport> {
     let git = Git::required(&project.root)?;
     let revision = request.revision.as_str();
     let range = git.range(revision)?;
-    let mut loader = Loader::default();
-    let old = inputs_at(project, &mut loader, &git, &range.base, revision);
+
+    let old = inputs_at(project, loader, &git, &range.base, revision);
     let new = match &range.end {
-        Some(end) => inputs_at(project, &mut loader, &git, end, revision)?,
-        None => work_tree(&mut loader)?,
+        Some(end) => inputs_at(project, loader, &git, end, revision)?,
+        None => work_tree(loader)?,
     };
     let new = new.with_sources(project)?;
     let old = old?;

@@ -10,13 +10,11 @@ use std::sync::Mutex;
 use super::disk::Disk;
 use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
 use crate::os::blob::BlobId;
-use crate::os::git::{Entry, Git, Objects};
+use crate::os::git::{Entry, EntrySort, Git, Objects};
 use crate::os::mutex::locked;
 use crate::problem::Result;
 use crate::text::path;
 
-const SYMLINK: &str = "120000";
-const SUBMODULE: &str = "160000";
 const MAX_LINKS: usize = 8;
 
 /// The index, or one commit.
@@ -32,16 +30,18 @@ pub struct Snapshot {
 impl Snapshot {
     /// Without a commit, the index.
     pub fn new(git: &Git, root: &Path, commit: Option<&str>) -> Result<Self> {
-        let in_project = |entry: &Entry| match git.top == root {
-            true => entry.path.clone(),
-            false => super::relative(root, &git.top.join(&entry.path)),
+        let in_project = |path: String| match git.top == root {
+            true => path,
+            false => super::relative(root, &git.top.join(path)),
         };
         let files = git
             .entries(commit)?
             .into_iter()
-            .filter(|entry| entry.mode != SUBMODULE);
+            .filter(|(_, entry)| entry.sort != EntrySort::Submodule);
         Ok(Self {
-            entries: files.map(|entry| (in_project(&entry), entry)).collect(),
+            entries: files
+                .map(|(path, entry)| (in_project(path), entry))
+                .collect(),
             objects: Mutex::new(git.objects()?),
             git: git.clone(),
             root: root.to_owned(),
@@ -79,7 +79,7 @@ impl Snapshot {
             let Some(link) = self
                 .entries
                 .get(&path)
-                .filter(|entry| entry.mode == SYMLINK)
+                .filter(|entry| entry.sort == EntrySort::Link)
             else {
                 break;
             };
