@@ -129,7 +129,7 @@ impl EdgeKind {
             Self::WritesShared => "writes".into(),
             Self::Coupled => "coupled".into(),
             Self::Other(name) => name.to_lowercase().replace('_', " ").into(),
-            known => Text::from_str_to_lowercase(known.as_str()),
+            known => text::lowered(known.as_str()),
         }
     }
 

@@ -67,15 +67,12 @@ pub fn family_heads<'g>(nodes: &[&'g Node]) -> Vec<FamilyHead<'g>> {
 
 /// The items in their order, but each family's together where its first is. Any other is alone.
 pub fn in_families<'g, T: Copy>(items: &[T], node_of: impl Fn(T) -> &'g Node) -> Vec<Vec<T>> {
-    let mut first_members = Vec::from_iter(0..items.len());
+    let mut groups: Vec<Vec<T>> = items.iter().map(|&item| vec![item]).collect();
     for members in large_families(items, node_of) {
-        for &member in &members {
-            first_members[member] = members[0];
+        for &member in &members[1..] {
+            groups[member].clear();
+            groups[members[0]].push(items[member]);
         }
-    }
-    let mut groups: Vec<Vec<T>> = vec![Vec::new(); items.len()];
-    for (&item, first) in items.iter().zip(first_members) {
-        groups[first].push(item);
     }
     groups.retain(|group| !group.is_empty());
     groups
@@ -83,7 +80,7 @@ pub fn in_families<'g, T: Copy>(items: &[T], node_of: impl Fn(T) -> &'g Node) ->
 
 /// The positions of the items of each family that has enough members, in no order.
 fn large_families<'g, T: Copy>(items: &[T], node_of: impl Fn(T) -> &'g Node) -> Vec<Vec<usize>> {
-    let mut first_members: HashMap<ImageFamily<'g>, usize> = HashMap::with_capacity(items.len());
+    let mut first_members: HashMap<ImageFamily<'g>, usize> = HashMap::new();
     let mut by_first_member: HashMap<usize, Vec<usize>> = HashMap::new();
     for (position, &item) in items.iter().enumerate() {
         let Some(family) = ImageFamily::of(node_of(item)) else {
