@@ -7,6 +7,7 @@ mod callee;
 mod calls;
 mod classes;
 mod docblock;
+mod excerpt;
 mod expressions;
 mod functions;
 mod imports;
@@ -22,7 +23,6 @@ mod tree;
 mod unfinished;
 mod walker;
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
@@ -123,7 +123,7 @@ fn facts_of(file: &Place, text: &str, rules: &RuleBook) -> Option<Facts> {
         language: grammar.name.into(),
         ..Module::default()
     };
-    let text = script_of(&file.file, text);
+    let text = excerpt::script_of(&file.file, text);
     if grammar.language == Language::Go {
         note_go_package(&text, &mut module);
     }
@@ -137,6 +137,7 @@ fn facts_of(file: &Place, text: &str, rules: &RuleBook) -> Option<Facts> {
             file,
             rules,
         };
+        let text = excerpt::without_header(grammar.language, &text);
         if program.read(&text, &mut facts, &mut module).is_none() {
             let cause = "it is larger than 1 MiB, or too far from valid to parse";
             let problem = Problem::new(cause, "if it is generated, add it to `graph.exclude`");
@@ -195,19 +196,6 @@ impl Program<'_> {
     fn walk(&self, text: &str, tree: &Tree, facts: &mut Facts, module: &mut Module) {
         Walker::new(self.grammar, text, self.file, self.rules, facts, module).walk(tree);
     }
-}
-
-/// Of a Vue or Svelte component, the script, on the lines where it stands.
-fn script_of<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
-    if !matches!(path::extension(file).as_str(), "vue" | "svelte") {
-        return text.into();
-    }
-    let script = text
-        .split_once("<script")
-        .and_then(|(_, rest)| rest.split_once('>'))
-        .map_or("", |(_, script)| script);
-    let lines_before = text[..text.len() - script.len()].matches('\n').count();
-    ("\n".repeat(lines_before) + script.split("</script>").next().unwrap_or_default()).into()
 }
 
 /// One Go module often holds many programs, and only the imports tell whose a package is. So

@@ -119,6 +119,19 @@ fn files_that_machines_made_are_not_read() {
 }
 
 #[test]
+fn a_licence_does_not_have_a_file_parsed() {
+    let licence = "/*\n * Free to publish. See https://example.org/terms\n */\n";
+    for (code, is_parsed) in [
+        ("class A { int size; }", false),
+        ("class A { String a = \"http://b\"; }", true),
+    ] {
+        let text = format!("{licence}{code}");
+        let facts = facts_of(&Place::file("A.java"), &text, RuleBook::built_in());
+        assert_eq!(facts.is_some(), is_parsed, "{code}");
+    }
+}
+
+#[test]
 fn a_huge_file_is_admitted_to_be_unread() {
     let facts = facts("a.js", &"fetch('/a');\n".repeat(MAX_BYTES / 10));
     assert_eq!(facts.unread.len(), 1);

@@ -12,6 +12,7 @@ use regex::RegexSet;
 use rule::RuleFile;
 pub use rule::{Effect, Rule};
 
+use super::excerpt;
 use super::language::Language;
 use super::site::{Site, Surroundings, Trigger};
 use crate::facts::Facts;
@@ -100,10 +101,10 @@ impl RuleBook {
             .iter()
             .map(|rule| rule.needs.is_empty())
             .collect();
-        let mut found = chapter
-            .words
-            .as_ref()?
-            .find_overlapping_iter(text)
+        let words = chapter.words.as_ref()?;
+        let mut found = excerpt::outside_comments(language, text)
+            .into_iter()
+            .flat_map(|code| words.find_overlapping_iter(code))
             .peekable();
         found.peek()?;
         for position in found.filter_map(|word| chapter.needed_by[word.pattern()]) {
@@ -229,10 +230,6 @@ impl Contents {
 
 impl TriggerRules {
     fn matching(&self, path: &str) -> Vec<usize> {
-        // Most paths match nothing, and that is much quicker to find out.
-        if !self.patterns.is_match(path) {
-            return Vec::new();
-        }
         self.patterns
             .matches(path)
             .into_iter()

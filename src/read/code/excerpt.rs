@@ -1,0 +1,103 @@
+//! The parts of a file of code that are worth a search, or a parse.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::language::Language;
+use crate::text::path;
+
+/// Of a Vue or Svelte component, the script, on the lines where it stands.
+pub fn script_of<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
+    if !matches!(path::extension(file).as_str(), "vue" | "svelte") {
+        return text.into();
+    }
+    let script = text
+        .split_once("<script")
+        .and_then(|(_, rest)| rest.split_once('>'))
+        .map_or("", |(_, script)| script);
+    let before = &text[..text.len() - script.len()];
+    let script = script.split("</script>").next().unwrap_or_default();
+    (line_ends_of(before) + script).into()
+}
+
+/// The text between the comments that start a line. A licence has an address and words such as
+/// "publish", and would otherwise have every file parsed.
+pub fn outside_comments(language: Language, text: &str) -> Vec<&str> {
+    static SLASHED: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?m)^[ \t]*(?://.*|/\*+\s(?s:.*?)(?:\*/|\z))"));
+    static HASHED: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?m)^[ \t]*#[ \t].*"));
+    match language {
+        // It has annotations in its comments.
+        Language::Php => vec![text],
+        Language::Python | Language::Ruby => HASHED.split(text).collect(),
+        _ => SLASHED.split(text).collect(),
+    }
+}
+
+/// Java's package and imports state no fact, and are a good part of the work of a parse. Their
+/// lines are left empty.
+pub fn without_header(language: Language, text: &str) -> Cow<'_, str> {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        let block_comment = r"/\*[^*]*\*+(?:[^/*][^*]*\*+)*/";
+        let statement = r"(?:package|import) [A-Za-z0-9_.* ]+;";
+        fixed(&format!(r"\A(?:\s|//.*|{block_comment}|{statement})*"))
+    });
+    if language != Language::Java {
+        return text.into();
+    }
+    let end = HEADER.find(text).map_or(0, |header| header.end());
+    let (header, rest) = text.split_at(end);
+    (line_ends_of(header) + rest).into()
+}
+
+fn line_ends_of(text: &str) -> String {
+    "\n".repeat(text.matches('\n').count())
+}
+
+fn fixed(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is fixed")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_comments_that_start_a_line_are_left_out() {
+        for (language, text, expected) in [
+            (Language::Go, "/*\nno\n*/\na\n\t// no\nb", "\na\n\nb"),
+            (Language::Java, "  /** no */ a /* b */", " a /* b */"),
+            (Language::Java, "a\r\n/*\r\n no\r\n */\r\nb", "a\r\n\r\nb"),
+            (Language::Java, "a\n/* no end", "a\n"),
+            (Language::CSharp, "/// no\nf(\"a://b\")", "\nf(\"a://b\")"),
+            (Language::JavaScript, "`\n/**/*.js\n`", "`\n/**/*.js\n`"),
+            (Language::Rust, "#[get(\"/a\")]", "#[get(\"/a\")]"),
+            (Language::Python, "# no\na = (b\n// c)", "\na = (b\n// c)"),
+            (Language::Ruby, "<<A\n#{url}\nA", "<<A\n#{url}\nA"),
+            (Language::Php, "/** @Route */", "/** @Route */"),
+        ] {
+            let kept = outside_comments(language, text).concat();
+            assert_eq!(kept, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_header_ends_where_the_code_starts_and_keeps_its_lines() {
+        for (text, expected) in [
+            (
+                "/* a\n */\npackage a.b;\n\nclass A {}",
+                "\n\n\n\nclass A {}",
+            ),
+            ("import static a.B.*; // c\r\n@A class B", "\n@A class B"),
+            ("/* a */ class A { /* b */ }", "class A { /* b */ }"),
+            ("import a.B;\nimport a.\nclass A;", "\nimport a.\nclass A;"),
+            ("/* no end\nimport a.B;", "/* no end\nimport a.B;"),
+            ("", ""),
+        ] {
+            assert_eq!(without_header(Language::Java, text), expected, "{text}");
+        }
+        assert_eq!(without_header(Language::Go, "import a;"), "import a;");
+    }
+}
