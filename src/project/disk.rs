@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
-use super::ignores::{GITIGNORE, GitEntries, IgnoreRules, KnownIgnores};
+use super::ignores::{GITIGNORE, IgnoreRules, KnownIgnores};
 use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
 use crate::os::git::Git;
 use crate::os::mutex::locked;
@@ -135,8 +135,8 @@ impl Disk {
         whole
     }
 
-    fn rules_in(&self, folder: &Path, entries: Option<GitEntries>) -> Arc<IgnoreRules> {
-        self.ignores.of(folder, &self.root, entries)
+    fn rules_in(&self, folder: &Path) -> Arc<IgnoreRules> {
+        self.ignores.of(folder, &self.root)
     }
 
     /// The rules above a listed folder decide what it holds too.
@@ -246,14 +246,7 @@ impl Tree for Disk {
                 ))
             })
             .collect();
-        let has = |name: &str| named.iter().any(|(own, _)| own == name);
-        let rules = self.rules_in(
-            &whole,
-            Some(GitEntries {
-                has_gitignore: has(GITIGNORE),
-                has_repository: has(".git"),
-            }),
-        );
+        let rules = self.rules_in(&whole);
         self.note_rules_above(&whole, &rules);
         let children = named.iter().map(|(name, is_folder)| Child {
             path: path::child(folder, name),
@@ -268,7 +261,7 @@ impl Tree for Disk {
     fn child(&self, path: &str) -> Option<Child> {
         let whole = self.absolute(path);
         let is_folder = fs::symlink_metadata(&whole).ok()?.is_dir();
-        let rules = self.rules_in(whole.parent()?, None);
+        let rules = self.rules_in(whole.parent()?);
         Some(Child {
             path: path.to_owned(),
             is_folder,
@@ -278,8 +271,8 @@ impl Tree for Disk {
 
     fn place_in_git(&self, folder: &str) -> PlaceInGit {
         let whole = self.absolute(folder);
-        let is_in_one = |folder: &Path| self.rules_in(folder, None).repository.is_some();
-        match &self.rules_in(&whole, None).repository {
+        let is_in_one = |folder: &Path| self.rules_in(folder).repository.is_some();
+        match &self.rules_in(&whole).repository {
             None => PlaceInGit::Outside,
             Some(top) if **top == *whole && whole.parent().is_some_and(is_in_one) => {
                 PlaceInGit::Submodule
@@ -290,7 +283,7 @@ impl Tree for Disk {
 
     fn is_tracked(&self, path: &str) -> Option<bool> {
         let whole = self.absolute(path);
-        let top = self.rules_in(whole.parent()?, None).repository.clone()?;
+        let top = self.rules_in(whole.parent()?).repository.clone()?;
         let mut indexes = locked(&self.indexes);
         let tracked = indexes.entry(top.clone()).or_insert_with(|| {
             let tracked = TrackedFiles::read(&top);

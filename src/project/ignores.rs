@@ -35,40 +35,28 @@ impl IgnoreRules {
 #[derive(Default)]
 pub struct KnownIgnores(Mutex<HashMap<PathBuf, Arc<IgnoreRules>>>);
 
-/// Which of the two entries that bear on the rules a folder has.
-#[derive(Clone, Copy)]
-pub struct GitEntries {
-    pub has_gitignore: bool,
-    pub has_repository: bool,
-}
-
 impl KnownIgnores {
     pub fn clear(&self) {
         locked(&self.0).clear();
     }
 
-    /// `entries` spares two looks at the disk, if the folder has just been listed.
-    pub fn of(&self, folder: &Path, root: &Path, entries: Option<GitEntries>) -> Arc<IgnoreRules> {
+    pub fn of(&self, folder: &Path, root: &Path) -> Arc<IgnoreRules> {
         if let Some(known) = locked(&self.0).get(folder) {
             return known.clone();
         }
-        let entries = entries.unwrap_or_else(|| GitEntries {
-            has_gitignore: folder.join(GITIGNORE).is_file(),
-            has_repository: folder.join(".git").exists(),
-        });
-        let parent = folder.parent().filter(|_| !entries.has_repository);
-        let above = parent.map(|parent| self.of(parent, root, None));
+        let has_gitignore = folder.join(GITIGNORE).is_file();
+        let has_repository = folder.join(".git").exists();
+        let parent = folder.parent().filter(|_| !has_repository);
+        let above = parent.map(|parent| self.of(parent, root));
         // Outside git, the rules above the project are somebody else's.
         let above = above.filter(|above| above.repository.is_some() || folder != root);
         let rules = match above {
-            Some(above) if !entries.has_gitignore => above,
+            Some(above) if !has_gitignore => above,
             above => Arc::new(IgnoreRules {
-                own: entries
-                    .has_gitignore
-                    .then(|| Gitignore::new(folder.join(GITIGNORE)).0),
+                own: has_gitignore.then(|| Gitignore::new(folder.join(GITIGNORE)).0),
                 repository: match &above {
                     Some(above) => above.repository.clone(),
-                    None => entries.has_repository.then(|| folder.into()),
+                    None => has_repository.then(|| folder.into()),
                 },
                 above,
             }),

@@ -46,21 +46,8 @@ pub fn is_among(word: &str, list: &str) -> bool {
 
 /// Whether a word is among those of a list with spaces between them, in any case.
 pub fn has_word(list: &str, word: &str) -> bool {
-    let list = list.as_bytes();
-    let word = word.as_bytes();
-    let Some(first) = word.first().filter(|_| !word.contains(&b' ')) else {
-        return false;
-    };
-    let mut starts =
-        memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), list);
-    starts.any(|start| {
-        let end = start + word.len();
-        (start == 0 || list[start - 1] == b' ')
-            && list.get(end).is_none_or(|after| *after == b' ')
-            && list
-                .get(start..end)
-                .is_some_and(|own| own.eq_ignore_ascii_case(word))
-    })
+    let mut words = list.split_ascii_whitespace();
+    words.any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ fn starts_as_data(text: &str) -> bool {
     })
 }
 
-/// Spares most small JSON files the slower parser.
+/// JSON that is whole was not cut short, whatever its keys are.
 fn is_json_data(text: &str) -> bool {
     text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
@@ -74,6 +74,7 @@ mod tests {
             ("replicas: 3", false),
             ("# nothing is deployed", false),
             ("{}", false),
+            ("{\"kind\": \"note\"}", false),
         ] {
             let problem = garbling(text, &Place::file("a.yaml"));
             assert_eq!(problem.is_some(), expected, "{text}");
