@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::code_base::CodeBase;
 use super::environment::Environments;
 use super::value::{Known, Viewpoint, Worth};
-use crate::facts::{Act, Expr, Invocation, Realm, Verb};
+use crate::facts::{Act, Expr, Invocation, Realm, UnitName, Verb};
 use crate::link::collect::Said;
 use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
@@ -48,6 +48,8 @@ pub struct Evaluator<'s, 'f> {
     pub(super) environments: &'s Environments<'f>,
     pub code: CodeBase<'s, 'f>,
     pub(super) component: ComponentId,
+    /// The file that first declares each of the component's units.
+    pub(super) unit_files: HashMap<&'f UnitName, &'f str>,
     pub(super) mounts: HashMap<Mounted<'f>, Vec<Said<'f, Act>>>,
     /// The keys that were asked for, without case and punctuation.
     pub keys_read: RefCell<HashSet<Text>>,
@@ -66,11 +68,14 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         code: CodeBase<'s, 'f>,
         component: ComponentId,
     ) -> Self {
+        let last_to_first = system[component].declarations.iter().rev();
+        let unit_files = last_to_first.map(|own| (&own.fact.unit, &*own.place.file));
         let mut evaluator = Self {
             system,
             environments,
             code,
             component,
+            unit_files: unit_files.collect(),
             mounts: HashMap::default(),
             keys_read: RefCell::default(),
             calls: RefCell::default(),

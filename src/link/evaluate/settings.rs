@@ -100,12 +100,11 @@ impl<'f> Evaluator<'_, 'f> {
 
     /// A unit's setting is looked at from its declaration, even if it stands in an env file.
     pub fn viewpoint_of(&self, setting: Said<'f, Setting>) -> Viewpoint<'f> {
-        let mut declarations = self.system[self.component].declarations.iter();
-        let declaration = match &setting.holder {
-            Holder::Unit(Unit::Named(name)) => declarations.find(|own| own.unit == *name),
+        let declared_in = match &setting.holder {
+            Holder::Unit(Unit::Named(name)) => self.unit_files.get(name).copied(),
             _ => None,
         };
-        Viewpoint::of(&declaration.map_or(setting.place, |own| own.place).file)
+        Viewpoint::of(declared_in.unwrap_or(&setting.place.file))
     }
 }
 
