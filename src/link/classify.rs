@@ -1,5 +1,6 @@
 //! Decides what kind of node each component is, by its strongest claim.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::connection::Connection;
@@ -12,13 +13,14 @@ pub fn classify(system: &System<'_>, connections: &[Connection]) -> Vec<KindClai
     let components = system.components();
     let mut kinds: Vec<KindClaim> = components.par_iter().map(by_itself).collect();
     let is_store = Vec::from_iter(kinds.iter().map(|own| own.product.kind.is_resource()));
+    let mut users_of_stores = HashSet::default();
     for Connection { source, target, .. } in connections {
         let store = &kinds[target.0];
         let own = &kinds[source.0];
         // A replica uses its own kind of store, and a program others.
         let uses_a_store =
             is_store[target.0] && store.strength > Strength::Hint && own.product != store.product;
-        if uses_a_store && own.strength <= Strength::Program {
+        if uses_a_store && own.strength <= Strength::Program && users_of_stores.insert(source) {
             let mut claims = claims_on(&system[*source]);
             claims.push(service(Strength::Program));
             kinds[source.0] = strongest(&claims);

@@ -11,6 +11,16 @@ pub struct ConfigServers {
     folders: HashSet<Text>,
     /// For each component, the nearest folder above its own that has any of them.
     reaches: HashMap<ComponentId, Text>,
+    /// The members of each audience that have one reach, or none.
+    members: HashMap<(Audience, Option<Text>), Vec<ComponentId>>,
+}
+
+/// Whom a server's file addresses.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Audience {
+    AllClients,
+    /// Without case and punctuation.
+    Called(Text),
 }
 
 impl ConfigServers {
@@ -33,15 +43,40 @@ impl ConfigServers {
                 reaches.extend(home.residents.iter().map(|&id| (id, Text::from(reach))));
             }
         }
-        Self { folders, reaches }
+        Self {
+            folders,
+            reaches,
+            members: HashMap::default(),
+        }
     }
 
-    /// Leaves out those who have a nearer server than the one that holds the file.
-    pub fn keep_clients(&self, clients: &mut Vec<ComponentId>, file: &str, homes: &Homes) {
-        let server = homes.folder_of(file);
-        if let Some(server) = server.filter(|own| self.folders.contains(*own)) {
-            let reach_of = |id: &ComponentId| self.reaches.get(id);
-            clients.retain(|id| reach_of(id).is_none_or(|reach| path::is_within(server, reach)));
+    pub fn enlist(&mut self, audience: &Audience, members: &[ComponentId]) {
+        if self.folders.is_empty() {
+            return;
         }
+        for id in members {
+            let key = (audience.clone(), self.reaches.get(id).cloned());
+            self.members.entry(key).or_default().push(*id);
+        }
+    }
+
+    /// An audience without those who have a nearer server than the one that holds the file. `None`
+    /// if that is not one of several servers.
+    pub fn served(
+        &self,
+        audience: &Audience,
+        file: &str,
+        homes: &Homes,
+    ) -> Option<Vec<ComponentId>> {
+        let server = homes
+            .folder_of(file)
+            .filter(|own| self.folders.contains(*own))?;
+        let reaches = path::ancestors(server).map(|own| Some(Text::from(own)));
+        let members = reaches
+            .chain([None])
+            .filter_map(|reach| self.members.get(&(audience.clone(), reach)));
+        let mut served = Vec::from_iter(members.flatten().copied());
+        served.sort_unstable();
+        Some(served)
     }
 }

@@ -32,6 +32,7 @@ mod hosts;
 mod judge;
 mod linker;
 mod merge;
+mod namesakes;
 mod outline;
 mod own;
 mod parts;
@@ -108,6 +109,8 @@ pub fn derive(sources: &[Arc<Facts>]) -> Derivation {
     Groundwork::new(&material).conclude(&Revision::default(), Derivation::new)
 }
 
+#[cfg(test)]
+mod crowd_tests;
 #[cfg(test)]
 mod edit_tests;
 #[cfg(test)]

@@ -6,18 +6,15 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::collect::{Collected, Said};
-use super::config_servers::ConfigServers;
+use super::config_servers::{Audience, ConfigServers};
 pub use super::homes::ComponentId;
 use super::homes::{Holdings, Homes};
+use super::namesakes::{Tie, VariantGroup};
 use super::outline::connects_to_a_config_server;
 use crate::facts::{Declaration, Holder, KindClaim, Platform, Realm, Unit, UnitName};
 use crate::graph::{Gap, Node};
 use crate::problem::Place;
 use crate::text::{self, Text};
-
-/// A set of realms that are variants or pieces of one deployment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct VariantGroup(pub usize);
 
 /// How the linker came to know of a component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -183,15 +180,19 @@ impl<'f> System<'f> {
 
     /// The components that a fact is about.
     pub fn meant_by(&self, unit: &Unit, place: &Place) -> Vec<ComponentId> {
-        let mut clients = match unit {
+        let audience = match unit {
             Unit::Named(name) => return Vec::from_iter(self.named(name)),
             Unit::Owner => return self.homes.owners_of(&place.file).to_vec(),
-            Unit::Called(name) => self.called(name),
-            Unit::ClientsOfOwner => self.config_clients.clone(),
+            Unit::Called(name) => Audience::Called(text::squashed(name)),
+            Unit::ClientsOfOwner => Audience::AllClients,
         };
-        self.config_servers
-            .keep_clients(&mut clients, &place.file, &self.homes);
-        clients
+        let served = self
+            .config_servers
+            .served(&audience, &place.file, &self.homes);
+        served.unwrap_or_else(|| match audience {
+            Audience::Called(name) => self.called(&name),
+            Audience::AllClients => self.config_clients.clone(),
+        })
     }
 
     /// Those that have this name in a deployment or in their code.
@@ -227,8 +228,11 @@ impl<'f> System<'f> {
             .settings
             .iter()
             .filter(|own| matches!(own.holder, Holder::Unit(Unit::ClientsOfOwner)));
-        self.config_servers =
-            ConfigServers::new(served.map(|own| &*own.place.file), &self.homes).into();
+        let mut servers = ConfigServers::new(served.map(|own| &*own.place.file), &self.homes);
+        for (name, namesakes) in self.by_name.iter() {
+            servers.enlist(&Audience::Called(name.clone()), namesakes);
+        }
+        self.config_servers = servers.into();
         let to_a_server = facts
             .acts
             .iter()
@@ -238,12 +242,17 @@ impl<'f> System<'f> {
             .collect();
         clients.sort_unstable();
         clients.dedup();
+        Arc::make_mut(&mut self.config_servers).enlist(&Audience::AllClients, &clients);
         self.config_clients = clients;
     }
 
     pub fn are_variants(&self, one: &Realm, other: &Realm) -> bool {
         let group = self.variant_groups.get(one);
         one == other || group.is_some() && group == self.variant_groups.get(other)
+    }
+
+    pub fn ties_of<'r>(&self, realm: &'r Realm) -> Vec<Tie<'r>> {
+        Tie::of_realm(realm, self.variant_groups.get(realm).copied())
     }
 
     pub fn components(&self) -> &[Component<'f>] {

@@ -30,12 +30,12 @@ impl Neighbours for CaseFiles<'_> {
         false
     }
 
-    fn matching(&self, _: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    fn matching(&self, _: &str) -> Result<Arc<[String]>> {
+        Ok(Arc::default())
     }
 }
 
-fn graph_of(case: Case<'_>) -> Graph {
+pub fn graph_of(case: Case<'_>) -> Graph {
     let files = CaseFiles(case);
     let sources =
         case.iter().map(
@@ -83,7 +83,7 @@ fn links(case: Case<'_>) -> String {
     all.join(" ")
 }
 
-fn pod(metadata: &str, container: &str) -> String {
+pub fn pod(metadata: &str, container: &str) -> String {
     format!(
         "---\napiVersion: v1\nkind: Pod\nmetadata: {{{metadata}}}\nspec: {{containers: [{{{container}}}]}}\n"
     )

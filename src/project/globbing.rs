@@ -55,7 +55,7 @@ impl PathGlob {
 /// Answers many globs while a tree stays as it is. Those that look in one place share a walk, since
 /// each function of a cloud stack may search the whole project for its handler.
 #[derive(Default)]
-pub struct GlobSearch(Mutex<HashMap<GlobPlace, Arc<FilesByStart>>>);
+pub struct GlobSearch(Mutex<HashMap<GlobPlace, Arc<WalkedFiles>>>);
 
 /// Where a glob looks: all that its rules for a walk differ in.
 #[derive(PartialEq, Eq, Hash)]
@@ -65,8 +65,37 @@ struct GlobPlace {
     levels: Option<usize>,
 }
 
-/// The files of one walk, by their names up to the first dot.
-type FilesByStart = HashMap<Text, Vec<String>>;
+/// The files of one walk, by their names up to the first dot, and then by their folders' names.
+#[derive(Default)]
+struct WalkedFiles(HashMap<Text, HashMap<Text, Vec<String>>>);
+
+impl WalkedFiles {
+    fn add(&mut self, file: String) {
+        let by_folder = self.0.entry(start_of_name(&file).into()).or_default();
+        let folder = path::name(path::folder(&file));
+        by_folder.entry(folder.into()).or_default().push(file);
+    }
+
+    fn candidates_for(&self, pattern: &str) -> Vec<&String> {
+        let Some(start) = fixed_start_of_name(pattern) else {
+            return self
+                .0
+                .values()
+                .flat_map(HashMap::values)
+                .flatten()
+                .collect();
+        };
+        let namesakes = self.0.get(start).into_iter();
+        let folder = path::name(path::folder(pattern));
+        if folder.contains(WILDCARDS) || folder.contains('\\') {
+            return namesakes.flat_map(HashMap::values).flatten().collect();
+        }
+        namesakes
+            .filter_map(|all| all.get(folder))
+            .flatten()
+            .collect()
+    }
+}
 
 impl GlobSearch {
     /// The files that a path or a glob names, in order.
@@ -79,11 +108,8 @@ impl GlobSearch {
         // So that the daemon sees the folder come, if it is not there yet.
         tree.occupant(&glob.rules.folder)?;
         let files = self.files(tree, glob.rules)?;
-        let candidates: Vec<&String> = match fixed_start_of_name(pattern) {
-            Some(start) => files.get(start).into_iter().flatten().collect(),
-            None => files.values().flatten().collect(),
-        };
-        let found = candidates
+        let found = files
+            .candidates_for(pattern)
             .into_iter()
             .filter(|file| glob.matcher.is_match(file));
         let mut found: Vec<String> = found.cloned().collect();
@@ -91,7 +117,7 @@ impl GlobSearch {
         Ok(found)
     }
 
-    fn files(&self, tree: &dyn Tree, rules: ListingRules) -> Result<Arc<FilesByStart>> {
+    fn files(&self, tree: &dyn Tree, rules: ListingRules) -> Result<Arc<WalkedFiles>> {
         let place = GlobPlace {
             folder: rules.folder.clone(),
             spelled: rules.spelled.clone(),
@@ -102,12 +128,9 @@ impl GlobSearch {
         }
         // Without the lock, since a thread that waits for a walk takes on other readers' work.
         let listing = Listing::new(tree, rules)?;
-        let mut files = FilesByStart::default();
+        let mut files = WalkedFiles::default();
         for file in listing.files {
-            files
-                .entry(start_of_name(&file).into())
-                .or_default()
-                .push(file);
+            files.add(file);
         }
         let files = Arc::new(files);
         locked(&self.0).insert(place, files.clone());

@@ -64,8 +64,8 @@ impl Neighbours for Mirror {
         false
     }
 
-    fn matching(&self, pattern: &str) -> Result<Vec<String>> {
-        Ok(vec![pattern.to_owned()])
+    fn matching(&self, pattern: &str) -> Result<Arc<[String]>> {
+        Ok([pattern.to_owned()].into())
     }
 }
 

@@ -59,7 +59,11 @@ pub struct Neighbourhood<'a> {
     pub rules: &'a RuleBook,
     opened: Mutex<HashMap<String, (Arc<SourceFile>, u64)>>,
     globs: GlobSearch,
+    matches: Mutex<HashMap<String, Matches>>,
 }
+
+/// The files that a glob names, and the hash of that list.
+type Matches = (Arc<[String]>, u64);
 
 impl<'a> Neighbourhood<'a> {
     pub fn new(
@@ -77,6 +81,7 @@ impl<'a> Neighbourhood<'a> {
             rules,
             opened: Mutex::default(),
             globs: GlobSearch::default(),
+            matches: Mutex::default(),
         }
     }
 
@@ -87,12 +92,19 @@ impl<'a> Neighbourhood<'a> {
             Inquiry::File(path) | Inquiry::SharedFile(path) => self.hash(path).unwrap_or(Some(0)),
             Inquiry::Candidate(path) => self.candidates.candidacy(path).map(|_| 0),
             Inquiry::HelmValues(chart) => Some(hash_of(self.candidates.helm_values(chart))),
-            Inquiry::Matching(pattern) => self.matching(pattern).ok().map(|paths| hash_of(&paths)),
+            Inquiry::Matching(pattern) => self.matching(pattern).ok().map(|(_, hash)| hash),
         }
     }
 
-    fn matching(&self, pattern: &str) -> Result<Vec<String>> {
-        self.globs.matching(self.tree, pattern)
+    fn matching(&self, pattern: &str) -> Result<Matches> {
+        if let Some(known) = locked(&self.matches).get(pattern) {
+            return Ok(known.clone());
+        }
+        let paths = self.globs.matching(self.tree, pattern)?;
+        let hash = hash_of(&paths);
+        let matches = (paths.into(), hash);
+        locked(&self.matches).insert(pattern.to_owned(), matches.clone());
+        Ok(matches)
     }
 
     fn is_shared(&self, path: &str) -> bool {
@@ -206,12 +218,10 @@ impl Neighbours for Inquirer<'_> {
         paths.to_vec()
     }
 
-    fn matching(&self, pattern: &str) -> Result<Vec<String>> {
-        let paths = self.neighbourhood.matching(pattern);
-        self.note(
-            Inquiry::Matching(pattern.to_owned()),
-            paths.as_deref().ok().map(hash_of),
-        );
-        paths
+    fn matching(&self, pattern: &str) -> Result<Arc<[String]>> {
+        let matches = self.neighbourhood.matching(pattern);
+        let answer = matches.as_ref().ok().map(|(_, hash)| *hash);
+        self.note(Inquiry::Matching(pattern.to_owned()), answer);
+        matches.map(|(paths, _)| paths)
     }
 }

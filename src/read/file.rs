@@ -136,7 +136,7 @@ pub trait Neighbours {
     }
 
     /// The files that a path or a glob names, in order.
-    fn matching(&self, pattern: &str) -> Result<Vec<String>>;
+    fn matching(&self, pattern: &str) -> Result<Arc<[String]>>;
 
     /// The values files that the user has named for the Helm chart in a folder.
     fn helm_values(&self, _chart: &str) -> Vec<String> {

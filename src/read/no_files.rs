@@ -21,7 +21,7 @@ impl Neighbours for NoFiles {
         false
     }
 
-    fn matching(&self, _: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    fn matching(&self, _: &str) -> Result<Arc<[String]>> {
+        Ok(Arc::default())
     }
 }

@@ -1,13 +1,15 @@
 //! Looks up the addresses that one component has.
 
+use foldhash::HashMap;
+
 use super::finding::Finding;
-use crate::facts::{Declaration, Strength, Unit};
+use crate::facts::{Declaration, Strength, Unit, UnitName};
 use crate::graph::GapReason;
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::connection::Grounds;
 use crate::link::evaluate::Known;
 use crate::link::hosts::{HostDirectory, Resolution};
-use crate::link::system::{ComponentId, Presence, System};
+use crate::link::system::{Component, ComponentId, Presence, System};
 use crate::problem::Place;
 use crate::text;
 
@@ -36,10 +38,31 @@ pub enum Trust {
     Suggested,
 }
 
+/// A component's declarations.
+pub struct Units<'f> {
+    all: Vec<&'f Declaration>,
+    by_name: HashMap<&'f UnitName, Vec<&'f Declaration>>,
+}
+
+impl<'f> Units<'f> {
+    pub fn of(component: &Component<'f>) -> Self {
+        let all = Vec::from_iter(component.declarations.iter().map(|own| own.fact));
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
+        for &declaration in &all {
+            by_name
+                .entry(&declaration.unit)
+                .or_default()
+                .push(declaration);
+        }
+        Self { all, by_name }
+    }
+}
+
 /// Who has a reference, and the declarations from whose realms it is looked up.
 pub struct Asker<'a, 'f> {
     pub component: ComponentId,
-    pub declarations: Vec<&'f Declaration>,
+    declarations: &'a [&'f Declaration],
+    units: &'a Units<'f>,
     pub system: &'a System<'f>,
     pub hosts: &'a HostDirectory<'f>,
 }
@@ -47,16 +70,14 @@ pub struct Asker<'a, 'f> {
 impl<'a, 'f> Asker<'a, 'f> {
     pub fn new(
         component: ComponentId,
+        units: &'a Units<'f>,
         system: &'a System<'f>,
         hosts: &'a HostDirectory<'f>,
     ) -> Self {
-        let declarations = system[component]
-            .declarations
-            .iter()
-            .map(|declaration| declaration.fact);
         Self {
             component,
-            declarations: declarations.collect(),
+            declarations: &units.all,
+            units,
             system,
             hosts,
         }
@@ -64,10 +85,10 @@ impl<'a, 'f> Asker<'a, 'f> {
 
     /// The same, as far as one of its units is concerned.
     pub fn as_unit(&self, unit: &Unit) -> Self {
-        let mut declarations = self.declarations.clone();
-        if let Unit::Named(name) = unit {
-            declarations.retain(|declaration| declaration.unit == *name);
-        }
+        let declarations = match unit {
+            Unit::Named(name) => self.units.by_name.get(name).map_or(&[][..], Vec::as_slice),
+            _ => self.declarations,
+        };
         Self {
             declarations,
             ..*self
@@ -83,13 +104,11 @@ impl<'a, 'f> Asker<'a, 'f> {
             {
                 Resolution::Nothing
             }
-            AddressForm::Local => self.hosts.by_port(
-                address.port,
-                self.component,
-                &self.declarations,
-                self.system,
-            ),
-            _ => self.hosts.resolve(address, &self.declarations, self.system),
+            AddressForm::Local => {
+                self.hosts
+                    .by_port(address.port, self.component, self.declarations, self.system)
+            }
+            _ => self.hosts.resolve(address, self.declarations, self.system),
         };
         match resolution {
             Resolution::Undeclared(mention) if trust != Trust::Deployed => {

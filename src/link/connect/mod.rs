@@ -3,15 +3,16 @@
 mod asker;
 mod deeds;
 mod finding;
+mod instances;
 mod products;
 mod settings;
 
-use asker::{Asker, Trust};
+use asker::{Asker, Trust, Units};
 use deeds::ProductUse;
 pub use deeds::{grounds_of_request, requests_of};
 use finding::Finding;
 use foldhash::HashSet;
-use products::Instances;
+use products::Products;
 use settings::{SettingFinder, shared_lines};
 
 use super::address::{Address, AddressForm};
@@ -56,7 +57,8 @@ impl<'f> Finder<'f> {
         environments: &Environments<'f>,
         system: &System<'f>,
     ) -> Lookups<'f> {
-        let asker = Asker::new(id, system, &self.hosts);
+        let units = Units::of(&system[id]);
+        let asker = Asker::new(id, &units, system, &self.hosts);
         let settings = SettingFinder {
             environments,
             shared_lines: &self.shared_lines,
@@ -148,17 +150,16 @@ fn place_products(
     connections: &mut Vec<Connection>,
     system: &mut System<'_>,
 ) {
-    let mut instances = Instances::new(system, conducts);
+    let mut products = Products::new(system, conducts);
     let mut neighbours = vec![Vec::new(); lookups.len()];
     for connection in connections.iter() {
-        let known = &mut neighbours[connection.source.0];
-        if !known.contains(&connection.target) {
-            known.push(connection.target);
-        }
+        neighbours[connection.source.0].push(connection.target);
     }
-    for (user, known) in system.ids().zip(neighbours) {
+    for (user, mut known) in system.ids().zip(neighbours) {
+        known.sort_unstable();
+        known.dedup();
         for usage in &lookups[user.0].unplaced {
-            connections.extend(instances.connect(user, usage, &known, system));
+            connections.extend(products.connect(user, usage, &known, system));
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Finds the instance of a product that a client uses, where no address tells.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::deeds::ProductUse;
+use super::instances::Instances;
 use crate::facts::{How, KindClaim, Product, Strength, Verb};
 use crate::graph::{Basis, DEFAULT_NAMESPACE, Gap, GapReason, NodeKind};
 use crate::link::address::{self, AddressForm, KeySense};
@@ -15,14 +18,14 @@ use crate::link::unify::stem;
 use crate::text::{self, Text, path};
 
 /// The components that are each product.
-pub struct Instances {
+pub struct Products<'f> {
     kinds: Vec<KindClaim>,
     /// What their code says that they are, without case and punctuation.
     stated: HashMap<Text, Vec<ComponentId>>,
-    found: HashMap<Text, Vec<ComponentId>>,
+    found: HashMap<Text, Rc<Instances<'f>>>,
 }
 
-impl Instances {
+impl<'f> Products<'f> {
     pub fn new(system: &System<'_>, conducts: &[&Conduct<'_>]) -> Self {
         let mut stated: HashMap<Text, Vec<ComponentId>> = HashMap::default();
         for (id, conduct) in system.ids().zip(conducts) {
@@ -49,28 +52,27 @@ impl Instances {
         user: ComponentId,
         usage: &ProductUse<'_>,
         neighbours: &[ComponentId],
-        system: &mut System<'_>,
+        system: &mut System<'f>,
     ) -> Option<Connection> {
-        let mut instances = self.of(usage.product, system);
-        instances.retain(|&instance| instance != user);
+        let instances = self.of(usage.product, system);
         let wanted = Product::named(usage.product);
         let known: Vec<ComponentId> = neighbours
             .iter()
             .copied()
-            .filter(|&other| instances.contains(&other) || self.may_be(other, wanted.as_ref()))
+            .filter(|&other| instances.contains(other) || self.may_be(other, wanted.as_ref()))
             .collect();
         let mut grounds = Grounds {
             database: usage.database.clone(),
             ..Grounds::new(How::Needs, usage.deed.cite())
         };
-        let target = match (&known[..], &instances[..]) {
-            ([only], _) => *only,
-            ([_, _, ..], _) => return None,
-            ([], []) => {
+        let target = match known[..] {
+            [only] => only,
+            [_, _, ..] => return None,
+            [] if !instances.has_any_but(user) => {
                 return stand_in(user, usage, system)
                     .map(|target| Connection::new(user, target, grounds));
             }
-            ([], _) => {
+            [] => {
                 if is_optional(user, usage, system) {
                     grounds = grounds.doubted(&format!(
                         "it has a client for {}, and its deployment gives that no address",
@@ -83,16 +85,25 @@ impl Instances {
         Some(Connection::new(user, target, grounds))
     }
 
-    fn of(&mut self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
+    fn of(&mut self, product: &str, system: &System<'f>) -> Rc<Instances<'f>> {
         let key = text::squashed(product);
-        if let Some(known) = self.stated.get(&key).or(self.found.get(&key)) {
+        if let Some(known) = self.found.get(&key) {
             return known.clone();
         }
+        let stated = self.stated.remove(&key);
+        let all = stated.unwrap_or_else(|| self.that_look_like(product, system));
+        let instances = Rc::new(Instances::new(all, system));
+        self.found.insert(key, instances.clone());
+        instances
+    }
+
+    fn that_look_like(&self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
+        let key = text::squashed(product);
         let wanted = Product::named(product);
         let declared = (0..self.kinds.len())
             .map(ComponentId)
             .filter(|&id| system[id].presence != Presence::External);
-        let instances: Vec<ComponentId> = declared
+        declared
             .filter(|&id| match &wanted {
                 Some(wanted) => {
                     self.kinds[id.0].product.name.is_some()
@@ -100,9 +111,7 @@ impl Instances {
                 }
                 None => runs(system, id, &key),
             })
-            .collect();
-        self.found.insert(key, instances.clone());
-        instances
+            .collect()
     }
 
     /// A store whose product is not known may be any of its kind.
@@ -155,35 +164,22 @@ fn is_optional(user: ComponentId, usage: &ProductUse<'_>, system: &System<'_>) -
             || is_only_a_dependency && system[user].details.attribute("language") != Some("java"))
 }
 
-/// The only instance, or the one that is named after its user.
-fn nearest(
+/// Leaves a gap if several instances are as likely.
+fn nearest<'f>(
     user: ComponentId,
-    instances: &[ComponentId],
+    instances: &Instances<'f>,
     usage: &ProductUse<'_>,
-    system: &mut System<'_>,
+    system: &mut System<'f>,
 ) -> Option<ComponentId> {
-    let own = stem(&system[user].name);
-    let namesakes: Vec<ComponentId> = instances
-        .iter()
-        .copied()
-        .filter(|&other| stem(&system[other].name).contains(own.as_str()))
-        .collect();
-    let is_cluster = instances
-        .iter()
-        .all(|&other| system[other].is_in_cluster_with(&system[instances[0]]));
-    match namesakes[..] {
-        _ if is_cluster => instances.first().copied(),
-        [only] => Some(only),
-        _ => {
-            let reason = GapReason::Ambiguous(usage.product.into());
-            system[user].gaps.push(Gap {
-                reference: format!("its {} client", usage.product).into(),
-                reason,
-                citation: usage.deed.cite(),
-            });
-            None
-        }
+    let meant = instances.meant_by(user, system);
+    if meant.is_none() {
+        system[user].gaps.push(Gap {
+            reference: format!("its {} client", usage.product).into(),
+            reason: GapReason::Ambiguous(usage.product.into()),
+            citation: usage.deed.cite(),
+        });
     }
+    meant
 }
 
 /// A store or a tool that a program without a deployment expects on its own machine is there,

@@ -54,7 +54,8 @@ pub fn shared_lines<'f>(
 impl<'f> SettingFinder<'_, 'f> {
     pub fn find(&self, asker: &Asker<'_, 'f>, conduct: &Conduct<'f>) -> Vec<Finding<'f>> {
         let environment = self.environments.of(asker.component);
-        let mut findings = self.in_own(asker, conduct, environment);
+        let is_a_store = classify::is_surely_a_store(&asker.system[asker.component]);
+        let mut findings = self.in_own(asker, conduct, environment, is_a_store);
         for ((import, bundles), settings) in environment.imports.iter().zip(&conduct.imported) {
             if bundles.is_empty() && import.entries.is_empty() {
                 findings.push(bundle_gap(asker, *import, GapReason::MissingBundle));
@@ -69,6 +70,7 @@ impl<'f> SettingFinder<'_, 'f> {
                     *import,
                     taken.collect(),
                     &self.environments.bundles[bundle.0],
+                    is_a_store,
                 ));
             }
         }
@@ -82,6 +84,7 @@ impl<'f> SettingFinder<'_, 'f> {
         asker: &Asker<'_, 'f>,
         conduct: &Conduct<'f>,
         environment: &Environment<'f>,
+        is_a_store: bool,
     ) -> Vec<Finding<'f>> {
         let is_shared =
             |setting: &Valued<'f, Setting>| self.shared_lines.contains(setting.said.place);
@@ -92,7 +95,6 @@ impl<'f> SettingFinder<'_, 'f> {
                 .settings
                 .iter()
                 .any(|setting| is_shared(setting) && conduct.reads(&setting.said.key));
-        let is_a_store = classify::is_surely_a_store(&asker.system[asker.component]);
         let mut findings = Vec::new();
         for setting in &conduct.settings {
             let Setting {
@@ -180,6 +182,7 @@ fn in_bundle<'f>(
     import: Said<'f, Import>,
     mut settings: Vec<&Valued<'f, Setting>>,
     bundle: &Bundle<'f>,
+    is_a_store: bool,
 ) -> Vec<Finding<'f>> {
     let breadth = match import.entries.is_empty() {
         true => bundle.breadth(),
@@ -201,7 +204,6 @@ fn in_bundle<'f>(
     } else if breadth > DIRECTORY_SIZE {
         findings.push(bundle_gap(asker, import, GapReason::SharedByMany));
         // Whoever needs a store of some product has no other to choose.
-        let is_a_store = classify::is_surely_a_store(&asker.system[asker.component]);
         settings.retain(|own| {
             !is_a_store
                 && bundle

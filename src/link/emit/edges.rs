@@ -12,7 +12,7 @@ use crate::text::Text;
 
 /// One reason for an edge from some component.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Tie<'a> {
+pub struct EdgeReason<'a> {
     pub target: &'a Arc<Node>,
     pub kind: &'a EdgeKind,
     pub grounds: &'a Arc<Grounds>,
@@ -20,7 +20,7 @@ pub struct Tie<'a> {
     pub is_to_a_part: bool,
 }
 
-/// What makes several ties of one component one edge.
+/// What makes several reasons of one component one edge.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct EdgeKey<'a> {
     target: &'a Text,
@@ -30,16 +30,16 @@ struct EdgeKey<'a> {
 }
 
 impl<'a> EdgeKey<'a> {
-    fn of(tie: &Tie<'a>) -> Self {
-        let (method, path) = match &tie.grounds.traffic {
-            _ if tie.is_to_a_part => (None, None),
+    fn of(reason: &EdgeReason<'a>) -> Self {
+        let (method, path) = match &reason.grounds.traffic {
+            _ if reason.is_to_a_part => (None, None),
             Carried::Unknown => (None, None),
             Carried::Route { prefix, .. } => (None, prefix.clone()),
             Carried::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
         };
         Self {
-            target: &tie.target.id,
-            kind: tie.kind,
+            target: &reason.target.id,
+            kind: reason.kind,
             method,
             path,
         }
@@ -47,16 +47,16 @@ impl<'a> EdgeKey<'a> {
 }
 
 /// By the component that they start from. `nodes` are by component, and `inner` by part.
-pub fn ties<'a>(
+pub fn reasons<'a>(
     connections: &'a [Connection],
     uses: &'a [PartUse],
     nodes: &'a [Arc<Node>],
     inner: &'a [Arc<Node>],
-) -> Vec<Vec<Tie<'a>>> {
-    let mut ties = vec![Vec::new(); nodes.len()];
+) -> Vec<Vec<EdgeReason<'a>>> {
+    let mut reasons = vec![Vec::new(); nodes.len()];
     for connection in connections {
         let (source, target, kind) = oriented(connection, nodes);
-        ties[source.0].push(Tie {
+        reasons[source.0].push(EdgeReason {
             target: &nodes[target.0],
             kind,
             grounds: &connection.grounds,
@@ -64,20 +64,20 @@ pub fn ties<'a>(
         });
     }
     for usage in uses {
-        ties[usage.user.0].push(Tie {
+        reasons[usage.user.0].push(EdgeReason {
             target: &inner[usage.part.0],
             kind: &usage.kind,
             grounds: &usage.grounds,
             is_to_a_part: true,
         });
     }
-    ties
+    reasons
 }
 
-pub fn edges_from(source: &Node, ties: &[Tie<'_>]) -> Vec<Arc<StatedEdge>> {
-    let mut keyed: Vec<(EdgeKey<'_>, &Grounds)> = ties
+pub fn edges_from(source: &Node, reasons: &[EdgeReason<'_>]) -> Vec<Arc<StatedEdge>> {
+    let mut keyed: Vec<(EdgeKey<'_>, &Grounds)> = reasons
         .iter()
-        .map(|tie| (EdgeKey::of(tie), &**tie.grounds))
+        .map(|reason| (EdgeKey::of(reason), &**reason.grounds))
         .collect();
     keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
     let groups = keyed.chunk_by(|(one, _), (other, _)| one == other);

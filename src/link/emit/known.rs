@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::edges::{Tie, edges_from};
+use super::edges::{EdgeReason, edges_from};
 use super::{component, inner};
 use crate::facts::{KindClaim, Product, StatedEdge};
 use crate::graph::{EdgeKind, Gap, Node};
@@ -41,11 +41,11 @@ struct KnownComponent {
 struct KnownEdges {
     edges: Vec<Arc<StatedEdge>>,
     source: Text,
-    ties: Vec<KnownTie>,
+    reasons: Vec<KnownReason>,
 }
 
-/// A [`Tie`] that outlives its graph.
-struct KnownTie {
+/// An [`EdgeReason`] that outlives its graph.
+struct KnownReason {
     target: Arc<Node>,
     kind: EdgeKind,
     grounds: Arc<Grounds>,
@@ -98,12 +98,12 @@ impl Emitted {
     pub fn edges(
         &mut self,
         nodes: &[Arc<Node>],
-        ties: &[Vec<Tie<'_>>],
+        reasons: &[Vec<EdgeReason<'_>>],
     ) -> impl Iterator<Item = &[Arc<StatedEdge>]> {
         self.edges.resize_with(nodes.len(), KnownEdges::default);
-        let all = (&mut self.edges, nodes, ties).into_par_iter();
-        all.filter(|(known, source, ties)| !known.are_of(source, ties))
-            .for_each(|(known, source, ties)| *known = KnownEdges::new(source, ties));
+        let all = (&mut self.edges, nodes, reasons).into_par_iter();
+        all.filter(|(known, source, reasons)| !known.are_of(source, reasons))
+            .for_each(|(known, source, reasons)| *known = KnownEdges::new(source, reasons));
         self.edges.iter().map(|known| &known.edges[..])
     }
 }
@@ -135,32 +135,32 @@ impl KnownComponent {
 }
 
 impl KnownEdges {
-    fn new(source: &Node, ties: &[Tie<'_>]) -> Self {
+    fn new(source: &Node, reasons: &[EdgeReason<'_>]) -> Self {
         Self {
-            edges: edges_from(source, ties),
+            edges: edges_from(source, reasons),
             source: source.id.clone(),
-            ties: ties.iter().map(KnownTie::new).collect(),
+            reasons: reasons.iter().map(KnownReason::new).collect(),
         }
     }
 
-    fn are_of(&self, source: &Node, ties: &[Tie<'_>]) -> bool {
-        let known = self.ties.iter().map(KnownTie::as_tie);
-        self.source == source.id && known.eq(ties.iter().copied())
+    fn are_of(&self, source: &Node, reasons: &[EdgeReason<'_>]) -> bool {
+        let known = self.reasons.iter().map(KnownReason::as_reason);
+        self.source == source.id && known.eq(reasons.iter().copied())
     }
 }
 
-impl KnownTie {
-    fn new(tie: &Tie<'_>) -> Self {
+impl KnownReason {
+    fn new(reason: &EdgeReason<'_>) -> Self {
         Self {
-            target: tie.target.clone(),
-            kind: tie.kind.clone(),
-            grounds: tie.grounds.clone(),
-            is_to_a_part: tie.is_to_a_part,
+            target: reason.target.clone(),
+            kind: reason.kind.clone(),
+            grounds: reason.grounds.clone(),
+            is_to_a_part: reason.is_to_a_part,
         }
     }
 
-    fn as_tie(&self) -> Tie<'_> {
-        Tie {
+    fn as_reason(&self) -> EdgeReason<'_> {
+        EdgeReason {
             target: &self.target,
             kind: &self.kind,
             grounds: &self.grounds,

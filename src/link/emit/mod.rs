@@ -32,8 +32,8 @@ pub fn emit(
     let databases = Vec::from_iter(graph.nodes.iter().map(|(node, _)| node.clone()));
     let inner = known.nodes_of_parts(&parts.all, &nodes, &databases);
     add_used_parts(&mut graph, &inner, &parts.uses, system);
-    let ties = edges::ties(connections, &parts.uses, &nodes, &inner);
-    for (id, edges) in system.ids().zip(known.edges(&nodes, &ties)) {
+    let reasons = edges::reasons(connections, &parts.uses, &nodes, &inner);
+    for (id, edges) in system.ids().zip(known.edges(&nodes, &reasons)) {
         let placed = edges
             .iter()
             .map(|edge| (edge.clone(), system[id].place.clone()));

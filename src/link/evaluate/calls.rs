@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::evaluator::{Callable, Evaluator, Invocations, MAX_ALTERNATIVES, MAX_STEPS};
-use super::value::{CallFrame, Viewpoint, Worth};
+use super::evaluator::{Callable, Evaluator, Invocations, MAX_STEPS};
+use super::value::{CallFrame, MAX_ALTERNATIVES, Viewpoint, Worth};
 use crate::facts::{Argument, Expr, Invocation, Parameter};
 use crate::link::collect::Said;
 use crate::text::{has_word, path};

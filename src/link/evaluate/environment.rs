@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
+use super::value::MAX_ALTERNATIVES;
 use crate::facts::{Channel, Holder, Import, Platform, Product, Realm, Setting, Unit, UnitName};
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::cloud;
@@ -59,9 +60,32 @@ pub struct Environment<'f> {
     by_key: HashMap<Text, Vec<Said<'f, Setting>>>,
     /// With the definitions that each import means; none if the bundle is missing.
     pub imports: Vec<(Said<'f, Import>, Vec<BundleId>)>,
+    /// The definitions in which a key is looked up, by their prefix, squashed, and their name.
+    consulted: BTreeMap<(Text, &'f Text), Vec<BundleId>>,
 }
 
 impl<'f> Environment<'f> {
+    /// Each variant of a deployment may set a key, but its value has only so many alternatives.
+    fn add(&mut self, key: &Text, setting: Said<'f, Setting>) {
+        self.own.push(setting);
+        let known = self.by_key.entry(key.clone()).or_default();
+        let alike = known.iter().filter(|own| own.channel == setting.channel);
+        if alike.count() < MAX_ALTERNATIVES {
+            known.push(setting);
+        }
+    }
+
+    fn import(&mut self, import: Said<'f, Import>, bundles: Vec<BundleId>) {
+        let key = (text::squashed(&import.prefix), &import.fact.bundle);
+        let consulted = self.consulted.entry(key).or_default();
+        for bundle in &bundles {
+            if consulted.len() < MAX_ALTERNATIVES && !consulted.contains(bundle) {
+                consulted.push(*bundle);
+            }
+        }
+        self.imports.push((import, bundles));
+    }
+
     /// Whether the deployment sets this key itself, which outranks a bundle's value.
     pub fn sets(&self, key: &str) -> bool {
         self.with_key(key)
@@ -113,13 +137,7 @@ impl<'f> Environments<'f> {
                         all.shared.entry(key.clone()).or_default().push(setting);
                     }
                     for component in components {
-                        let environment = &mut all.by_component[component.0];
-                        environment.own.push(setting);
-                        environment
-                            .by_key
-                            .entry(key.clone())
-                            .or_default()
-                            .push(setting);
+                        all.by_component[component.0].add(&key, setting);
                     }
                 }
             }
@@ -136,9 +154,7 @@ impl<'f> Environments<'f> {
             for bundle in &bundles {
                 all.bundles[bundle.0].users.insert(component);
             }
-            all.by_component[component.0]
-                .imports
-                .push((import, bundles));
+            all.by_component[component.0].import(import, bundles);
         }
         all.share_users_among_copies();
         all
@@ -193,17 +209,15 @@ impl<'f> Environments<'f> {
         let environment = self.of(id);
         let mut found = environment.with_key(key).to_vec();
         let squashed = text::squashed(key);
-        for (import, bundles) in environment
-            .imports
-            .iter()
-            .filter(|_| !environment.sets(key))
-        {
-            let inner = squashed.strip_prefix(text::squashed(&import.prefix).as_str());
-            found.extend(
-                inner
-                    .into_iter()
-                    .flat_map(|key| self.in_bundles(bundles, key)),
-            );
+        if !environment.sets(key) {
+            for ((prefix, _), bundles) in &environment.consulted {
+                let inner = squashed.strip_prefix(prefix.as_str());
+                found.extend(
+                    inner
+                        .into_iter()
+                        .flat_map(|key| self.in_bundles(bundles, key)),
+                );
+            }
         }
         if found.is_empty() {
             let holdings = &system[id].holdings;

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::code_base::CodeBase;
 use super::environment::Environments;
-use super::value::{Known, Viewpoint, Worth};
+use super::value::{Known, MAX_ALTERNATIVES, Viewpoint, Worth};
 use crate::facts::{Act, Expr, Invocation, Realm, UnitName, Verb};
 use crate::link::collect::Said;
 use crate::link::system::{ComponentId, System};
@@ -17,8 +17,6 @@ use crate::text::{Text, path};
 const MAX_DEPTH: usize = 28;
 /// The steps that one question may take, since names can multiply at each.
 pub(super) const MAX_STEPS: usize = 500;
-/// A value has at most this many alternatives, since each part of it can multiply them.
-pub(super) const MAX_ALTERNATIVES: usize = 32;
 const MAX_BYTES: usize = 16_384;
 
 /// Routes that can be put below a path.
@@ -50,6 +48,8 @@ pub struct Evaluator<'s, 'f> {
     pub(super) component: ComponentId,
     /// The file that first declares each of the component's units.
     pub(super) unit_files: HashMap<&'f UnitName, &'f str>,
+    /// The realm of the component's first declaration in each file.
+    realms: HashMap<&'f str, &'f Realm>,
     pub(super) mounts: HashMap<Mounted<'f>, Vec<Said<'f, Act>>>,
     /// The keys that were asked for, without case and punctuation.
     pub keys_read: RefCell<HashSet<Text>>,
@@ -69,6 +69,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         component: ComponentId,
     ) -> Self {
         let last_to_first = system[component].declarations.iter().rev();
+        let realms = last_to_first
+            .clone()
+            .map(|own| (&*own.place.file, &own.fact.unit.realm));
         let unit_files = last_to_first.map(|own| (&own.fact.unit, &*own.place.file));
         let mut evaluator = Self {
             system,
@@ -76,6 +79,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             code,
             component,
             unit_files: unit_files.collect(),
+            realms: realms.collect(),
             mounts: HashMap::default(),
             keys_read: RefCell::default(),
             calls: RefCell::default(),
@@ -254,8 +258,11 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         })
     }
 
-    /// The realm of the component's declaration in a file, or else its first.
+    /// The realm of the component's declaration in a file, or else of the nearest.
     pub(super) fn realm_of(&self, file: &str) -> Option<&'f Realm> {
+        if let Some(realm) = self.realms.get(file) {
+            return Some(realm);
+        }
         let declarations = &self.system[self.component].declarations;
         let nearest = declarations
             .iter()

@@ -1,7 +1,7 @@
 //! The prefixes that routes get from where their routers and files are mounted.
 
-use super::evaluator::{Evaluator, MAX_ALTERNATIVES, Mounted, concatenations};
-use super::value::{Known, Viewpoint, Worth};
+use super::evaluator::{Evaluator, Mounted, concatenations};
+use super::value::{Known, MAX_ALTERNATIVES, Viewpoint, Worth};
 use crate::facts::{Act, Handle};
 use crate::link::collect::Said;
 

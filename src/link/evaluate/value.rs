@@ -7,6 +7,9 @@ use crate::link::collect::Said;
 use crate::link::system::ComponentId;
 use crate::text::Text;
 
+/// A value has at most this many alternatives, since each part of it can multiply them.
+pub(super) const MAX_ALTERNATIVES: usize = 32;
+
 /// A text, as far as it is known, with where it came from.
 #[derive(Clone, Default)]
 pub struct Known<'f> {

@@ -12,6 +12,7 @@ use teams::Teams;
 
 use super::collect::{Collected, Said};
 use super::homes::{ComponentId, Duty};
+use super::namesakes::{self, NameGroup, Tie};
 use super::system::{Component, System};
 use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit};
 use crate::graph::{Basis, DEFAULT_NAMESPACE, NodeKind};
@@ -240,17 +241,21 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
 /// The packages of the repository, by the names under which others need them.
 struct Libraries<'p, 'f> {
     packages: &'p Packages<'f>,
-    by_name: HashMap<&'f str, Vec<&'p PackageFolder<'f>>>,
+    by_name: HashMap<&'f str, NameGroup<'f, &'p PackageFolder<'f>>>,
 }
 
 impl<'p, 'f> Libraries<'p, 'f> {
     fn new(packages: &'p Packages<'f>) -> Self {
-        let mut by_name: HashMap<&str, Vec<&PackageFolder<'f>>> = HashMap::default();
-        for package in packages.iter() {
-            if let Some(name) = package.stated(|own| &own.name) {
-                by_name.entry(name).or_default().push(package);
-            }
-        }
+        let named = packages
+            .iter()
+            .filter_map(|package| Some((package.stated(|own| &own.name)?, package)));
+        let by_name = namesakes::grouped(named, |all| {
+            NameGroup::new(
+                all,
+                |package| std::cmp::Reverse(package.folder),
+                |package| Tie::of_folder(package.folder),
+            )
+        });
         Self { packages, by_name }
     }
 
@@ -266,14 +271,11 @@ impl<'p, 'f> Libraries<'p, 'f> {
                 .flat_map(PackageFolder::dependencies),
         );
         while let Some(name) = waiting.pop() {
-            let namesakes = self
-                .by_name
-                .get(name.as_str())
-                .into_iter()
-                .flatten()
-                .copied();
-            let nearest =
-                namesakes.max_by_key(|other| path::shared_depth(other.folder, package.folder));
+            let namesakes = self.by_name.get(name.as_str()).into_iter();
+            let nearest = namesakes
+                .flat_map(|all| all.near(|| Tie::of_folder(package.folder)))
+                .map(|(_, other)| *other)
+                .max_by_key(|other| path::shared_depth(other.folder, package.folder));
             let library = nearest.or(self.packages.at(name).filter(|_| {
                 name.contains('/') || package.stated(|own| &own.language) != Some("python")
             }));

@@ -7,6 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::facts::OwnerRule;
 use crate::link::collect::Said;
+use crate::link::namesakes;
 use crate::text::{Text, path};
 
 /// The rules of one section of one file.
@@ -17,8 +18,8 @@ struct OwnerSection<'f> {
     owners: HashMap<&'f str, (usize, &'f OwnerRule)>,
 }
 
-/// The rules of all repositories.
-pub struct Teams<'f>(Vec<OwnerSection<'f>>);
+/// The rules of each repository.
+pub struct Teams<'f>(HashMap<&'f str, Vec<OwnerSection<'f>>>);
 
 impl<'f> Teams<'f> {
     pub fn new(rules: &[Said<'f, OwnerRule>]) -> Self {
@@ -31,12 +32,17 @@ impl<'f> Teams<'f> {
         }
         let sections = grouped
             .into_iter()
-            .map(|((repository, _), rules)| OwnerSection::new(repository, &rules));
-        Self(sections.collect())
+            .map(|((repository, _), rules)| (repository, OwnerSection::new(repository, &rules)));
+        Self(namesakes::grouped(sections, |all| all))
     }
 
+    /// The outermost rules that name an owner win.
     pub fn owner_of(&self, file: &str) -> Option<&'f Text> {
-        self.0.iter().find_map(|section| section.owner_of(file))
+        let above = Vec::from_iter(path::ancestors(file));
+        let repositories = above.iter().rev().filter_map(|folder| self.0.get(folder));
+        repositories
+            .flatten()
+            .find_map(|section| section.owner_of(file))
     }
 }
 

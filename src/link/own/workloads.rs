@@ -1,22 +1,28 @@
 //! Finds the package that each workload runs: by its folder, its image, or else its name.
 
+use std::hash::Hash;
+
 use foldhash::{HashMap, HashSet};
 
 use super::packages::{PackageFolder, Packages, is_aside};
 use crate::facts::{Nature, Platform, Product, Strength};
 use crate::graph::NodeKind;
+use crate::link::namesakes::{self, NameGroup, Tie};
 use crate::link::system::{Component, ComponentId, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
 
+/// The packages that one name may mean.
+type PackageGroup<'p, 'f> = NameGroup<'f, &'p PackageFolder<'f>>;
+
 /// The packages that each name and each image may mean.
 struct PackageIndex<'p, 'f> {
     packages: &'p Packages<'f>,
-    by_image: HashMap<&'f str, Vec<&'p PackageFolder<'f>>>,
-    by_stem: HashMap<Text, Vec<&'p PackageFolder<'f>>>,
+    by_image: HashMap<&'f str, PackageGroup<'p, 'f>>,
+    by_stem: HashMap<Text, PackageGroup<'p, 'f>>,
     /// By what is left of a name without its first words, as `cart` is of `acme-shop-cart`, and by
     /// the product that a package is.
-    by_ending: HashMap<Text, Vec<&'p PackageFolder<'f>>>,
+    by_ending: HashMap<Text, PackageGroup<'p, 'f>>,
 }
 
 pub fn packages_of_workloads<'p, 'f>(
@@ -43,32 +49,23 @@ pub fn packages_of_workloads<'p, 'f>(
 
 impl<'p, 'f> PackageIndex<'p, 'f> {
     fn new(packages: &'p Packages<'f>) -> Self {
-        let mut index = Self {
-            packages,
-            by_image: HashMap::default(),
-            by_stem: HashMap::default(),
-            by_ending: HashMap::default(),
-        };
+        let mut images = Vec::new();
+        let mut stems = Vec::new();
+        let mut ends = Vec::new();
         for package in packages.iter().filter(|package| package.can_run()) {
-            for image in package.images() {
-                index
-                    .by_image
-                    .entry(path::name(image))
-                    .or_default()
-                    .push(package);
-            }
-            if let Some(product) = &package.product {
-                let namesakes = index.by_ending.entry(stem(product)).or_default();
-                namesakes.push(package);
-            }
+            images.extend(package.images().map(|image| (path::name(image), package)));
+            ends.extend(package.product.iter().map(|own| (stem(own), package)));
             for name in package.names() {
-                index.by_stem.entry(stem(name)).or_default().push(package);
-                for ending in endings(name) {
-                    index.by_ending.entry(ending).or_default().push(package);
-                }
+                stems.push((stem(name), package));
+                ends.extend(endings(name).map(|ending| (ending, package)));
             }
         }
-        index
+        Self {
+            packages,
+            by_image: by_name(images),
+            by_stem: by_name(stems),
+            by_ending: by_name(ends),
+        }
     }
 
     fn surely_of(&self, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
@@ -78,7 +75,7 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
         let mut images = component
             .images()
             .filter_map(|image| self.by_image.get(path::name(image)));
-        let by_image = images.find_map(|found| best(found.iter().copied(), component));
+        let by_image = images.find_map(|found| best(found, ".", component));
         let package = by_image
             .or_else(|| self.mounted_by(component))
             .or_else(|| self.named_as(component, "."))?;
@@ -145,14 +142,7 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
     }
 
     fn named_as(&self, component: &Component<'f>, within: &str) -> Option<&'p PackageFolder<'f>> {
-        names_of(component).find_map(|name| {
-            let namesakes = self.by_stem.get(&stem(name))?.iter().copied();
-            best(
-                namesakes
-                    .filter(|package| within == "." || path::is_within(package.folder, within)),
-                component,
-            )
-        })
+        names_of(component).find_map(|name| best(self.by_stem.get(&stem(name))?, within, component))
     }
 
     fn likely_of(&self, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
@@ -160,12 +150,10 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
             return None;
         }
         names_of(component).find_map(|name| {
-            let longer = self.by_ending.get(&stem(name)).into_iter().flatten();
+            let longer = self.by_ending.get(&stem(name));
             let shorter = endings(name).find_map(|ending| self.by_stem.get(&ending));
-            let mut found: Vec<&PackageFolder<'f>> = longer
-                .chain(shorter.into_iter().flatten())
-                .copied()
-                .collect();
+            let both = longer.into_iter().chain(shorter);
+            let mut found = Vec::from_iter(both.flat_map(|all| near(all, ".", component)));
             found.retain(|package| fits(package, component));
             found.dedup_by_key(|package| package.folder);
             (found.len() == 1).then(|| self.program_in(found[0]))
@@ -173,14 +161,28 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
     }
 }
 
-/// Its own names, and then those of its images.
+fn by_name<'p, 'f, K: Eq + Hash>(
+    named: Vec<(K, &'p PackageFolder<'f>)>,
+) -> HashMap<K, PackageGroup<'p, 'f>> {
+    namesakes::grouped(named, |all| {
+        NameGroup::new(
+            all,
+            |package| (flaws(package), path::parts(package.folder).count()),
+            |package| Tie::of_folder(package.folder),
+        )
+    })
+}
+
+/// Its own names, and then those of its images, each once.
 fn names_of<'c>(component: &'c Component<'_>) -> impl Iterator<Item = &'c str> {
     let programs = component
         .declarations
         .iter()
         .filter(|own| own.unit.realm.platform != Platform::Cloud || own.image.is_some());
     let names = programs.map(|own| own.unit.name.as_str());
-    names.chain(component.images().map(path::name))
+    let mut seen = HashSet::default();
+    let all = names.chain(component.images().map(path::name));
+    all.filter(move |name| seen.insert(*name))
 }
 
 fn endings(name: &str) -> impl Iterator<Item = Text> {
@@ -212,20 +214,42 @@ fn fits(package: &PackageFolder<'_>, component: &Component<'_>) -> bool {
     !is_stated_store && !is_another_program
 }
 
+/// The candidates in a folder that are worth comparing with a component.
+fn near<'p, 'f>(
+    candidates: &PackageGroup<'p, 'f>,
+    within: &str,
+    component: &Component<'_>,
+) -> impl Iterator<Item = &'p PackageFolder<'f>> {
+    let ties = || {
+        [
+            Tie::of_folder(&component.place.file),
+            Tie::of_folder(within),
+        ]
+        .concat()
+    };
+    let packages = candidates.near(ties).into_iter().map(|(_, own)| *own);
+    packages.filter(move |package| within == "." || path::is_within(package.folder, within))
+}
+
 /// Of namesakes, a real program before an example, and then the nearest to the deployment.
 fn best<'p, 'f>(
-    packages: impl Iterator<Item = &'p PackageFolder<'f>>,
+    candidates: &PackageGroup<'p, 'f>,
+    within: &str,
     component: &Component<'_>,
 ) -> Option<&'p PackageFolder<'f>> {
-    packages
+    near(candidates, within, component)
         .filter(|package| fits(package, component))
         .min_by_key(|package| {
             let shared = path::shared_depth(package.folder, &component.place.file);
             (
-                is_aside(package.folder),
-                !package.has_project_file(),
+                flaws(package),
                 std::cmp::Reverse(shared),
                 path::parts(package.folder).count(),
             )
         })
+}
+
+/// What speaks against a package as a workload's program, the worst first.
+fn flaws(package: &PackageFolder<'_>) -> (bool, bool) {
+    (is_aside(package.folder), !package.has_project_file())
 }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::endpoints::Endpoints;
 use super::part::{PartId, Parts};
+use super::routes::{Routes, fixed_start};
 use super::survey::Survey;
 use crate::facts::UNKNOWN_PART;
 use crate::graph::EdgeKind;
@@ -27,6 +28,7 @@ const USUAL_BASES: [&str; 4] = ["", "/api", "/api/v1", "/v1"];
 pub struct Dispatcher<'a, 'f> {
     survey: &'a Survey<'a, 'f>,
     endpoints: &'a Endpoints,
+    routes: Routes<'a>,
     /// The gateways through which each component is reached.
     gateways: HashMap<ComponentId, Vec<ComponentId>>,
     /// The gateways that have a route whose prefix starts with each segment.
@@ -37,7 +39,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
     pub fn new(
         survey: &'a Survey<'a, 'f>,
         endpoints: &'a Endpoints,
-        connections: &[Connection],
+        connections: &'a [Connection],
     ) -> Self {
         let mut gateways: HashMap<ComponentId, Vec<ComponentId>> = HashMap::default();
         let mut by_first_segment: HashMap<Text, Vec<ComponentId>> = HashMap::default();
@@ -46,8 +48,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
                 continue;
             };
             add_once(gateways.entry(route.target).or_default(), route.source);
-            if let Some(segment) = first_segment(fixed_start(prefix.as_deref().unwrap_or_default()))
-            {
+            if let Some(segment) = first_segment(fixed_start(prefix.as_deref())) {
                 let known = by_first_segment.entry(segment).or_default();
                 if known.len() <= MAX_GATEWAYS {
                     add_once(known, route.source);
@@ -57,6 +58,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         Self {
             survey,
             endpoints,
+            routes: Routes::new(connections),
             gateways,
             by_first_segment,
         }
@@ -212,7 +214,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         if let Some(endpoint) = self.endpoints.answering(first, request) {
             return Some((first, endpoint));
         }
-        let mut stops = self.onward(first, request);
+        let mut stops = self.routes.onward(first, request);
         for _ in 0..MAX_HOPS {
             for (service, request) in &stops {
                 if let Some(endpoint) = self.endpoints.answering(*service, request) {
@@ -221,44 +223,10 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             }
             stops = stops
                 .iter()
-                .flat_map(|(gateway, request)| self.onward(*gateway, request))
+                .flat_map(|(gateway, request)| self.routes.onward(*gateway, request))
                 .collect();
         }
         None
-    }
-
-    /// Where a gateway sends a request, and as what: by the route with the longest prefix.
-    fn onward(
-        &self,
-        gateway: ComponentId,
-        request: &HttpRequest,
-    ) -> Vec<(ComponentId, HttpRequest)> {
-        let routes = self
-            .survey
-            .connections_of(gateway)
-            .iter()
-            .filter_map(|route| {
-                let Carried::Route { prefix, rewrite } = &route.grounds.traffic else {
-                    return None;
-                };
-                let fixed = fixed_start(prefix.as_deref().unwrap_or_default());
-                let rest = after(&request.path, fixed)?;
-                let path = rewrite.as_ref().map_or(request.path.clone(), |start| {
-                    format!("{start}/{rest}").into()
-                });
-                Some((
-                    url::segments(fixed).count(),
-                    route.target,
-                    HttpRequest {
-                        path,
-                        ..request.clone()
-                    },
-                ))
-            });
-        best_by(routes.collect(), |(length, ..)| *length)
-            .into_iter()
-            .map(|(_, target, request)| (target, request))
-            .collect()
     }
 }
 
@@ -278,25 +246,4 @@ fn is_telling(path: &str) -> bool {
         !segment.contains(UNKNOWN_PART)
             && !matches!(segment, "api" | "v1" | "health" | "healthz" | "metrics")
     })
-}
-
-/// A route's prefix up to its first wildcard or group.
-fn fixed_start(prefix: &str) -> &str {
-    prefix
-        .trim_start_matches('^')
-        .split(['*', '(', '?', '{', '$', '['])
-        .next()
-        .unwrap_or_default()
-        .trim_end_matches('.')
-}
-
-fn after(path: &str, prefix: &str) -> Option<String> {
-    let mut segments = url::segments(path);
-    let is_below = url::segments(prefix).all(|wanted| {
-        segments.next().is_some_and(|own| {
-            own.trim_end_matches(UNKNOWN_PART)
-                .eq_ignore_ascii_case(wanted)
-        })
-    });
-    is_below.then(|| segments.collect::<Vec<_>>().join("/"))
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod endpoints;
 mod part;
+mod routes;
 mod rpc;
 mod served;
 mod survey;

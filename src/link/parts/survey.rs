@@ -6,6 +6,7 @@ use crate::facts::{How, KindClaim, Platform, Product, Verb};
 use crate::graph::{EdgeKind, NodeKind};
 use crate::link::connection::{Connection, Grounds};
 use crate::link::evaluate::{Conduct, Deed, Known};
+use crate::link::namesakes::sole;
 use crate::link::system::{ComponentId, System};
 use crate::text::Text;
 
@@ -105,14 +106,13 @@ impl<'a, 'f> Survey<'a, 'f> {
             return None;
         }
         let permission = How::MayDo(kind.clone());
-        let mut permitted = self
+        let permitted = self
             .connections_of(user)
             .iter()
             .filter(|own| own.grounds.how == permission)
             .map(|own| own.target)
             .filter(|target| self.kinds[target.0].product.name == Some(product));
-        let first = permitted.next()?;
-        permitted.all(|other| other == first).then_some(first)
+        sole(permitted)
     }
 
     /// The one store, of those that a component uses, that a deed can be about. The numbered

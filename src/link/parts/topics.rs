@@ -1,6 +1,6 @@
 //! Joins publishers to subscribers, through exchanges, bindings and patterns.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -13,25 +13,51 @@ use crate::link::evaluate::{Conduct, Deed, Known};
 use crate::link::system::ComponentId;
 use crate::text::Text;
 
-/// A topic that something is published to.
-struct Publication<'a> {
-    name: &'a str,
-    broker: Option<ComponentId>,
-    part: PartId,
+/// A name that more brokers than this have says nothing to a subscriber whose broker is not known.
+const MAX_BROKERS: usize = 8;
+
+/// What goes by one name, on each broker. An unknown broker may be any.
+struct OnBrokers<T>(BTreeMap<Option<ComponentId>, BTreeSet<T>>);
+
+impl<T> Default for OnBrokers<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
 }
+
+impl<T: Copy + Ord> OnBrokers<T> {
+    fn add(&mut self, broker: Option<ComponentId>, thing: T) {
+        self.0.entry(broker).or_default().insert(thing);
+    }
+
+    fn on(&self, broker: Option<ComponentId>) -> BTreeSet<T> {
+        let things: Vec<&BTreeSet<T>> = match broker {
+            Some(_) => [None, broker]
+                .iter()
+                .filter_map(|own| self.0.get(own))
+                .collect(),
+            None if self.0.len() > MAX_BROKERS => Vec::new(),
+            None => self.0.values().collect(),
+        };
+        things.into_iter().flatten().copied().collect()
+    }
+}
+
+/// For each queue, the exchanges and the keys that it is bound to.
+type QueueBindings<'a> = HashMap<&'a str, OnBrokers<&'a str>>;
 
 /// What is published, by its topic and by its exchange.
 #[derive(Default)]
 struct Publications<'a> {
-    by_name: BTreeMap<&'a str, Vec<Publication<'a>>>,
-    by_exchange: HashMap<&'a str, Vec<PartId>>,
+    by_name: BTreeMap<&'a str, OnBrokers<PartId>>,
+    by_exchange: HashMap<&'a str, OnBrokers<PartId>>,
 }
 
 /// Gives the connections to queues that are cloud resources.
 pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
     let mut connections = Vec::new();
     let mut published = Publications::default();
-    let mut bindings: HashMap<&str, Vec<&str>> = HashMap::default();
+    let mut bindings = QueueBindings::default();
     for (user, conduct) in survey.conducts() {
         for deed in conduct.deeds_with(Verb::Publishes) {
             match to_resources(survey, user, deed, &EdgeKind::Publishes) {
@@ -40,11 +66,10 @@ pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
             }
         }
         for deed in conduct.deeds_with(Verb::Binds) {
+            let broker = broker_of_binding(survey, user, deed);
             for queue in names(deed) {
-                bindings
-                    .entry(queue)
-                    .or_default()
-                    .extend(deed.whole_details());
+                let keys = bindings.entry(queue).or_default();
+                deed.whole_details().for_each(|key| keys.add(broker, key));
             }
         }
     }
@@ -77,6 +102,18 @@ fn subscriptions<'a, 'f>(conduct: &'a Conduct<'f>) -> impl Iterator<Item = &'a D
     let bindings = conduct.deeds_with(Verb::Binds);
     let own_bindings = bindings.filter(move |deed| consumes && is_nameless(deed));
     conduct.deeds_with(Verb::Subscribes).chain(own_bindings)
+}
+
+/// A broker's own settings may bind its queues too.
+fn broker_of_binding<'f>(
+    survey: &Survey<'_, 'f>,
+    binder: ComponentId,
+    deed: &Deed<'f>,
+) -> Option<ComponentId> {
+    if is_broker(&survey.kinds[binder.0].product) {
+        return Some(binder);
+    }
+    survey.store_for(binder, deed, is_broker)
 }
 
 fn is_broker(product: &Product) -> bool {
@@ -138,10 +175,7 @@ impl<'a> Publications<'a> {
         }
         for name in topics {
             let namesakes = self.by_name.entry(name).or_default();
-            let known = namesakes
-                .iter()
-                .find(|other| is_on(other, broker))
-                .map(|other| other.part);
+            let known = namesakes.on(broker).first().copied();
             let part = known.unwrap_or_else(|| {
                 parts.add(Part::Topic {
                     broker,
@@ -149,10 +183,13 @@ impl<'a> Publications<'a> {
                 })
             });
             if known.is_none() {
-                namesakes.push(Publication { name, broker, part });
+                namesakes.add(broker, part);
             }
             if let Some(exchange) = exchange {
-                self.by_exchange.entry(exchange).or_default().push(part);
+                self.by_exchange
+                    .entry(exchange)
+                    .or_default()
+                    .add(broker, part);
             }
             parts.add_use(user, EdgeKind::Publishes, part, grounds.clone());
         }
@@ -162,7 +199,7 @@ impl<'a> Publications<'a> {
     fn received_by(
         &self,
         deed: &Deed<'_>,
-        bindings: &HashMap<&str, Vec<&str>>,
+        bindings: &QueueBindings<'_>,
         broker: Option<ComponentId>,
         parts: &mut Parts,
     ) -> Vec<PartId> {
@@ -172,7 +209,10 @@ impl<'a> Publications<'a> {
         }
         let mut topics = Vec::new();
         for queue in queues {
-            let bound = bindings.get(queue).into_iter().flatten().copied();
+            let bound = bindings
+                .get(queue)
+                .into_iter()
+                .flat_map(|keys| keys.on(broker));
             let keys: Vec<&str> = bound.chain([queue]).collect();
             let mut found: Vec<PartId> = keys
                 .iter()
@@ -185,7 +225,7 @@ impl<'a> Publications<'a> {
                 found.extend(
                     keys.iter()
                         .filter_map(|key| self.by_exchange.get(key))
-                        .flatten(),
+                        .flat_map(|topics| topics.on(broker)),
                 );
             }
             if found.is_empty() {
@@ -217,19 +257,9 @@ impl<'a> Publications<'a> {
                 name.starts_with(start.trim_end_matches('.'))
             }
         });
-        let fitting = near
-            .flat_map(|(_, all)| all)
-            .filter(|own| is_on(own, broker) && fits(pattern, own.name));
-        fitting.map(|own| own.part).collect()
+        let fitting = near.filter(|(name, _)| fits(pattern, name));
+        fitting.flat_map(|(_, topics)| topics.on(broker)).collect()
     }
-}
-
-/// An unknown broker may be any.
-fn is_on(publication: &Publication<'_>, broker: Option<ComponentId>) -> bool {
-    publication
-        .broker
-        .zip(broker)
-        .is_none_or(|(own, other)| own == other)
 }
 
 /// `*` and `+` stand for one word, and `#` and `>` for all the rest.

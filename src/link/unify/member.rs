@@ -1,11 +1,14 @@
 //! A unit with all of its declarations, and what those say about its identity.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::facts::{Declaration, Platform, Product, Realm, Strength};
 use crate::graph::NodeKind;
 use crate::link::collect::Said;
 use crate::link::homes::Duty;
+use crate::link::namesakes::Tie;
 use crate::link::system::unit_key;
 use crate::problem::Problem;
 use crate::text::{self, Text, path};
@@ -27,6 +30,9 @@ pub struct Member<'f> {
     pub realm: &'f Realm,
     pub name: &'f Text,
     pub declarations: Vec<Said<'f, Declaration>>,
+    /// These two are asked for in each comparison with a namesake.
+    stem: OnceCell<Text>,
+    product: OnceCell<Option<Product>>,
 }
 
 /// In the order in which the sources first declare them.
@@ -44,6 +50,8 @@ pub fn members<'f>(
                 realm: &unit.realm,
                 name: &unit.name,
                 declarations: vec![declaration],
+                stem: OnceCell::new(),
+                product: OnceCell::new(),
             });
             continue;
         };
@@ -172,9 +180,26 @@ impl<'f> Member<'f> {
     }
 
     /// The store that its image surely is.
-    pub fn product(&self) -> Option<Product> {
-        let claim = Product::by_image(self.image()?)?;
-        (claim.strength == Strength::Image).then_some(claim.product)
+    pub fn product(&self) -> Option<&Product> {
+        let product = self.product.get_or_init(|| {
+            let claim = Product::by_image(self.image()?)?;
+            (claim.strength == Strength::Image).then_some(claim.product)
+        });
+        product.as_ref()
+    }
+
+    pub fn stem(&self) -> &str {
+        self.stem.get_or_init(|| stem(self.name))
+    }
+
+    /// What it may have in common with a namesake, beside its realm.
+    pub fn ties(&self) -> impl Iterator<Item = Tie<'f>> {
+        let first = self.declarations[0];
+        let hosts = first.fact.hosts.iter().map(|host| Tie::Host(&host.name));
+        hosts
+            .chain([Tie::Manifest(first.place)])
+            .chain(self.folder().map(Tie::Build))
+            .chain(self.image().map(Tie::Image))
     }
 
     /// Whether it is a store or a well-known tool, of which every system may have its own.
@@ -211,7 +236,7 @@ impl<'f> Member<'f> {
         let (Some(own), Some(other)) = (self.image(), other.image()) else {
             return true;
         };
-        are_alike(path::name(own), path::name(other))
+        own == other || are_alike(path::name(own), path::name(other))
     }
 
     fn stated_kind(&self) -> Option<&NodeKind> {

@@ -5,6 +5,7 @@
 //! to share their programs are variants of one deployment, and so share their stores too.
 
 mod member;
+mod programs;
 mod sets;
 
 use std::collections::BTreeMap;
@@ -12,10 +13,12 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 pub use member::stem;
 use member::{Member, are_alike, members};
+use programs::RealmPrograms;
 use sets::DisjointSets;
 
 use super::collect::Collected;
-use super::system::{System, VariantGroup};
+use super::namesakes::{Shortlists, Tie, VariantGroup};
+use super::system::System;
 use crate::facts::{Platform, Realm};
 use crate::graph::DEFAULT_NAMESPACE;
 use crate::problem::Problem;
@@ -33,18 +36,23 @@ pub fn unify<'f>(
     own_programs: HashMap<Text, &'f str>,
     warnings: &mut Vec<Problem>,
 ) -> System<'f> {
-    let mut unifier = Unifier::new(members(&facts.declarations, warnings), own_programs);
-    let folders = facts
+    let members = members(&facts.declarations, warnings);
+    let (shelf, programs): (Vec<_>, Vec<_>) = namesakes(&members)
+        .into_iter()
+        .partition(|group| group.iter().any(|&id| members[id].is_off_the_shelf()));
+    let known_folders = facts
         .packages
         .iter()
         .flat_map(|own| path::ancestors(&own.fact.folder));
-    unifier.known_folders.extend(folders);
-    let (shelf, programs): (Vec<_>, Vec<_>) = unifier.namesakes().into_iter().partition(|group| {
-        group
-            .iter()
-            .any(|&member| unifier.members[member].is_off_the_shelf())
-    });
-    unifier.note_programs(&programs);
+    let mut unifier = Unifier {
+        members: &members,
+        components: DisjointSets::new(members.len()),
+        own_folders: own_programs.values().copied().collect(),
+        own_programs,
+        known_folders: known_folders.collect(),
+        programs: RealmPrograms::new(programs.iter().flatten().map(|&id| &members[id])),
+        variant_groups: HashMap::default(),
+    };
     for group in &programs {
         unifier.cluster(group, Unifier::are_other_programs);
     }
@@ -67,99 +75,95 @@ enum CommonTrait {
     Stem,
 }
 
+/// The members of each name, deployments first. Kubernetes allows no `_` and no capitals.
+fn namesakes(members: &[Member<'_>]) -> Vec<Vec<MemberId>> {
+    let mut groups: BTreeMap<_, Vec<MemberId>> = BTreeMap::new();
+    for (id, member) in members.iter().enumerate() {
+        let name = member.name.to_lowercase().replace('_', "-");
+        groups.entry((name, member.is_api())).or_default().push(id);
+    }
+    let mut groups: Vec<Vec<MemberId>> = groups.into_values().collect();
+    for group in &mut groups {
+        group.sort_by_key(|&id| (members[id].goes_by_short_name(), members[id].realm.platform));
+    }
+    groups
+}
+
 /// The members, and what has been decided about them so far.
-struct Unifier<'f> {
-    members: Vec<Member<'f>>,
+struct Unifier<'m, 'f> {
+    members: &'m [Member<'f>],
     components: DisjointSets,
     own_programs: HashMap<Text, &'f str>,
+    /// The folders of those.
+    own_folders: HashSet<&'f str>,
     /// The folders that are, or hold, a package.
     known_folders: HashSet<&'f str>,
-    /// The names of the programs in each realm.
-    programs: HashMap<&'f Realm, HashSet<Text>>,
+    programs: RealmPrograms<'m>,
     variant_groups: HashMap<&'f Realm, VariantGroup>,
 }
 
-impl<'f> Unifier<'f> {
-    fn new(members: Vec<Member<'f>>, own_programs: HashMap<Text, &'f str>) -> Self {
-        Self {
-            components: DisjointSets::new(members.len()),
-            members,
-            own_programs,
-            known_folders: HashSet::default(),
-            programs: HashMap::default(),
-            variant_groups: HashMap::default(),
-        }
-    }
+/// Whether something tells two namesakes apart.
+type Differ<'m, 'f> = fn(&Unifier<'m, 'f>, &Member<'f>, &Member<'f>) -> bool;
 
-    /// The members of each name, deployments first. Kubernetes allows no `_` and no capitals.
-    fn namesakes(&self) -> Vec<Vec<MemberId>> {
-        let mut groups: BTreeMap<_, Vec<MemberId>> = BTreeMap::new();
-        for (id, member) in self.members.iter().enumerate() {
-            let name = member.name.to_lowercase().replace('_', "-");
-            groups.entry((name, member.is_api())).or_default().push(id);
-        }
-        let mut groups: Vec<Vec<MemberId>> = groups.into_values().collect();
-        for group in &mut groups {
-            group.sort_by_key(|&id| {
-                let member = &self.members[id];
-                (member.goes_by_short_name(), member.realm.platform)
-            });
-        }
-        groups
-    }
-
-    fn note_programs(&mut self, programs: &[Vec<MemberId>]) {
-        for member in programs.iter().flatten().map(|&id| &self.members[id]) {
-            self.programs
-                .entry(member.realm)
-                .or_default()
-                .insert(stem(member.name));
-        }
-    }
-
+impl<'m, 'f> Unifier<'m, 'f> {
     /// Puts each namesake with the nearest earlier one that nothing tells it from.
-    fn cluster(&mut self, group: &[MemberId], differ: fn(&Self, &Member<'f>, &Member<'f>) -> bool) {
+    fn cluster(&mut self, group: &[MemberId], differ: Differ<'m, 'f>) {
         let mut clusters: Vec<Vec<MemberId>> = Vec::new();
+        let mut shortlists = Shortlists::among(group.len());
         for &id in group {
             let member = &self.members[id];
-            let others = |cluster: &Vec<MemberId>| -> Vec<&Member<'f>> {
-                cluster
-                    .iter()
-                    .take(COMPARED)
-                    .map(|&other| &self.members[other])
-                    .collect()
+            let ties = self.ties(member);
+            let mut candidates = match &shortlists {
+                Some(shortlists) => shortlists.with_any(&ties),
+                None => Vec::from_iter(0..clusters.len()),
             };
-            let fitting = clusters.iter_mut().filter(|cluster| {
-                let others = others(cluster);
-                let mut alike = others.iter().map(|other| !differ(self, member, other));
-                // A chart that repeats what the others describe need only be like one of them.
-                let is_alike = match member.goes_by_short_name() {
-                    true => alike.any(|is_alike| is_alike),
-                    false => alike.all(|is_alike| is_alike),
-                };
-                is_alike && others.iter().all(|other| member.realm != other.realm)
+            candidates.retain(|&at| self.fits(member, &clusters[at], differ));
+            let nearest = candidates.into_iter().rev().max_by_key(|&at| {
+                let others = self.compared(&clusters[at]);
+                others.map(|other| self.nearness(member, other)).max()
             });
-            let nearest = fitting.rev().max_by_key(|cluster| {
-                others(cluster)
-                    .iter()
-                    .map(|other| self.nearness(member, other))
-                    .max()
-            });
-            match nearest {
+            let position = nearest.unwrap_or(clusters.len());
+            match clusters.get_mut(position) {
                 Some(cluster) => {
                     cluster.push(id);
                     self.components.join(cluster[0], id);
                 }
                 None => clusters.push(vec![id]),
             }
+            if let Some(shortlists) = &mut shortlists {
+                shortlists.add(position, &ties);
+            }
         }
     }
 
-    fn nearness(&self, one: &Member<'_>, other: &Member<'_>) -> impl Ord + use<> {
+    fn ties(&self, member: &Member<'f>) -> Vec<Tie<'m>> {
+        let variants = self.variant_groups.get(member.realm).copied();
+        let mut ties: Vec<Tie<'m>> = Tie::of_realm(member.realm, variants);
+        ties.extend(self.programs.rarest(member.realm).map(Tie::Program));
+        ties.extend(member.ties());
+        ties
+    }
+
+    fn compared(&self, cluster: &[MemberId]) -> impl Iterator<Item = &'m Member<'f>> {
+        cluster.iter().take(COMPARED).map(|&id| &self.members[id])
+    }
+
+    fn fits(&self, member: &Member<'f>, cluster: &[MemberId], differ: Differ<'m, 'f>) -> bool {
+        let is_like = |other| !differ(self, member, other);
+        // A chart that repeats what the others describe need only be like one of them.
+        let is_alike = match member.goes_by_short_name() {
+            true => self.compared(cluster).any(is_like),
+            false => self.compared(cluster).all(is_like),
+        };
+        let mut realms = self.compared(cluster).map(|other| other.realm);
+        is_alike && realms.all(|other| member.realm != other)
+    }
+
+    fn nearness(&self, one: &Member<'f>, other: &Member<'f>) -> impl Ord + use<> {
         (
             one.folder().is_some() && one.folder() == other.folder(),
             self.are_variants(one.realm, other.realm)
-                || self.shared_programs(one.realm, other.realm) > 1,
+                || self.programs.shared(one.realm, other.realm) > 1,
             path::shared_depth(&one.realm.folder, &other.realm.folder),
             other.realm.folder == ".",
         )
@@ -167,20 +171,19 @@ impl<'f> Unifier<'f> {
 
     /// Whether both are named after the one program of that name whose code is here.
     fn run_one_own_program(&self, one: &Member<'f>, other: &Member<'f>) -> bool {
-        let name = stem(one.name);
+        let Some(home) = self.own_programs.get(one.stem()) else {
+            return false;
+        };
         let are_comparable = is_deployment(one.realm)
             && is_deployment(other.realm)
             && one.is_job() == other.is_job();
         let is_elsewhere = |member: &Member<'f>| {
-            member.folder().is_some_and(|folder| {
-                self.own_programs.get(&name) != Some(&folder)
-                    && self.own_programs.values().any(|own| *own == folder)
-            })
+            let folder = member.folder();
+            folder.is_some_and(|folder| folder != *home && self.own_folders.contains(folder))
         };
         are_comparable
             && !one.shares_a_file_with(other)
-            && self.own_programs.contains_key(&name)
-            && name == stem(other.name)
+            && one.stem() == other.stem()
             && !is_elsewhere(one)
             && !is_elsewhere(other)
     }
@@ -203,7 +206,7 @@ impl<'f> Unifier<'f> {
             return true;
         }
         let could_be_one = one.could_run_the_same_as(other);
-        let shared = self.shared_programs(one.realm, other.realm);
+        let shared = self.programs.shared(one.realm, other.realm);
         match (&one.realm.namespace, &other.realm.namespace) {
             _ if one.realm.platform == Platform::Cloud => {
                 shared < 2 && !one.is_the_same_resource_as(other)
@@ -220,7 +223,7 @@ impl<'f> Unifier<'f> {
         if one.is_job() != other.is_job() && !one.could_run_the_same_as(other) {
             return true;
         }
-        let has_programs = |member: &Member<'f>| self.programs.contains_key(member.realm);
+        let has_programs = |member: &Member<'f>| self.programs.count(member.realm) > 0;
         if one.shares_a_base_with(other) && !has_programs(one) && !has_programs(other) {
             return false;
         }
@@ -228,7 +231,7 @@ impl<'f> Unifier<'f> {
             return is_same_platform && one.shares_a_file_with(other);
         }
         if let (Some(own), Some(others)) = (one.product(), other.product())
-            && !own.is_compatible_with(&others)
+            && !own.is_compatible_with(others)
         {
             return true;
         }
@@ -239,19 +242,6 @@ impl<'f> Unifier<'f> {
             (Some(own), Some(others)) => own != others,
             // Each deployment that has programs of its own has stores of its own.
             _ => has_programs(one) && has_programs(other),
-        }
-    }
-
-    /// How many programs two realms name alike; none, unless that is half of the smaller one's.
-    fn shared_programs(&self, one: &Realm, other: &Realm) -> usize {
-        let (Some(one), Some(other)) = (self.programs.get(one), self.programs.get(other)) else {
-            return 0;
-        };
-        let shared = one.intersection(other).count();
-        if shared * 2 >= one.len().min(other.len()) {
-            shared
-        } else {
-            0
         }
     }
 
@@ -273,7 +263,7 @@ impl<'f> Unifier<'f> {
                     .image()
                     .filter(|image| image.contains('/'))
                     .map(Text::from),
-                CommonTrait::Stem => Some(stem(member.name)),
+                CommonTrait::Stem => Some(member.stem().into()),
             };
             if let Some(key) = key {
                 groups.entry(key).or_default().push(id);
@@ -302,7 +292,7 @@ impl<'f> Unifier<'f> {
             CommonTrait::Stem if self.run_one_own_program(one, other) => true,
             // On one platform, one code base often runs as a server here and a worker there.
             CommonTrait::Folder | CommonTrait::Image => {
-                !is_same_platform || stem(one.name) == stem(other.name)
+                !is_same_platform || one.stem() == other.stem()
             }
             CommonTrait::Stem => {
                 let are_deployed = is_deployment(one.realm) && is_deployment(other.realm);
@@ -311,20 +301,17 @@ impl<'f> Unifier<'f> {
                     .is_some_and(|(one, other)| are_alike(path::name(one), path::name(other)));
                 are_deployed
                     && !self.are_other_programs(one, other)
-                    && (run_the_same || self.shared_programs(one.realm, other.realm) > 1)
+                    && (run_the_same || self.programs.shared(one.realm, other.realm) > 1)
             }
         }
     }
 
     /// A realm is a variant of another that has at least half of its programs.
     fn find_variants(&mut self, programs: &[MemberId]) {
-        let mut realms: Vec<&'f Realm> = self
-            .programs
-            .keys()
-            .copied()
-            .filter(|realm| is_deployment(realm))
-            .collect();
-        realms.sort_by_key(|realm| (std::cmp::Reverse(self.programs[realm].len()), *realm));
+        let mut realms = Vec::from_iter(programs.iter().map(|&id| self.members[id].realm));
+        realms.retain(|realm| is_deployment(realm));
+        realms.sort_by_cached_key(|realm| (std::cmp::Reverse(self.programs.count(realm)), *realm));
+        realms.dedup();
         let positions: HashMap<&Realm, usize> = realms.iter().copied().zip(0..).collect();
         let mut homes: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for &id in programs {
@@ -344,7 +331,7 @@ impl<'f> Unifier<'f> {
         }
         let mut groups = DisjointSets::new(realms.len());
         for ((larger, smaller), count) in shared {
-            if count * 2 >= self.programs[realms[smaller]].len() {
+            if count * 2 >= self.programs.count(realms[smaller]) {
                 groups.join(larger, smaller);
             }
         }
@@ -388,7 +375,7 @@ impl<'f> Unifier<'f> {
 
     /// The member that gives a component its name and id: of the first platform in the sources,
     /// the one nearest the top.
-    fn lead(&self, set: &[MemberId]) -> &Member<'f> {
+    fn lead(&self, set: &[MemberId]) -> &'m Member<'f> {
         let members = set.iter().map(|&id| &self.members[id]);
         let plain = members.clone().find(|member| member.is_plainly_named());
         let first = plain.unwrap_or(&self.members[set[0]]);

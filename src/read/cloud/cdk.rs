@@ -44,9 +44,12 @@ pub fn read(project: &SourceFile, neighbours: &dyn Neighbours) -> Result<Facts> 
     if templates.iter().any(|own| neighbours.is_candidate(own)) {
         return Ok(facts);
     }
-    for path in neighbours.matching(&path::child(folder, "{bin,lib}/**/*.ts"))? {
-        if neighbours.is_candidate(&path)
-            && let Ok(Some(file)) = neighbours.file(&path)
+    for path in neighbours
+        .matching(&path::child(folder, "{bin,lib}/**/*.ts"))?
+        .iter()
+    {
+        if neighbours.is_candidate(path)
+            && let Ok(Some(file)) = neighbours.file(path)
             && file.text.contains("aws-cdk")
         {
             let realm = Realm {

@@ -93,10 +93,10 @@ fn by_handler_alone(handler: &HandlerPath, neighbours: &dyn Neighbours) -> Optio
 
 /// The one file outside the tests that a glob finds, without its extension.
 fn only_file(glob: &str, neighbours: &dyn Neighbours) -> Option<String> {
-    let mut found = neighbours.matching(glob).ok()?;
-    found.retain(|file| neighbours.is_candidate(file));
-    match found.as_slice() {
-        [only] => Some(only.rsplit_once('.')?.0.to_owned()),
+    let found = neighbours.matching(glob).ok()?;
+    let mut candidates = found.iter().filter(|file| neighbours.is_candidate(file));
+    match (candidates.next(), candidates.next()) {
+        (Some(only), None) => Some(only.rsplit_once('.')?.0.to_owned()),
         _ => None,
     }
 }

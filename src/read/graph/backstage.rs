@@ -142,10 +142,10 @@ impl Catalog<'_> {
                 let warning = Problem::new(cause, "correct the Location's target");
                 self.facts.warnings.push(warning.at(&target.place()));
             }
-            for path in paths {
+            for path in paths.iter() {
                 // A file that is a source anyway is read on its own.
-                if self.seen.insert(path.clone()) && !self.neighbours.is_candidate(&path) {
-                    self.waiting.extend(self.neighbours.file(&path)?);
+                if self.seen.insert(path.clone()) && !self.neighbours.is_candidate(path) {
+                    self.waiting.extend(self.neighbours.file(path)?);
                 }
             }
         }

@@ -66,7 +66,7 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
 /// The files that nginx most likely includes along with this one.
 fn files_beside(file: &SourceFile, neighbours: &dyn Neighbours) -> Vec<String> {
     let pattern = path::child(file.folder(), "*.conf*");
-    let mut paths = neighbours.matching(&pattern).unwrap_or_default();
+    let mut paths = neighbours.matching(&pattern).unwrap_or_default().to_vec();
     paths.push(path::child(path::folder(file.folder()), "nginx.conf"));
     paths.retain(|path| path != file.path() && is_conf(path) && neighbours.is_candidate(path));
     paths

@@ -25,8 +25,8 @@ pub fn is_in_json(path: &str) -> bool {
 }
 
 pub fn files_in(folder: &str, neighbours: &dyn Neighbours) -> Result<Vec<String>> {
-    let mut files = neighbours.matching(&path::child(folder, "*.{tf,tofu}"))?;
-    let all = files.clone();
+    let all = neighbours.matching(&path::child(folder, "*.{tf,tofu}"))?;
+    let mut files = all.to_vec();
     // OpenTofu reads `x.tofu` in place of `x.tf`.
     let is_replaced = |file: &str| {
         let stem = file.strip_suffix(".tf");
@@ -120,7 +120,7 @@ impl TerraformModule {
     /// Adds the files of variables that every run reads.
     pub fn add_variables(&mut self, neighbours: &dyn Neighbours) -> Result<()> {
         let mut paths = vec![path::child(&self.folder, "terraform.tfvars")];
-        paths.extend(neighbours.matching(&path::child(&self.folder, "*.auto.tfvars"))?);
+        paths.extend_from_slice(&neighbours.matching(&path::child(&self.folder, "*.auto.tfvars"))?);
         for path in paths {
             if let Some(file) = neighbours.shared_file(&path)? {
                 self.add_values("var", parse(&file)?, &LineStarts::of(&file));

@@ -58,9 +58,10 @@ fn files_beside(
         _ => glob,
     };
     let paths = neighbours.matching(&path::child(file.folder(), glob));
-    let paths = paths.unwrap_or_default().into_iter();
     paths
-        .filter_map(|path| neighbours.file(&path).ok().flatten())
+        .unwrap_or_default()
+        .iter()
+        .filter_map(|path| neighbours.file(path).ok().flatten())
         .collect()
 }
 

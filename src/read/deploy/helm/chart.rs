@@ -97,8 +97,9 @@ impl<'a> ChartLoader<'a> {
         for path in self
             .neighbours
             .matching(&path::child(folder, "templates/**"))?
+            .iter()
         {
-            match self.take(&path) {
+            match self.take(path) {
                 Ok(file) => templates.extend(file),
                 Err(problem) => self.facts.leave_unread("Helm template", problem),
             }
@@ -137,8 +138,9 @@ impl<'a> ChartLoader<'a> {
         for path in self
             .neighbours
             .matching(&path::child(folder, "charts/*/Chart.yaml"))?
+            .iter()
         {
-            if let Some(file) = self.take(&path)?
+            if let Some(file) = self.take(path)?
                 && let Some(metadata) = file.documents()?.first()
             {
                 unpacked.push((metadata.clone(), file.clone()));

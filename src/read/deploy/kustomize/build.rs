@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::select::ObjectSelector;
 use super::{generate, json_patch, merge, replace, transform};
 use crate::facts::Facts;
@@ -70,8 +72,8 @@ impl<'a> Kustomizer<'a> {
         };
         let paths = self.neighbours.matching(&path::child(folder, pattern))?;
         let tops = paths.iter().filter(|own| is_top_of_a_tool(own));
-        let tops: Vec<&str> = tops.map(|own| path::folder(own)).collect();
-        for path in &paths {
+        let tops: HashSet<&str> = tops.map(|own| path::folder(own)).collect();
+        for path in paths.iter() {
             let mut above = path::ancestors(path::folder(path)).filter(|own| tops.contains(own));
             match (above.next(), above.next()) {
                 (None, _) => manifests.extend(self.plain_manifests(path)?),

@@ -48,9 +48,9 @@ fn glob(
     // In Helm, `**.yaml` reaches into folders too.
     let pattern = pattern.replace("**.", "**/*.");
     let files = Value::empty_map();
-    for path in neighbours.matching(&pattern)? {
-        let name = path.strip_prefix(&path::child(folder, "")).unwrap_or(&path);
-        files.set(name, content(&path, neighbours, allowance)?);
+    for path in neighbours.matching(&pattern)?.iter() {
+        let name = path.strip_prefix(&path::child(folder, "")).unwrap_or(path);
+        files.set(name, content(path, neighbours, allowance)?);
     }
     Ok(files)
 }

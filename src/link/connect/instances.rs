@@ -1,0 +1,91 @@
+//! The components that are one product, and which of them a client without an address means.
+
+use foldhash::HashMap;
+
+use crate::facts::Realm;
+use crate::link::namesakes::sole;
+use crate::link::system::{ComponentId, System};
+use crate::link::unify::stem;
+use crate::text::Text;
+
+/// The components that are one product.
+pub struct Instances<'f> {
+    /// In rising order.
+    all: Vec<ComponentId>,
+    by_realm: HashMap<&'f Realm, Vec<ComponentId>>,
+    stems: Vec<Text>,
+    /// Each ending of each stem, as a position and an offset, in the order of their texts. Those
+    /// that start with one name lie together.
+    endings: Vec<(usize, usize)>,
+}
+
+impl<'f> Instances<'f> {
+    pub fn new(all: Vec<ComponentId>, system: &System<'f>) -> Self {
+        let mut by_realm: HashMap<&Realm, Vec<ComponentId>> = HashMap::default();
+        for &id in &all {
+            for realm in realms_of(id, system) {
+                by_realm.entry(realm).or_default().push(id);
+            }
+        }
+        let stems = Vec::from_iter(all.iter().map(|&id| stem(&system[id].name)));
+        let mut endings = Vec::new();
+        for (position, stem) in stems.iter().enumerate() {
+            endings.extend(stem.char_indices().map(|(offset, _)| (position, offset)));
+        }
+        endings.sort_by_key(|&(position, offset)| &stems[position][offset..]);
+        Self {
+            all,
+            by_realm,
+            stems,
+            endings,
+        }
+    }
+
+    pub fn contains(&self, component: ComponentId) -> bool {
+        self.all.binary_search(&component).is_ok()
+    }
+
+    pub fn has_any_but(&self, user: ComponentId) -> bool {
+        self.all.iter().any(|&other| other != user)
+    }
+
+    /// The only instance, the only one that is named after its user, or the only one that is
+    /// deployed with it. The numbered members of a cluster count as its first.
+    pub fn meant_by(&self, user: ComponentId, system: &System<'f>) -> Option<ComponentId> {
+        let is_other = |id: &ComponentId| *id != user;
+        let realms = realms_of(user, system);
+        let beside = realms
+            .filter_map(|realm| self.by_realm.get(realm))
+            .flatten();
+        sole_cluster(self.all.iter().copied().filter(is_other), system)
+            .or_else(|| sole(self.named_after(&system[user].name).filter(is_other)))
+            .or_else(|| sole_cluster(beside.copied().filter(is_other), system))
+    }
+
+    fn named_after(&self, name: &str) -> impl Iterator<Item = ComponentId> {
+        let name = stem(name);
+        let text = |&(position, offset): &(usize, usize)| &self.stems[position][offset..];
+        let start = self
+            .endings
+            .partition_point(|own| text(own) < name.as_str());
+        let from_there = self.endings[start..].iter();
+        let found = from_there.take_while(move |own| text(own).starts_with(name.as_str()));
+        found.map(|&(position, _)| self.all[position])
+    }
+}
+
+fn realms_of<'f>(id: ComponentId, system: &System<'f>) -> impl Iterator<Item = &'f Realm> {
+    system[id]
+        .declarations
+        .iter()
+        .map(|own| &own.fact.unit.realm)
+}
+
+fn sole_cluster(
+    mut components: impl Iterator<Item = ComponentId>,
+    system: &System<'_>,
+) -> Option<ComponentId> {
+    let first = components.next()?;
+    let is_one = components.all(|other| system[other].is_in_cluster_with(&system[first]));
+    is_one.then_some(first)
+}

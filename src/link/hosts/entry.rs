@@ -1,0 +1,228 @@
+//! One meaning of a host name, and how near that is to whoever asks.
+
+use std::cmp::Reverse;
+
+use crate::facts::{Behind, Declaration, Front, Platform, Realm};
+use crate::link::namesakes::Tie;
+use crate::link::system::{ComponentId, System};
+use crate::text::{Text, path};
+
+/// How near an answer is to the one who asks. The first of these that anything has wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    /// The platform's own DNS gives this answer.
+    Exact,
+    /// It is in the same deployment, though under no name that is sure to hold there.
+    Beside,
+    /// One of the two leaves its namespace to whoever applies it.
+    Unplaced,
+    Elsewhere,
+    /// A front with nothing behind it.
+    Hollow,
+}
+
+/// One meaning of a host name.
+pub struct HostEntry<'f> {
+    pub realm: &'f Realm,
+    pub meaning: Meaning<'f>,
+}
+
+/// What has a host name.
+pub enum Meaning<'f> {
+    Unit {
+        component: ComponentId,
+        declaration: &'f Declaration,
+        /// The only network on which the name holds.
+        network: Option<&'f Text>,
+    },
+    Front {
+        front: &'f Front,
+        behind: Vec<ComponentId>,
+    },
+}
+
+/// One way to read a host as a name in a namespace.
+pub struct HostSpelling<'a> {
+    pub name: &'a str,
+    namespace: Option<&'a str>,
+    /// The host is a pod below that name.
+    pod: Option<&'a str>,
+}
+
+impl<'f> HostEntry<'f> {
+    pub fn front(&self) -> Option<&'f Front> {
+        match self.meaning {
+            Meaning::Front { front, .. } => Some(front),
+            Meaning::Unit { .. } => None,
+        }
+    }
+
+    pub fn components(&self) -> Vec<ComponentId> {
+        match &self.meaning {
+            Meaning::Unit { component, .. } => vec![*component],
+            Meaning::Front { behind, .. } => behind.clone(),
+        }
+    }
+
+    pub fn ties(&self, system: &System<'_>) -> Vec<Tie<'f>> {
+        let mut ties = system.ties_of(self.realm);
+        if let Meaning::Unit {
+            declaration,
+            network,
+            ..
+        } = self.meaning
+        {
+            let networks = declaration.networks.iter().chain(network);
+            ties.extend(networks.map(|own| Tie::Network(own)));
+        }
+        ties
+    }
+
+    /// The lower, the nearer. `None` if the asker cannot mean this.
+    pub fn rank(
+        &self,
+        spelling: &HostSpelling<'_>,
+        host: &str,
+        asker: &Declaration,
+        system: &System<'_>,
+    ) -> Option<impl Ord + Copy + use<>> {
+        let distance = self.distance(spelling, host, asker, system)?;
+        let kinship = Kinship::of(self.realm, &asker.unit.realm, system);
+        Some((distance, Reverse(kinship)))
+    }
+
+    fn distance(
+        &self,
+        spelling: &HostSpelling<'_>,
+        host: &str,
+        asker: &Declaration,
+        system: &System<'_>,
+    ) -> Option<Distance> {
+        if let Some(pod) = spelling.pod {
+            let is_numbered = pod
+                .rsplit_once('-')
+                .is_some_and(|(_, number)| number.parse::<u16>().is_ok());
+            self.front()
+                .filter(|front| front.is_headless || is_numbered)?;
+        }
+        let placed = match spelling.namespace {
+            Some(namespace) => self.distance_in(namespace, host)?,
+            None => self.distance_from(asker, system)?,
+        };
+        Some(match &self.meaning {
+            Meaning::Front { front, behind }
+                if behind.is_empty() && !matches!(front.behind, Behind::Host(_)) =>
+            {
+                Distance::Hollow
+            }
+            Meaning::Unit { .. } if self.realm.platform == Platform::Kubernetes => {
+                placed.max(Distance::Beside)
+            }
+            _ => placed,
+        })
+    }
+
+    fn distance_in(&self, namespace: &str, host: &str) -> Option<Distance> {
+        let is_cluster_name = without_cluster_suffix(host).is_some();
+        // A public name such as `redis.io` is no Service in a namespace.
+        let may_be_inner = is_cluster_name || namespace.len() > 3;
+        match (self.realm.platform, self.realm.namespace.as_deref()) {
+            (Platform::Kubernetes, Some(own)) => (own == namespace).then_some(Distance::Exact),
+            (Platform::Kubernetes, None) => may_be_inner.then_some(Distance::Unplaced),
+            _ => is_cluster_name.then_some(Distance::Elsewhere),
+        }
+    }
+
+    fn distance_from(&self, asker: &Declaration, system: &System<'_>) -> Option<Distance> {
+        let from = &asker.unit.realm;
+        match (&self.meaning, from.platform, self.realm.platform) {
+            (_, Platform::Kubernetes, Platform::Kubernetes) => {
+                match (&from.namespace, &self.realm.namespace) {
+                    (own, other) if own == other => Some(Distance::Exact),
+                    (None, _) | (_, None) => Some(Distance::Unplaced),
+                    _ => system
+                        .are_variants(from, self.realm)
+                        .then_some(Distance::Elsewhere),
+                }
+            }
+            (
+                Meaning::Unit {
+                    network: Some(network),
+                    ..
+                },
+                Platform::Compose,
+                _,
+            ) => asker.networks.contains(network).then_some(Distance::Exact),
+            (Meaning::Unit { declaration, .. }, Platform::Compose, Platform::Compose) => {
+                let shares_a_network = declaration
+                    .networks
+                    .iter()
+                    .any(|network| asker.networks.contains(network));
+                Some(match (shares_a_network, from == self.realm) {
+                    (true, _) => Distance::Exact,
+                    (false, true) => Distance::Beside,
+                    (false, false) => Distance::Elsewhere,
+                })
+            }
+            _ => Some(Distance::Elsewhere),
+        }
+    }
+}
+
+impl<'a> HostSpelling<'a> {
+    /// What a meaning may have in common with an asker that spells a host so.
+    pub fn ties(&self, asker: &'a Declaration, system: &System<'_>) -> Vec<Tie<'a>> {
+        let mut ties = system.ties_of(&asker.unit.realm);
+        ties.extend([Tie::Namespace(self.namespace), Tie::Namespace(None)]);
+        ties.extend(asker.networks.iter().map(|own| Tie::Network(own)));
+        ties
+    }
+}
+
+/// How closely two realms belong together, to choose among answers at one distance.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Kinship {
+    are_the_same: bool,
+    are_variants: bool,
+    shared_folders: usize,
+}
+
+impl Kinship {
+    fn of(one: &Realm, other: &Realm, system: &System<'_>) -> Self {
+        Self {
+            are_the_same: one == other,
+            are_variants: system.are_variants(one, other),
+            shared_folders: path::shared_depth(&one.folder, &other.folder),
+        }
+    }
+}
+
+pub fn without_cluster_suffix(host: &str) -> Option<&str> {
+    host.split_once(".svc.")
+        .map(|(short, _)| short)
+        .or(host.strip_suffix(".svc"))
+}
+
+/// A host as it is, and as `name.namespace`, `pod.name` or `pod.name.namespace`.
+pub fn spellings(host: &str) -> Vec<HostSpelling<'_>> {
+    let spelling = |name, namespace, pod| HostSpelling {
+        name,
+        namespace,
+        pod,
+    };
+    let labels: Vec<&str> = without_cluster_suffix(host)
+        .unwrap_or(host)
+        .split('.')
+        .collect();
+    let mut all = vec![spelling(host, None, None)];
+    match labels[..] {
+        [name] if name != host => all.push(spelling(name, None, None)),
+        [first, second] => all.extend([
+            spelling(first, Some(second), None),
+            spelling(second, None, Some(first)),
+        ]),
+        [pod, name, namespace] => all.push(spelling(name, Some(namespace), Some(pod))),
+        _ => {}
+    }
+    all
+}
