@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use crate::facts::{Product, UNKNOWN_PART};
 use crate::graph::NodeKind;
-use crate::text::{self, Text};
+use crate::text::{self, Text, fixed_regex};
 
 /// What the keys of addresses end with.
 const ADDRESS_WORDS: [&str; 24] = [
@@ -160,7 +160,7 @@ fn in_text(text: &str, sense: KeySense) -> Vec<Address> {
         let keyed =
             r"\b(?:host|server|data source|addr|address) ?= ?(?:tcp:)?(?<keyed>[\w.:\x01-]+)";
         let pair = r"(?<pair>[\w.\x01-]+:[0-9]+)\b(?<more>:[0-9])?";
-        Regex::new(&format!("(?i){url}|{keyed}|{pair}")).expect("the pattern is fixed")
+        fixed_regex(&format!("(?i){url}|{keyed}|{pair}"))
     });
     let mut found = Vec::new();
     if !text.contains([':', '=']) {
@@ -232,8 +232,7 @@ fn database_in_path(path: &str) -> Option<Text> {
 /// The database of `Server=db;Database=shop`, or of Go's `tcp(db:3306)/shop`.
 fn keyed_database(text: &str, after_host: &str) -> Option<Text> {
     static KEYED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\b(?:database|dbname|initial catalog) ?= ?([\w-]+)(?:$|[\s;])")
-            .expect("the pattern is fixed")
+        fixed_regex(r"(?i)\b(?:database|dbname|initial catalog) ?= ?([\w-]+)(?:$|[\s;])")
     });
     let keyed = KEYED.captures(text).map(|found| Text::from(&found[1]));
     let keyed = keyed.filter(|name| name.chars().count() <= LONGEST_DATABASE);

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::facts::UNKNOWN_PART;
 use crate::graph::http_method;
-use crate::text::{self, Text};
+use crate::text::{self, Text, fixed_regex};
 
 /// Where a URL leads, before its path.
 #[derive(Debug, PartialEq)]
@@ -62,7 +62,7 @@ pub fn route(path: &str) -> Text {
         let group = r"\(\?P?<(\w+)>(?:[^()]|\([^()]*\))*\)";
         let braces = r"\{\**(\w*)(?:[^{}]|\{[^{}]*\})*\}";
         let others = r"<(?:\w+:)?(\w+)>|\[+\.*(\w+)\]+|(?:^|/)[:*](\w+)(?:\([^()]*\))?\??";
-        Regex::new(&format!("{group}|{braces}|{others}")).expect("the pattern is fixed")
+        fixed_regex(&format!("{group}|{braces}|{others}"))
     });
     let plain = PARAMETER.replace_all(path, |found: &regex::Captures<'_>| {
         let name = found

@@ -7,6 +7,7 @@ mod words;
 
 use std::borrow::{Borrow, Cow};
 
+use regex::Regex;
 pub use secrets::{REDACTED, names_a_secret, redact};
 use unicode_normalization::UnicodeNormalization;
 pub use words::{all_bytes, has_word, is_among, squashed, words};
@@ -79,6 +80,11 @@ pub fn first_few(items: &[impl AsRef<str>], limit: usize) -> String {
         0 => named.join(", "),
         more => format!("{} and {more} more", named.join(", ")),
     }
+}
+
+/// For a pattern that is part of the program, and has nothing of the user's.
+pub fn fixed_regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is fixed")
 }
 
 /// A hash that is the same in every release and on every machine.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::fixed_regex;
 use super::words::{all_bytes, words};
 
 pub const REDACTED: &str = "REDACTED";
@@ -83,7 +84,7 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?<before>jdbc:oracle:[a-z]+:)\S+(?<after>@)".into(),
     ]
     .iter()
-    .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
+    .map(|pattern| fixed_regex(pattern))
     .collect()
 });
 
@@ -94,7 +95,7 @@ fn may_hold_a_credential(text: &str) -> bool {
             r#"(?i-u)[@=]|--|bearer |"#,
             r#"(?:word|wd|phrase|secret|token|key|ture|tial|tion)\\?["']? ?:"#
         );
-        Regex::new(pattern).expect("the pattern is fixed")
+        fixed_regex(pattern)
     });
     let bytes = text.as_bytes();
     let is_after_a_key =

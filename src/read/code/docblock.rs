@@ -7,13 +7,12 @@ use regex::Regex;
 use super::sift;
 use super::site::Site;
 use crate::facts::{Argument, Expr};
+use crate::text::fixed_regex;
 
 /// `line` is the comment's first.
 pub fn annotations(comment: &str, line: usize) -> Vec<Site> {
-    static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"@([A-Z][\w\\]*)(?:\(((?:"[^"]*"|[^()"])*)\))?"#)
-            .expect("the pattern is fixed")
-    });
+    static ANNOTATION: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r#"@([A-Z][\w\\]*)(?:\(((?:"[^"]*"|[^()"])*)\))?"#));
     let sites = ANNOTATION.captures_iter(comment).map(|found| Site {
         arguments: arguments(found.get(2).map_or("", |list| list.as_str())),
         ..Site::named(&found[1].replace('\\', "."), line)
@@ -23,10 +22,8 @@ pub fn annotations(comment: &str, line: usize) -> Vec<Site> {
 
 /// Each is a string or a list of strings, and may have a name.
 fn arguments(list: &str) -> Vec<Argument> {
-    static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:(\w+)\s*=\s*)?("[^"]*"|\{(?:"[^"]*"|[^{}"])*\})"#)
-            .expect("the pattern is fixed")
-    });
+    static ARGUMENT: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r#"(?:(\w+)\s*=\s*)?("[^"]*"|\{(?:"[^"]*"|[^{}"])*\})"#));
     let arguments = ARGUMENT.captures_iter(list).map(|found| {
         let mut strings: Vec<Expr> = found[2]
             .split('"')

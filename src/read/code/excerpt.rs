@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::language::Language;
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 /// Of a Vue or Svelte component, the script, on the lines where it stands.
 pub fn script_of<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
@@ -26,8 +26,8 @@ pub fn script_of<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
 /// "publish", and would otherwise have every file parsed.
 pub fn outside_comments(language: Language, text: &str) -> Vec<&str> {
     static SLASHED: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r"(?m)^[ \t]*(?://.*|/\*+\s(?s:.*?)(?:\*/|\z))"));
-    static HASHED: LazyLock<Regex> = LazyLock::new(|| fixed(r"(?m)^[ \t]*#[ \t].*"));
+        LazyLock::new(|| fixed_regex(r"(?m)^[ \t]*(?://.*|/\*+\s(?s:.*?)(?:\*/|\z))"));
+    static HASHED: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?m)^[ \t]*#[ \t].*"));
     match language {
         // It has annotations in its comments.
         Language::Php => vec![text],
@@ -42,7 +42,7 @@ pub fn without_header(language: Language, text: &str) -> Cow<'_, str> {
     static HEADER: LazyLock<Regex> = LazyLock::new(|| {
         let block_comment = r"/\*[^*]*\*+(?:[^/*][^*]*\*+)*/";
         let statement = r"(?:package|import) [A-Za-z0-9_.* ]+;";
-        fixed(&format!(r"\A(?:\s|//.*|{block_comment}|{statement})*"))
+        fixed_regex(&format!(r"\A(?:\s|//.*|{block_comment}|{statement})*"))
     });
     if language != Language::Java {
         return text.into();
@@ -54,10 +54,6 @@ pub fn without_header(language: Language, text: &str) -> Cow<'_, str> {
 
 fn line_ends_of(text: &str) -> String {
     "\n".repeat(text.matches('\n').count())
-}
-
-fn fixed(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is fixed")
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ use super::{Family, Neighbours, Reader, SourceFile};
 use crate::facts::{Facts, Module};
 use crate::graph::Basis;
 use crate::problem::{Place, Problem, Result};
-use crate::text::{Text, has_word, path, redact};
+use crate::text::{Text, fixed_regex, has_word, path, redact};
 
 pub const READER: Reader = Reader {
     name: "code",
@@ -202,8 +202,7 @@ impl Program<'_> {
 /// they are found in every file, without a parse.
 fn note_go_package(text: &str, module: &mut Module) {
     static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^(?:import|\t)\s*(?:[\w.]+ )?"([^"\s]+/[^"\s]+)"\s*(?://.*)?$"#)
-            .expect("the pattern is fixed")
+        fixed_regex(r#"(?m)^(?:import|\t)\s*(?:[\w.]+ )?"([^"\s]+/[^"\s]+)"\s*(?://.*)?$"#)
     });
     let head = text.split("\nfunc ").next().unwrap_or(text);
     module.imports = IMPORT

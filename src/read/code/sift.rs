@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::facts::{Argument, Expr, UNKNOWN_PART};
 use crate::graph::http_method;
-use crate::text;
+use crate::text::{self, fixed_regex};
 
 /// Longer text is prose, markup or data.
 const MAX_LITERAL_BYTES: usize = 300;
@@ -120,7 +120,7 @@ fn names_an_address(name: &str) -> bool {
         connectionstring";
     static ANY_WORD: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = format!("(?i-u){}", WORDS.replace(' ', "|"));
-        Regex::new(&pattern).expect("the pattern is fixed")
+        fixed_regex(&pattern)
     });
     ANY_WORD.is_match(name)
 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use regex::Regex;
 
 use crate::facts::{UNKNOWN_PART, Verb};
-use crate::text::has_word;
+use crate::text::{fixed_regex, has_word};
 
 /// Words that follow `FROM` or `UPDATE` without being tables.
 const KEYWORDS: &str =
@@ -24,8 +24,7 @@ pub fn is_sql(text: &str) -> bool {
             r"|with\s+(?:recursive\s+)?\w+\s+as\s*\(",
             r"|create\s+table\s|alter\s+table\s|truncate\s+table\s)",
         );
-        Regex::new(&format!(r"(?s)^(?:\s|\(|--[^\n]*\n)*(?:{forms})"))
-            .expect("the pattern is fixed")
+        fixed_regex(&format!(r"(?s)^(?:\s|\(|--[^\n]*\n)*(?:{forms})"))
     });
     text.len() > 12 && text.contains([' ', '\n']) && STATEMENT.is_match(text)
 }
@@ -43,7 +42,7 @@ pub fn tables(sql: &str) -> Vec<(Verb, String, usize)> {
         let name = r#"[\w."`\[\]\x01]+"#;
         let verb = format!("(?<defines>{defines})|(?<writes>{writes})|from|join");
         let pattern = format!(r"(?i){skipped}|\b(?:{verb})\s+(?<name>{name})(?<call>\()?");
-        Regex::new(&pattern).expect("the pattern is fixed")
+        fixed_regex(&pattern)
     });
     let words: HashSet<&str> = sql.split_whitespace().collect();
     let own_names = common_expressions(sql);
@@ -68,8 +67,7 @@ pub fn tables(sql: &str) -> Vec<(Verb, String, usize)> {
 
 /// The names that `WITH` gives to queries.
 fn common_expressions(sql: &str) -> Vec<String> {
-    static NAMED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)\b(\w+)\s+as\s*\(").expect("the pattern is fixed"));
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?i)\b(\w+)\s+as\s*\("));
     NAMED
         .captures_iter(sql)
         .map(|found| found[1].to_lowercase())

@@ -11,7 +11,7 @@ use crate::problem::Place;
 use crate::problem::Result;
 use crate::read::syntax::decode::Lines;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Prisma",
@@ -23,8 +23,7 @@ pub const READER: Reader = Reader {
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\b(model|datasource)\s+(\w+)\s*\{((?:"(?:[^"\\\n]|\\.)*"|[^}"])*)"#)
-            .expect("the pattern is fixed")
+        fixed_regex(r#"\b(model|datasource)\s+(\w+)\s*\{((?:"(?:[^"\\\n]|\\.)*"|[^}"])*)"#)
     });
     let text = comments::without_slashed(&file.text);
     let mut facts = Facts::new(Basis::Contract);

@@ -10,7 +10,7 @@ use crate::graph::Basis;
 use crate::problem::Result;
 use crate::read::syntax::decode::Lines;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Protobuf",
@@ -24,7 +24,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
         let declaration = r"\bservice\s+(?<service>\w+)\s*\{|\brpc\s+(?<method>\w+)\s*\(";
         let route = r#"\b(?<verb>get|post|put|patch|delete)\)?\s*[:=]\s*"(?<path>/[^"\s]*)""#;
-        Regex::new(&format!(r#""[^"\n]*"|{declaration}|{route}"#)).expect("the pattern is fixed")
+        fixed_regex(&format!(r#""[^"\n]*"|{declaration}|{route}"#))
     });
     let text = comments::without_slashed(&file.text);
     // Health checks and reflection are gRPC's own, and every server has them.

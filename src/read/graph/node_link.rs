@@ -15,7 +15,7 @@ use crate::problem::{Place, Problem, Result};
 use crate::read::syntax::decode::Lines;
 use crate::read::syntax::json;
 use crate::read::{Family, Neighbours, Notation, Reader, SourceFile, is_json};
-use crate::text::{self, Text, path};
+use crate::text::{self, Text, fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "node-link graph",
@@ -100,9 +100,8 @@ pub fn has_own_keys(text: &str) -> bool {
 
 /// Python writes `NaN` and `Infinity`, which JSON does not have.
 fn without_pythons_numbers(text: &str) -> Cow<'_, str> {
-    static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"("(?:[^"\\]|\\.)*")|NaN|-?Infinity"#).expect("the pattern is fixed")
-    });
+    static STRING_OR_NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r#"("(?:[^"\\]|\\.)*")|NaN|-?Infinity"#));
     if !text.contains("NaN") && !text.contains("Infinity") {
         return text.into();
     }

@@ -8,7 +8,7 @@ use crate::facts::{Facts, OwnerRule};
 use crate::graph::Basis;
 use crate::problem::Result;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::{self, Text, path};
+use crate::text::{self, Text, fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "CODEOWNERS",
@@ -40,11 +40,9 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
 
 /// Each rule, after its line.
 fn rules(text: &str, top: &str) -> Vec<(usize, OwnerRule)> {
-    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^\^?\[([^\]]+)\](?:\[\d+\])?(\s.*|)$").expect("the pattern is fixed")
-    });
-    static ENTRY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^((?:\\.|\S)+)(.*)$").expect("the pattern is fixed"));
+    static HEADING: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"^\^?\[([^\]]+)\](?:\[\d+\])?(\s.*|)$"));
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^((?:\\.|\S)+)(.*)$"));
     let mut sections = vec![String::new()];
     let mut section = 0;
     let mut default_owner = None;

@@ -13,7 +13,7 @@ use crate::problem::Place;
 use crate::problem::Result;
 use crate::read::syntax::env::Variables;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::{self, Text, path};
+use crate::text::{self, Text, fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Dockerfile",
@@ -84,8 +84,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
 }
 
 fn instructions(file: &SourceFile) -> Vec<Instruction> {
-    static HEREDOC: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\s<<-?["']?([A-Za-z_]\w*)"#).expect("the pattern is fixed"));
+    static HEREDOC: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r#"\s<<-?["']?([A-Za-z_]\w*)"#));
     let trimmed = file.text.lines().map(str::trim).enumerate();
     let mut lines = trimmed.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let mut instructions = Vec::new();
@@ -188,9 +187,8 @@ impl BuildStage {
 
 /// `A=1 B="2 3"`, or the older `A 1`.
 fn assignments(arguments: &str) -> Vec<(&str, &str)> {
-    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"([\w.:-]+)=("(?:[^"\\]|\\.)*"|'[^']*'|\S*)"#).expect("the pattern is fixed")
-    });
+    static ASSIGNMENT: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r#"([\w.:-]+)=("(?:[^"\\]|\\.)*"|'[^']*'|\S*)"#));
     match arguments.split_once(char::is_whitespace) {
         Some((key, value)) if !key.contains('=') => vec![(key, value.trim())],
         _ => {

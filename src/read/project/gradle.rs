@@ -11,7 +11,7 @@ use crate::facts::{Facts, Nature};
 use crate::problem::Result;
 use crate::read::syntax::yaml::Yaml;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::{self, path};
+use crate::text::{self, fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Gradle",
@@ -34,7 +34,7 @@ static DEPENDENCY: LazyLock<Regex> = LazyLock::new(|| {
             r#"(?::|["']\s*,\s*(?:name\s*[:=]\s*)?["'])(?<artifact>[\w.-]+)"#
         ),
     ];
-    Regex::new(&format!("{scope}(?:{})", forms.join("|"))).expect("the pattern is fixed")
+    fixed_regex(&format!("{scope}(?:{})", forms.join("|")))
 });
 
 static PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -44,12 +44,11 @@ static PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
         r#"\b(kotlin)\("jvm"#,
         r"^\s*(application|war)\b",
     ];
-    Regex::new(&forms.join("|")).expect("the pattern is fixed")
+    fixed_regex(&forms.join("|"))
 });
 
-static DESCRIPTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^description\s*=?\s*["']+(.*?)["']+\s*$"#).expect("the pattern is fixed")
-});
+static DESCRIPTION: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r#"(?m)^description\s*=?\s*["']+(.*?)["']+\s*$"#));
 
 fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>> {
     let mut manifest = ProjectFile::new(file, "java");

@@ -15,6 +15,7 @@ use crate::read::SourceFile;
 use crate::read::syntax::decode::{Lines, toml_problem};
 use crate::read::syntax::json;
 use crate::read::syntax::yaml::{Content, Pair, Yaml};
+use crate::text::fixed_regex;
 
 /// No project file nests deeper.
 const MAX_DEPTH: usize = 64;
@@ -23,8 +24,7 @@ const MAX_DEPTH: usize = 64;
 pub fn json(file: &SourceFile, facts: &mut Facts) -> Yaml {
     // A string ends with its line, so that a missing quote spoils nothing else.
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?<string>"(?:[^"\\\n]|\\.)*")(?<colon>\s*:)?|[{}\[\]]|true"#)
-            .expect("the pattern is fixed")
+        fixed_regex(r#"(?<string>"(?:[^"\\\n]|\\.)*")(?<colon>\s*:)?|[{}\[\]]|true"#)
     });
     if let Err(problem) = json::parse::<IgnoredAny>(file, &file.text) {
         admit(problem, file, facts);

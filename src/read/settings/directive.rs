@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::fixed_regex;
+
 const MAX_DEPTH: usize = 32;
 
 /// One statement of such a file.
@@ -29,7 +31,7 @@ impl Directive {
             let quoted = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#;
             // Braces are part of a word in `${HOST}`, `{$HOST}` and `{path}`.
             let word = r"(?:\{\{[^{}\n]*\}\}|\{[^\s{};]+\}|[^\s{};])+";
-            Regex::new(&format!(r"#.*|{quoted}|{word}|[{{}};\n]")).expect("the pattern is fixed")
+            fixed_regex(&format!(r"#.*|{quoted}|{word}|[{{}};\n]"))
         });
         let mut builder = DirectiveBuilder::default();
         let mut line = 1;

@@ -11,7 +11,7 @@ use super::speaker::{Speaker, read_with};
 use crate::facts::{Facts, UNKNOWN_PART};
 use crate::problem::Result;
 use crate::read::{Family, Neighbours, Reader, SourceFile, is_data};
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "nginx",
@@ -152,9 +152,8 @@ fn state_pass(pass: &Directive, scope: &BlockScope, upstreams: &Upstreams, speak
 impl BlockScope {
     /// Names in capitals are left as placeholders: `envsubst` fills them in before nginx starts.
     fn fill(&self, text: &str) -> String {
-        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\$\{(\w+)\}|\$(\w+)|\{\{.*?\}\}").expect("the pattern is fixed")
-        });
+        static VARIABLE: LazyLock<Regex> =
+            LazyLock::new(|| fixed_regex(r"\$\{(\w+)\}|\$(\w+)|\{\{.*?\}\}"));
         let text = &text[..text.floor_char_boundary(MAX_VALUE_BYTES)];
         let filled = VARIABLE.replace_all(text, |found: &Captures<'_>| {
             let name = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());

@@ -10,7 +10,7 @@ use super::speaker::{Speaker, read_with};
 use crate::facts::{Channel, Expr, Facts, Product, Verb};
 use crate::problem::Result;
 use crate::read::{Family, Neighbours, Reader, SourceFile, is_data};
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "service settings",
@@ -129,10 +129,8 @@ fn state_adapter(section: &KeyTree, speaker: &mut Speaker) {
 
 /// Writes ERB's `<%= ENV["A"] %>` and Symfony's `%env(A)%` as `${A}`. The lines stay as they are.
 fn with_plain_placeholders(text: &str) -> String {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)<%(?<code>.*?)%>|%env\((?:[\w.]*:)*(?<name>\w+)\)%")
-            .expect("the pattern is fixed")
-    });
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"(?s)<%(?<code>.*?)%>|%env\((?:[\w.]*:)*(?<name>\w+)\)%"));
     let replaced = TAG.replace_all(text, |tag: &Captures<'_>| {
         let code = tag.name("code").map_or("", |code| code.as_str());
         let value = match tag.name("name") {
@@ -148,8 +146,7 @@ fn erb_value(code: &str) -> String {
     static LOOKUP: LazyLock<Regex> = LazyLock::new(|| {
         let default = r#"(?:["'](?<text>[^"'#{}\s]*)["']|(?<number>[0-9]+))"#;
         let lookup = r#"^\s*ENV(?:\[|\.fetch[( ])\s*["'](?<name>\w+)["']"#;
-        Regex::new(&format!(r"{lookup}[\])\s]*(?:(?:,|\|\||\{{)\s*{default})?"))
-            .expect("the pattern is fixed")
+        fixed_regex(&format!(r"{lookup}[\])\s]*(?:(?:,|\|\||\{{)\s*{default})?"))
     });
     let Some(found) = LOOKUP.captures(code) else {
         // No setting has this name, so the value is unknown.

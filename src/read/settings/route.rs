@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 
 use crate::facts::{Expr, Forward, UNKNOWN_PART, Unit};
-use crate::text;
+use crate::text::{self, fixed_regex};
 
 /// Stands for the rest of a request's path while a regular expression is tried on it.
 const REST: &str = "/restofthepath";
@@ -74,8 +74,7 @@ impl PathMapping {
 
     /// Groups may be written `$1`, `\1`, `${name}` or `$\{name}` in the replacement.
     pub fn rewrite(&mut self, regex: &str, replacement: &str) {
-        static NUMBERED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"[$\\]([0-9])").expect("the pattern is fixed"));
+        static NUMBERED: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"[$\\]([0-9])"));
         let regex = RegexBuilder::new(regex).size_limit(MAX_REGEX_BYTES).build();
         let is_short = self.sent.len().max(replacement.len()) < MAX_PATH_BYTES;
         let Some(regex) = regex.ok().filter(|_| is_short) else {

@@ -11,7 +11,7 @@ use crate::facts::{Expr, Facts, Unit, UnitName};
 use crate::problem::Result;
 use crate::read::syntax::env::Variables;
 use crate::read::{Family, Neighbours, Reader, SourceFile, is_yaml};
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Traefik",
@@ -74,9 +74,8 @@ pub fn state_labels(proxy: &UnitName, host: &str, labels: &Variables, facts: &mu
 
 /// The paths in a rule such as ``Host(`shop`) && PathPrefix(`/api`)``.
 pub fn paths_in_rule(rule: &str) -> impl Iterator<Item = &str> {
-    static MATCHER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^|[^!])Path(?:Prefix)?\(([^)]*)\)").expect("the pattern is fixed")
-    });
+    static MATCHER: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"(?:^|[^!])Path(?:Prefix)?\(([^)]*)\)"));
     let lists = MATCHER.captures_iter(rule).filter_map(|found| found.get(1));
     let words = lists.flat_map(|list| list.as_str().split(['`', '"']));
     words.filter(|word| word.starts_with('/'))

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::yaml::{Content, Pair, Yaml};
 use crate::problem::{Place, Problem, Result};
-use crate::text::Text;
+use crate::text::{Text, fixed_regex};
 
 const MAX_DEPTH: usize = 128;
 /// How many values aliases may add to a file. 500 services that share 200 variables add a tenth.
@@ -40,9 +40,8 @@ pub fn parse_yaml_within(text: &str, holder: &Yaml) -> Result<Vec<Yaml>> {
 
 fn parse(text: &str, file: &Place, quote_tag: Option<&Arc<str>>) -> Result<Vec<Yaml>> {
     // The specification lets a colon be part of an alias's name, and Go does not.
-    static ALIAS_AS_KEY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)((?:^[ -]*|[{,] *)\*[\w-]+):(\s)").expect("the pattern is fixed")
-    });
+    static ALIAS_AS_KEY: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"(?m)((?:^[ -]*|[{,] *)\*[\w-]+):(\s)"));
     // Only after a failure, since the same characters may stand in a string.
     parse_with_repairs(text, file, quote_tag).or_else(|problem| {
         match ALIAS_AS_KEY.replace_all(text, "$1 :$2") {

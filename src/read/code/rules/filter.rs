@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::facts::Expr;
 use crate::problem::{Problem, Result, suggest};
 use crate::read::code::site::{Site, Surroundings};
-use crate::text::{self, Text};
+use crate::text::{self, Text, fixed_regex};
 
 /// One step from a value to another.
 #[derive(Clone, Debug)]
@@ -356,10 +356,8 @@ fn made_by(callee: &Expr) -> Option<&str> {
 
 /// Fills `%s`, `{}`, `{0}` and `{name}` from the arguments that are not the format itself.
 pub fn formatted(format: Expr, site: &Site) -> Expr {
-    static HOLES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"%(?:\((\w+)\))?[0-9.]*[sdvq]|\{(\w*)(?::[^{}]*)?\}")
-            .expect("the pattern is fixed")
-    });
+    static HOLES: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"%(?:\((\w+)\))?[0-9.]*[sdvq]|\{(\w*)(?::[^{}]*)?\}"));
     let Some(text) = format.as_text() else {
         return format;
     };

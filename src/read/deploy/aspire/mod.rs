@@ -13,7 +13,7 @@ use regex::Regex;
 use crate::facts::{Facts, Platform, Realm};
 use crate::problem::{Problem, Result};
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::path;
+use crate::text::{fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Aspire AppHost",
@@ -67,9 +67,8 @@ fn files_beside(
 
 /// The paths of the project files that the AppHost's own refers to.
 fn referenced_projects(file: &SourceFile, neighbours: &dyn Neighbours) -> Vec<String> {
-    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"<ProjectReference\s[^>]*?Include="([^"]+)""#).expect("the pattern is fixed")
-    });
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r#"<ProjectReference\s[^>]*?Include="([^"]+)""#));
     let mut paths = Vec::new();
     for project in files_beside(file, "*.csproj", neighbours) {
         for found in REFERENCE.captures_iter(&project.text) {

@@ -14,7 +14,7 @@ use super::speaker::{Speaker, read_with};
 use crate::facts::{Channel, Expr, Facts, Unit, Verb};
 use crate::problem::Result;
 use crate::read::{Family, Neighbours, Reader, SourceFile, is_yaml};
-use crate::text::{self, path};
+use crate::text::{self, fixed_regex, path};
 
 pub const READER: Reader = Reader {
     name: "Spring settings",
@@ -116,8 +116,7 @@ fn subject_of(path: &str) -> (Unit, &str) {
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     // Maven fills in `@name@` before anything reads the file as YAML.
-    static FILTERED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"([\s="'])@([\w.-]+)@"#).expect("the pattern is fixed"));
+    static FILTERED: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r#"([\s="'])@([\w.-]+)@"#));
     let (unit, profile) = subject_of(file.path());
     let Some(least) = profile::channel_of(profile) else {
         return Ok(None);
