@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::collect::Collected;
 use super::connect::{self, Finder, Lookups};
 use super::connection::Connection;
-use super::evaluate::{CodeFiles, Conduct, Workbench};
+use super::evaluate::{CodeFiles, CodeShelf, Conduct, Workbench};
 use super::parts::{self, Parts, RpcContracts, Served, Survey};
 use super::system::{ComponentId, System};
 use super::{classify, cloud, judge, own, unify};
@@ -71,10 +71,12 @@ impl<'f> Groundwork<'f> {
             || Workbench::new(&facts, &system),
         );
         let ids: Vec<ComponentId> = system.ids().collect();
+        let shelf = CodeShelf::new(&files);
         let conducts: Vec<Conduct<'f>> = ids
             .par_iter()
-            .map(|&id| workbench.conduct_of(id, &files, &system))
+            .map(|&id| workbench.conduct_of(id, &shelf, &system))
             .collect();
+        drop(shelf);
         connect::note_conduct(&conducts, &mut system);
 
         let mut groundwork = Self {
@@ -109,8 +111,9 @@ impl<'f> Groundwork<'f> {
         if edited.len() > MOST_REVISED {
             return None;
         }
+        let shelf = CodeShelf::new(&files);
         let studies = edited.into_par_iter().map(|id| {
-            let conduct = self.workbench.conduct_of(id, &files, system);
+            let conduct = self.workbench.conduct_of(id, &shelf, system);
             let is_alike = connect::look_alike(&conduct, &self.studies[id.0].conduct);
             is_alike.then(|| (id, self.study(id, conduct)))
         });

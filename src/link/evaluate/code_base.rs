@@ -3,148 +3,57 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
-use crate::facts::{Act, Binding, Expr, Fact, Facts, Invocation, Module};
-use crate::graph::Basis;
-use crate::link::collect::{Collected, Said};
-use crate::link::homes::{Holdings, Homes};
+use super::code_files::CodeFile;
+use super::code_index::{CodeIndex, CodeShelf, InFile, endings, in_file, nearest, starting_with};
+use crate::facts::{Binding, Expr, Invocation};
+use crate::link::collect::Said;
+use crate::link::homes::Holdings;
 use crate::text::{Text, has_word, path};
-
-/// Files that stand for their folder when it is imported.
-const FOLDER_FILES: [&str; 3] = ["index", "__init__", "mod"];
 
 /// Every list has these, so a call of one does not lead to a library's method of that name.
 const COLLECTION_METHODS: &str = "Add Remove Clear Contains Find Insert Count";
-
-/// What one file of code says.
-#[derive(Clone, Default)]
-pub struct CodeFile<'f> {
-    pub path: &'f str,
-    pub module: Option<&'f Module>,
-    pub bindings: Vec<Said<'f, Binding>>,
-    invocations: Vec<Said<'f, Invocation>>,
-    pub acts: Vec<Said<'f, Act>>,
-}
-
-impl<'f> CodeFile<'f> {
-    fn of(facts: &'f Facts) -> Self {
-        let basis = facts.basis;
-        let mut file = Self::default();
-        for (fact, place) in facts.iter() {
-            file.path = &place.file;
-            match fact {
-                Fact::Holds(module) => file.module = Some(module),
-                Fact::Binds(fact) => file.bindings.push(Said { fact, place, basis }),
-                Fact::Invokes(fact) => file.invocations.push(Said { fact, place, basis }),
-                Fact::Does(fact) if basis == Basis::Code => {
-                    file.acts.push(Said { fact, place, basis })
-                }
-                _ => {}
-            }
-        }
-        file
-    }
-
-    /// In Go, a folder is one module.
-    pub fn shares_its_folder(&self) -> bool {
-        self.path.ends_with(".go")
-    }
-
-    pub fn is_one_module_with(&self, other: &str) -> bool {
-        self.path == other
-            || self.shares_its_folder() && path::folder(self.path) == path::folder(other)
-    }
-
-    /// The path by which it is imported.
-    fn module_path(&self) -> &'f str {
-        if self.shares_its_folder() || FOLDER_FILES.contains(&path::stem(self.path)) {
-            return path::folder(self.path);
-        }
-        path::without_extension(self.path)
-    }
-}
-
-/// The files of each home.
-#[derive(Clone)]
-pub struct CodeFiles<'f>(HashMap<&'f str, Arc<Vec<CodeFile<'f>>>>);
-
-impl<'f> CodeFiles<'f> {
-    pub fn new(facts: &Collected<'f>, homes: &Homes) -> Self {
-        let housed = facts.code.par_iter().filter_map(|facts| {
-            let file = CodeFile::of(facts);
-            Some((homes.folder_of(file.path)?, file))
-        });
-        let mut by_home: HashMap<&str, Vec<CodeFile<'f>>> = HashMap::default();
-        for (home, file) in housed.collect::<Vec<_>>() {
-            by_home.entry(home).or_default().push(file);
-        }
-        by_home
-            .par_iter_mut()
-            .for_each(|(_, files)| files.sort_by_key(|file| file.path));
-        let shared = by_home.into_iter().map(|(home, all)| (home, Arc::new(all)));
-        Self(shared.collect())
-    }
-
-    /// Puts a file in the place of its older self, and gives its home if it has one.
-    pub fn replace(&mut self, facts: &'f Facts, homes: &Homes) -> Option<&'f str> {
-        let file = CodeFile::of(facts);
-        let home = homes.folder_of(file.path)?;
-        let files = Arc::make_mut(self.0.get_mut(home)?);
-        let old = files.iter_mut().find(|old| old.path == file.path)?;
-        *old = file;
-        Some(home)
-    }
-
-    fn at(&self, home: &str) -> &[CodeFile<'f>] {
-        self.0.get(home).map_or(&[], |files| files)
-    }
-}
 
 /// One component's own files and its libraries'.
 #[derive(Default)]
 pub struct CodeBase<'c, 'f> {
     /// The files whose acts are the component's.
     pub running: Vec<&'c CodeFile<'f>>,
-    by_path: HashMap<&'f str, &'c CodeFile<'f>>,
-    /// By the last part of the path by which they are imported.
-    by_module: HashMap<&'f str, Vec<&'c CodeFile<'f>>>,
-    definitions: HashMap<&'f str, Vec<&'c CodeFile<'f>>>,
-    bindings: HashMap<&'f str, Vec<Said<'f, Binding>>>,
-    containers: HashSet<&'f str>,
-    bases: HashMap<&'f str, Vec<&'f str>>,
+    /// Its own first.
+    indices: Vec<Arc<CodeIndex<'c, 'f>>>,
     heirs: HashMap<&'f str, Vec<&'f str>>,
     invocations: HashMap<&'f str, Vec<Said<'f, Invocation>>>,
 }
 
 impl<'c, 'f> CodeBase<'c, 'f> {
-    pub fn new(files: &'c CodeFiles<'f>, holdings: &Holdings) -> Self {
+    pub fn new(shelf: &CodeShelf<'c, 'f>, holdings: &Holdings) -> Self {
+        let is_foreign = |home: &&Text| !holdings.folders.contains(home);
+        let folders = holdings.folders.iter();
+        let mut own = Vec::from_iter(folders.flat_map(|home| shelf.files.at(home)));
         let mut code = Self::default();
-        let mut own: Vec<&CodeFile<'f>> = holdings
-            .folders
-            .iter()
-            .flat_map(|home| files.at(home))
-            .collect();
-        let borrowed: Vec<&CodeFile<'f>> = holdings
+        code.indices.push(CodeIndex::new(own.clone()).into());
+        let mut seen = HashSet::default();
+        let libraries = holdings
             .libraries
             .iter()
-            .flat_map(|home| files.at(home))
-            .collect();
-        for file in own.iter().chain(&borrowed) {
-            code.index(file);
-        }
-        let layers = holdings.layers.iter();
-        let layers = layers.filter(|layer| !holdings.folders.contains(layer));
-        own.extend(layers.flat_map(|layer| files.at(layer)));
-        if let Some(entry) = &holdings.entry {
-            own.extend(borrowed.iter().filter(|file| {
-                file.module_path() == entry || path::without_extension(file.path) == entry
-            }));
-        }
-        code.running = if borrowed.is_empty() {
-            own
-        } else {
+            .filter(is_foreign)
+            .filter(|home| seen.insert(*home));
+        code.indices
+            .extend(libraries.filter_map(|home| shelf.library(home)));
+
+        let layers = holdings.layers.iter().filter(is_foreign);
+        own.extend(layers.flat_map(|layer| shelf.files.at(layer)));
+        own.extend(
+            holdings
+                .entry
+                .iter()
+                .flat_map(|entry| code.starting_at(entry)),
+        );
+        let has_libraries = code.indices.len() > 1;
+        code.running = if has_libraries {
             code.reached_from(own)
+        } else {
+            own
         };
         for file in code.running.clone() {
             code.index_calls(file);
@@ -152,31 +61,17 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         code
     }
 
-    fn index(&mut self, file: &'c CodeFile<'f>) {
-        if self.by_path.insert(file.path, file).is_some() {
-            return;
-        }
-        self.by_module
-            .entry(path::name(file.module_path()))
-            .or_default()
-            .push(file);
-        for name in file.module.iter().flat_map(|module| &module.defines) {
-            self.definitions.entry(name).or_default().push(file);
-        }
-        for &binding in &file.bindings {
-            let Binding {
-                container,
-                name,
-                value,
-            } = binding.fact;
-            self.containers.insert(container);
-            match value {
-                Expr::Name(base) if name == Binding::BASE => {
-                    self.bases.entry(container).or_default().push(base)
-                }
-                _ => self.bindings.entry(name).or_default().push(binding),
-            }
-        }
+    /// The files of a path without an extension.
+    fn starting_at(&self, entry: &str) -> Vec<&'c CodeFile<'f>> {
+        let start = if entry == "." { "" } else { entry };
+        let near = self
+            .indices
+            .iter()
+            .flat_map(|index| starting_with(&index.files, start));
+        let files = near.filter(|file| {
+            file.module_path() == entry || path::without_extension(file.path) == entry
+        });
+        files.copied().collect()
     }
 
     /// Only code that runs gives a parameter its values, or a base class its heirs.
@@ -227,11 +122,12 @@ impl<'c, 'f> CodeBase<'c, 'f> {
     /// By .NET's convention, `Stock` is what is injected for `IStock`.
     fn implementation<'n>(&self, interface: &'n str) -> Option<&'n str> {
         let class = interface.strip_prefix('I')?;
-        self.bases.get(class)?.contains(&interface).then_some(class)
+        self.parents_of(class).contains(&interface).then_some(class)
     }
 
     pub fn file(&self, path: &str) -> Option<&'c CodeFile<'f>> {
-        self.by_path.get(path).copied()
+        let mut indices = self.indices.iter();
+        indices.find_map(|index| in_file(&index.files, path).first().copied())
     }
 
     /// The files that an import means: those whose paths end most like it, and then the nearest.
@@ -248,20 +144,15 @@ impl<'c, 'f> CodeBase<'c, 'f> {
             .fold(written.as_str(), |rest, ending| {
                 rest.strip_suffix(ending).unwrap_or(rest)
             });
-        let candidates = self
-            .by_module
-            .get(path::name(wanted))
-            .into_iter()
-            .flatten()
-            .copied();
-        let fitting = candidates.filter(|file| {
-            if is_relative {
-                file.module_path() == wanted
-            } else {
-                may_be_imported_as(file, wanted, importer)
-            }
-        });
-        best_by(fitting.collect(), |file| {
+        if is_relative {
+            return self.nearest(
+                |index| index.modules.get(wanted),
+                importer,
+                |file| file.module_path() == wanted,
+            );
+        }
+        let files = self.ending_most_like(wanted, importer);
+        best_by(files, |file| {
             (
                 shared_ending(file.module_path(), wanted),
                 path::shared_depth(file.path, importer),
@@ -269,10 +160,38 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         })
     }
 
+    /// The best of each index.
+    fn ending_most_like(&self, wanted: &str, importer: &str) -> Vec<&'c CodeFile<'f>> {
+        let is_importable = |file: &&CodeFile<'f>| may_be_imported_as(file, wanted, importer);
+        let tidy = Vec::from_iter(path::parts(wanted)).join("/");
+        let mut found = Vec::new();
+        for index in &self.indices {
+            let Some(alike) = endings(&tidy).find_map(|ending| index.modules.get(ending)) else {
+                continue;
+            };
+            // All of them end alike, and only in Go does more than that count.
+            if importer.ends_with(".go") || alike.first().is_some_and(is_importable) {
+                found.extend(nearest(alike, importer, is_importable));
+            }
+        }
+        found
+    }
+
+    /// Of a list that each index has, the wanted things that share the most folders with a user.
+    fn nearest<'i, T: InFile + 'i>(
+        &'i self,
+        list: impl Fn(&'i CodeIndex<'c, 'f>) -> Option<&'i Vec<T>>,
+        user: &str,
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> Vec<T> {
+        let lists = self.indices.iter().filter_map(|index| list(index));
+        let found = lists.flat_map(|all| nearest(all, user, &is_wanted));
+        best_by(found.collect(), |own| path::shared_depth(own.path(), user))
+    }
+
     /// The nearest files that define a class or a function.
     pub fn defining(&self, name: &str, user: &str) -> Vec<&'c CodeFile<'f>> {
-        let files = self.definitions.get(name).cloned().unwrap_or_default();
-        best_by(files, |file| path::shared_depth(file.path, user))
+        self.nearest(|index| index.definitions.get(name), user, |_| true)
     }
 
     pub fn calls_method(&self, name: &Text) -> bool {
@@ -281,16 +200,48 @@ impl<'c, 'f> CodeBase<'c, 'f> {
     }
 
     pub fn defines(&self, name: &str) -> bool {
-        self.definitions.contains_key(name)
+        self.indices
+            .iter()
+            .any(|index| index.definitions.contains_key(name))
     }
 
     pub fn is_container(&self, name: &str) -> bool {
-        self.containers.contains(name) || self.heirs.contains_key(name)
+        self.heirs.contains_key(name)
+            || self
+                .indices
+                .iter()
+                .any(|index| index.members.contains_key(name))
     }
 
     /// Every value of a name, in any file and any class.
-    pub fn bindings(&self, name: &str) -> &[Said<'f, Binding>] {
-        self.bindings.get(name).map_or(&[], Vec::as_slice)
+    pub fn bindings(&self, name: &str) -> impl Iterator<Item = Said<'f, Binding>> {
+        let lists = self
+            .indices
+            .iter()
+            .filter_map(move |index| index.bindings.get(name));
+        lists.flatten().copied()
+    }
+
+    pub fn bindings_in(&self, file: &str, name: &str) -> Vec<Said<'f, Binding>> {
+        let lists = self
+            .indices
+            .iter()
+            .filter_map(|index| index.bindings.get(name));
+        lists.flat_map(|all| in_file(all, file)).copied().collect()
+    }
+
+    pub fn nearest_bindings(
+        &self,
+        name: &str,
+        user: &str,
+        is_wanted: impl Fn(&Said<'f, Binding>) -> bool,
+    ) -> Vec<Said<'f, Binding>> {
+        self.nearest(|index| index.bindings.get(name), user, is_wanted)
+    }
+
+    /// The values of a class's member, from the nearest class of that name.
+    pub fn members(&self, class: &str, name: &str, user: &str) -> Vec<Said<'f, Binding>> {
+        self.nearest(|index| index.members.get(class)?.get(name), user, |_| true)
     }
 
     pub fn invocations(&self, function: &str) -> &[Said<'f, Invocation>] {
@@ -299,25 +250,32 @@ impl<'c, 'f> CodeBase<'c, 'f> {
 
     /// The classes above a class, the nearest first.
     pub fn bases_of(&self, class: &str) -> Vec<&'f str> {
-        relatives(&self.bases, class)
+        relatives(class, |own| self.parents_of(own))
     }
 
     pub fn heirs_of(&self, class: &str) -> Vec<&'f str> {
-        relatives(&self.heirs, class)
+        relatives(class, |own| {
+            self.heirs.get(own).cloned().unwrap_or_default()
+        })
+    }
+
+    fn parents_of(&self, class: &str) -> Vec<&'f str> {
+        let lists = self
+            .indices
+            .iter()
+            .filter_map(|index| index.bases.get(class));
+        lists.flatten().copied().collect()
     }
 }
 
-fn relatives<'f>(steps: &HashMap<&'f str, Vec<&'f str>>, class: &str) -> Vec<&'f str> {
+fn relatives<'f>(class: &str, step: impl Fn(&str) -> Vec<&'f str>) -> Vec<&'f str> {
     const MAX_RELATIVES: usize = 64;
-    let mut found: Vec<&str> = steps.get(class).cloned().unwrap_or_default();
+    let mut found = step(class);
     let mut next = 0;
     while let Some(relative) = found.get(next).filter(|_| found.len() < MAX_RELATIVES) {
-        let onward = steps.get(relative).into_iter().flatten();
-        found.extend(
-            onward
-                .filter(|other| !found.contains(other))
-                .collect::<Vec<_>>(),
-        );
+        let mut onward = step(relative);
+        onward.retain(|other| !found.contains(other));
+        found.extend(onward);
         next += 1;
     }
     found

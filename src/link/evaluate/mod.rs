@@ -2,6 +2,8 @@
 
 mod calls;
 mod code_base;
+mod code_files;
+mod code_index;
 mod environment;
 mod evaluator;
 mod mounts;
@@ -12,7 +14,9 @@ mod value;
 use std::rc::Rc;
 
 use code_base::CodeBase;
-pub use code_base::{CodeFiles, best_by};
+pub use code_base::best_by;
+pub use code_files::CodeFiles;
+pub use code_index::CodeShelf;
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use evaluator::{Evaluator, concatenations};
 use foldhash::{HashMap, HashSet};
@@ -152,11 +156,11 @@ impl<'f> Workbench<'f> {
     pub fn conduct_of(
         &self,
         id: ComponentId,
-        files: &CodeFiles<'f>,
+        shelf: &CodeShelf<'_, 'f>,
         system: &System<'f>,
     ) -> Conduct<'f> {
         let holdings = &system[id].holdings;
-        let code = CodeBase::new(files, holdings);
+        let code = CodeBase::new(shelf, holdings);
         let evaluator = Evaluator::new(system, &self.environments, code, id);
         let mut conduct = Conduct::default();
         self.add_settings(id, &evaluator, &mut conduct);

@@ -1,6 +1,7 @@
 //! What a name, an import or a member means in a code base.
 
-use super::code_base::{CodeFile, best_by};
+use super::code_base::best_by;
+use super::code_files::CodeFile;
 use super::evaluator::Evaluator;
 use super::value::{Viewpoint, Worth};
 use crate::facts::{Binding, Expr};
@@ -17,19 +18,12 @@ const COMMON_MEMBERS: &str = "url uri host path name value id key type data port
 
 impl<'f> Evaluator<'_, 'f> {
     pub(super) fn named(&self, name: &'f str, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
-        let all = self.code.bindings(name).iter().copied();
-        let mut bindings: Vec<Said<'f, Binding>> = all
-            .clone()
-            .filter(|binding| *binding.place.file == *from.file)
-            .collect();
+        let mut bindings = self.code.bindings_in(from.file, name);
         let is_class = self.code.is_container(name)
-            || name.starts_with(char::is_uppercase)
-                && !self.code.defining(name, from.file).is_empty();
+            || name.starts_with(char::is_uppercase) && self.code.defines(name);
         if bindings.is_empty() || is_class {
-            let visible = all.filter(|binding| self.is_visible(binding, from.file, is_class));
-            bindings = best_by(visible.collect(), |binding| {
-                path::shared_depth(&binding.place.file, from.file)
-            });
+            let is_visible = |own: &Said<'f, Binding>| self.is_visible(own, from.file, is_class);
+            bindings = self.code.nearest_bindings(name, from.file, is_visible);
         }
         let mut values = self.of_bindings(&bindings, from);
         if is_class {
@@ -102,11 +96,8 @@ impl<'f> Evaluator<'_, 'f> {
 
     /// A name that reaches its importer through an index file or a package's name.
     fn passed_on(&self, name: &'f str, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
-        let all = self.code.bindings(name).iter().copied();
-        let exported =
-            all.filter(|binding| binding.container.is_empty() && *binding.place.file != *from.file);
-        let nearest = best_by(exported.collect(), |binding| {
-            path::shared_depth(&binding.place.file, from.file)
+        let nearest = self.code.nearest_bindings(name, from.file, |binding| {
+            binding.container.is_empty() && *binding.place.file != *from.file
         });
         let is_in_one_file = nearest
             .iter()
@@ -130,10 +121,8 @@ impl<'f> Evaluator<'_, 'f> {
         } else {
             name
         };
-        let all = self.code.bindings(wanted).iter().copied();
-        let own: Vec<_> = all
-            .filter(|binding| binding.container.is_empty() && *binding.place.file == *file)
-            .collect();
+        let mut own = self.code.bindings_in(file, wanted);
+        own.retain(|binding| binding.container.is_empty());
         let mut values = self.of_bindings(&own, from);
         let defines = self
             .code
@@ -268,27 +257,24 @@ impl<'f> Evaluator<'_, 'f> {
     fn fields(&self, class: &str, name: &str, user: &str) -> Vec<Said<'f, Binding>> {
         let field = without_getter(name);
         let names = std::iter::once(name).chain((field != name).then_some(field.as_str()));
-        let all = names.flat_map(|name| self.code.bindings(name)).copied();
         let is_spread = self
             .code
             .file(user)
             .is_some_and(CodeFile::shares_its_folder);
         let home = if is_spread { path::folder(user) } else { user };
-        best_by(
-            all.filter(|binding| binding.container == class).collect(),
-            |binding| path::shared_depth(&binding.place.file, home),
-        )
+        let all = names.flat_map(|name| self.code.members(class, name, home));
+        best_by(all.collect(), |binding| {
+            path::shared_depth(&binding.place.file, home)
+        })
     }
 
     /// For an object that is not known, the one class that has a member of so telling a name.
     fn only_member_called(&self, name: &'f str, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
-        let all = self.code.bindings(name);
         let is_telling = !has_word(COMMON_MEMBERS, name) && text::words(name).len() > 1;
-        let is_in_one_class = all
-            .iter()
-            .all(|binding| binding.container == all[0].container);
-        if is_telling && is_in_one_class {
-            return self.of_bindings(all, from);
+        let mut classes = self.code.bindings(name).map(|own| &own.fact.container);
+        let first = classes.next();
+        if is_telling && classes.all(|class| Some(class) == first) {
+            return self.of_bindings(&Vec::from_iter(self.code.bindings(name)), from);
         }
         if self.code.is_container(name) {
             return vec![Worth::Object(name, from.clone())];

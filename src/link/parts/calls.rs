@@ -27,7 +27,7 @@ const USUAL_BASES: [&str; 4] = ["", "/api", "/api/v1", "/v1"];
 /// Follows requests.
 pub struct Dispatcher<'a, 'f> {
     survey: &'a Survey<'a, 'f>,
-    endpoints: &'a Endpoints,
+    endpoints: &'a Endpoints<'a>,
     routes: Routes<'a>,
     /// The gateways through which each component is reached.
     gateways: HashMap<ComponentId, Vec<ComponentId>>,
@@ -38,7 +38,7 @@ pub struct Dispatcher<'a, 'f> {
 impl<'a, 'f> Dispatcher<'a, 'f> {
     pub fn new(
         survey: &'a Survey<'a, 'f>,
-        endpoints: &'a Endpoints,
+        endpoints: &'a Endpoints<'a>,
         connections: &'a [Connection],
     ) -> Self {
         let mut gateways: HashMap<ComponentId, Vec<ComponentId>> = HashMap::default();

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::part::{Part, PartId, Parts};
 use super::served::Served;
 use super::survey::Survey;
+use crate::facts::UNKNOWN_PART;
 use crate::graph::{ANY_METHOD, Basis, EdgeKind};
 use crate::link::connection::HttpRequest;
 use crate::link::evaluate::best_by;
@@ -15,23 +16,50 @@ use crate::link::url;
 use crate::text::Text;
 
 /// A method and a path, with parameters as `{name}`.
-struct Endpoint {
-    method: Text,
-    path: Text,
+struct Endpoint<'s> {
+    method: &'s Text,
+    path: &'s Text,
+    /// As in [`Served`].
+    segments: &'s [Text],
     part: PartId,
+}
+
+/// What one segment of a route takes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Takes<'s> {
+    TheRest,
+    AnySegment,
+    Word(&'s str),
+}
+
+impl<'s> Takes<'s> {
+    fn of(segment: &'s Text) -> Self {
+        match segment.as_str() {
+            rest if rest.starts_with('*') => Self::TheRest,
+            parameter if parameter.contains('{') => Self::AnySegment,
+            word => Self::Word(word),
+        }
+    }
+}
+
+impl<'s> Endpoint<'s> {
+    fn takes(&self) -> impl Iterator<Item = Takes<'s>> + use<'s> {
+        self.segments.iter().map(Takes::of)
+    }
 }
 
 /// The HTTP endpoints of all services.
 #[derive(Default)]
-pub struct Endpoints {
-    by_service: HashMap<ComponentId, Vec<Endpoint>>,
+pub struct Endpoints<'s> {
+    /// In the order of what their segments take.
+    by_service: HashMap<ComponentId, Vec<Endpoint<'s>>>,
     /// The services whose paths have each segment, to find them by a path alone.
     by_segment: HashMap<Text, Vec<ComponentId>>,
 }
 
-impl Endpoints {
+impl<'s> Endpoints<'s> {
     /// `served` is by component.
-    pub fn new(survey: &Survey<'_, '_>, served: &[&[Served]], parts: &mut Parts) -> Self {
+    pub fn new(survey: &Survey<'_, '_>, served: &[&'s [Served]], parts: &mut Parts) -> Self {
         let in_code = OnceCell::new();
         let is_anywhere_in_code = |own: &Served| {
             own.is_in_code()
@@ -61,7 +89,7 @@ impl Endpoints {
         endpoints
     }
 
-    fn add(&mut self, service: ComponentId, mut all: Vec<&Served>, parts: &mut Parts) {
+    fn add(&mut self, service: ComponentId, mut all: Vec<&'s Served>, parts: &mut Parts) {
         all.sort_by_key(|own| own.shape());
         for spellings in all.chunk_by(|one, other| one.shape() == other.shape()) {
             let Served {
@@ -79,14 +107,18 @@ impl Endpoints {
                 parts.add_use(service, EdgeKind::Owns, part, served.grounds.clone());
             }
             self.by_service.entry(service).or_default().push(Endpoint {
-                method: method.clone(),
-                path: path.clone(),
+                method,
+                path,
+                segments,
                 part,
             });
             for segment in segments {
                 let services = self.by_segment.entry(segment.clone()).or_default();
                 services.extend((services.last() != Some(&service)).then_some(service));
             }
+        }
+        if let Some(own) = self.by_service.get_mut(&service) {
+            own.sort_by(|one, other| one.takes().cmp(other.takes()));
         }
     }
 
@@ -96,16 +128,16 @@ impl Endpoints {
 
     /// The endpoint of a service that a request goes to. One of an unknown method goes to any.
     pub fn answering(&self, service: ComponentId, request: &HttpRequest) -> Option<PartId> {
-        let all = self.by_service.get(&service)?.iter();
+        let all = on_the_way_of(&request.path, self.by_service.get(&service)?).into_iter();
         let of_its_method = all.filter(|own| {
             own.method == ANY_METHOD
                 || request
                     .method
                     .as_ref()
-                    .is_none_or(|method| *method == own.method)
+                    .is_none_or(|method| method == own.method)
         });
-        let fitting: Vec<(usize, &Endpoint)> = of_its_method
-            .filter_map(|own| Some((url::fit(&request.path, &own.path)?, own)))
+        let fitting: Vec<(usize, &Endpoint<'_>)> = of_its_method
+            .filter_map(|own| Some((url::fit(&request.path, own.path)?, own)))
             .collect();
         match best_by(fitting, |(fit, own)| (*fit, own.method != ANY_METHOD))[..] {
             [(_, only)] => Some(only.part),
@@ -125,6 +157,42 @@ impl Endpoints {
             .filter_map(|&service| Some((service, self.answering(service, request)?)))
             .collect()
     }
+}
+
+/// The endpoints that a path may fit. Those that start alike lie together, so each segment narrows
+/// the search.
+fn on_the_way_of<'e, 's>(path: &str, all: &'e [Endpoint<'s>]) -> Vec<&'e Endpoint<'s>> {
+    let mut found = Vec::new();
+    let mut runs = vec![all];
+    let words = url::segments(path)
+        .map(|own| Text::from_str_to_lowercase(own.trim_end_matches(UNKNOWN_PART)));
+    for (depth, word) in words.map(Some).chain([None]).enumerate() {
+        let mut onward = Vec::new();
+        for run in runs {
+            found.extend(taking(run, depth, Some(Takes::TheRest)));
+            match &word {
+                Some(word) => onward.extend(
+                    [Takes::AnySegment, Takes::Word(word)]
+                        .map(|takes| taking(run, depth, Some(takes))),
+                ),
+                None => found.extend(taking(run, depth, None)),
+            }
+        }
+        onward.retain(|run| !run.is_empty());
+        runs = onward;
+    }
+    found
+}
+
+/// Of endpoints that are alike before a depth, those that take this there, or have ended.
+fn taking<'e, 's>(
+    run: &'e [Endpoint<'s>],
+    depth: usize,
+    wanted: Option<Takes<'_>>,
+) -> &'e [Endpoint<'s>] {
+    let takes = |own: &Endpoint<'s>| own.segments.get(depth).map(Takes::of);
+    let rest = &run[run.partition_point(|own| takes(own) < wanted)..];
+    &rest[..rest.partition_point(|own| takes(own) == wanted)]
 }
 
 fn shapes_in_code<'s>(

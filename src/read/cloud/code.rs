@@ -124,12 +124,8 @@ fn unpacked(stack: &Stack, code: &Yaml) -> Option<String> {
         code = value::first(&upload.properties, "source")?;
     }
     let written = code.text()?;
-    let is_its_archive = |archive: &&CloudResource| {
-        archive.is("data.archive_file archive_file")
-            && archive.properties.get("output_path").text() == Some(written)
-    };
     let archive = stack.marked(&code).first().copied();
-    match archive.or_else(|| stack.resources.iter().find(is_its_archive)) {
+    match archive.or_else(|| stack.archive_at(written)) {
         Some(archive) => {
             let source = value::first(&archive.properties, "source_dir source_file")?;
             source.text().map(str::to_owned)

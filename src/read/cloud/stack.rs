@@ -60,6 +60,8 @@ pub struct Stack {
     by_physical_name: HashMap<String, Vec<usize>>,
     /// For a resource's id, the resources that name it anywhere.
     referrers: HashMap<String, Vec<usize>>,
+    /// The first archive that is written to each path.
+    archives: HashMap<String, usize>,
 }
 
 impl Stack {
@@ -67,7 +69,12 @@ impl Stack {
         let mut by_id = HashMap::default();
         let mut by_physical_name: HashMap<_, Vec<usize>> = HashMap::default();
         let mut referrers: HashMap<_, Vec<usize>> = HashMap::default();
+        let mut archives = HashMap::default();
         for (position, resource) in resources.iter().enumerate() {
+            let output = resource.properties.get("output_path").text();
+            if let Some(output) = output.filter(|_| resource.is("data.archive_file archive_file")) {
+                archives.entry(output.to_owned()).or_insert(position);
+            }
             by_id.insert(resource.id.clone(), position);
             if let Some(name) = resource.physical_name() {
                 by_physical_name.entry(name).or_default().push(position);
@@ -85,7 +92,12 @@ impl Stack {
             by_id,
             by_physical_name,
             referrers,
+            archives,
         }
+    }
+
+    pub fn archive_at(&self, path: &str) -> Option<&CloudResource> {
+        self.archives.get(path).map(|&at| &self.resources[at])
     }
 
     pub fn get(&self, id: &str) -> Option<&CloudResource> {

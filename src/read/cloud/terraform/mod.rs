@@ -35,13 +35,14 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
         facts.leave_unread("Terraform file", problem.at(&file.place));
         return Ok(Some(facts));
     }
-    let files = module::files_in(file.folder(), neighbours)?;
-    let first = files.iter().find(|path| neighbours.is_candidate(path));
+    let first =
+        module::files_in(file.folder(), neighbours)?.find(|path| neighbours.is_candidate(path));
     if first.is_some_and(|first| first != file.path()) || is_example(file, neighbours)? {
         return Ok(Some(Facts::default()));
     }
     let (resources, mut facts) = TerraformPlan::of(file, neighbours)?;
     facts.absorbed.retain(|path| path != file.path());
+    let files = Vec::from_iter(module::files_in(file.folder(), neighbours)?);
     let overrides = facts.absorbed.iter().chain(&files);
     let overrides =
         overrides.filter(|own| module::is_override(own) && neighbours.is_candidate(own));
@@ -58,7 +59,9 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
 fn is_example(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<bool> {
     let examples = path::ancestors(file.folder()).find(|folder| path::name(folder) == "examples");
     match examples.filter(|_| file.origin == Origin::Found) {
-        Some(examples) => Ok(!module::files_in(path::folder(examples), neighbours)?.is_empty()),
+        Some(examples) => Ok(module::files_in(path::folder(examples), neighbours)?
+            .next()
+            .is_some()),
         None => Ok(false),
     }
 }

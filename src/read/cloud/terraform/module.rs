@@ -24,16 +24,16 @@ pub fn is_in_json(path: &str) -> bool {
     path.ends_with(".tf.json") || path.ends_with(".tofu.json")
 }
 
-pub fn files_in(folder: &str, neighbours: &dyn Neighbours) -> Result<Vec<String>> {
+/// The files of a module, in order. Each of them asks for the first few, so they come one by one.
+pub fn files_in(folder: &str, neighbours: &dyn Neighbours) -> Result<impl Iterator<Item = String>> {
     let all = neighbours.matching(&path::child(folder, "*.{tf,tofu}"))?;
-    let mut files = all.to_vec();
-    // OpenTofu reads `x.tofu` in place of `x.tf`.
-    let is_replaced = |file: &str| {
-        let stem = file.strip_suffix(".tf");
-        stem.is_some_and(|stem| all.contains(&format!("{stem}.tofu")))
-    };
-    files.retain(|file| path::folder(file) == folder && !is_replaced(file));
-    Ok(files)
+    Ok((0..all.len()).filter_map(move |position| {
+        let file = &all[position];
+        // OpenTofu reads `x.tofu` in place of `x.tf`.
+        let rival = file.strip_suffix(".tf").map(|stem| format!("{stem}.tofu"));
+        let is_replaced = rival.is_some_and(|rival| all.binary_search(&rival).is_ok());
+        (path::folder(file) == folder && !is_replaced).then(|| file.clone())
+    }))
 }
 
 /// Where the lines of a file start, which turns the spans of its syntax into places.
@@ -90,7 +90,7 @@ impl TerraformModule {
     pub fn load(folder: &str, neighbours: &dyn Neighbours) -> Result<Self> {
         let mut module = Self {
             folder: folder.to_owned(),
-            files: files_in(folder, neighbours)?,
+            files: files_in(folder, neighbours)?.collect(),
             ..Self::default()
         };
         for path in module.files.clone() {

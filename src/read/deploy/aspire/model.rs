@@ -1,5 +1,7 @@
 //! The resources of an AppHost, and what each of the builder's methods does to them.
 
+use foldhash::HashMap;
+
 use super::catalog::Addition;
 use crate::facts::{
     Channel, Declaration, Expr, Facts, Holder, How, Product, Realm, Reference, Setting, Strength,
@@ -66,8 +68,8 @@ struct YarpRoute {
 /// All that the AppHost has built so far.
 pub struct AppModel {
     realm: Realm,
-    /// The paths of the project files that `Projects.X` may stand for.
-    projects: Vec<String>,
+    /// For each `X` of `Projects.X`, the path of the project file that it stands for.
+    projects: HashMap<String, String>,
     resources: Vec<(Declaration, Place)>,
     routes: Vec<YarpRoute>,
     facts: Facts,
@@ -75,9 +77,12 @@ pub struct AppModel {
 
 impl AppModel {
     pub fn new(realm: Realm, projects: Vec<String>) -> Self {
+        // The class `Projects.Cart_API` is generated for `Cart.API.csproj`.
+        let class_of = |project: &str| path::stem(project).replace(['.', '-', ' '], "_");
+        let last_to_first = projects.into_iter().rev();
         Self {
             realm,
-            projects,
+            projects: last_to_first.map(|own| (class_of(&own), own)).collect(),
             resources: Vec::new(),
             routes: Vec::new(),
             facts: Facts::default(),
@@ -160,13 +165,10 @@ impl AppModel {
         Some(HostValue::Resource(self.resources.len() - 1))
     }
 
-    /// The class `Projects.Cart_API` is generated for `Cart.API.csproj`.
     fn folder_of(&self, call: &BuilderCall<'_>) -> Option<String> {
         if let Some(class) = call.type_argument {
             let class = class.rsplit('.').next()?;
-            let is_meant =
-                |project: &&String| path::stem(project).replace(['.', '-', ' '], "_") == class;
-            return Some(path::folder(self.projects.iter().find(is_meant)?).to_owned());
+            return Some(path::folder(self.projects.get(class)?).to_owned());
         }
         let given = self.path(call.text(1)?);
         let extension = path::extension(&given);

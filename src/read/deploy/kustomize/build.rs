@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::objects::KubeObjects;
 use super::select::ObjectSelector;
 use super::{generate, json_patch, merge, replace, transform};
 use crate::facts::Facts;
@@ -142,11 +143,7 @@ impl<'a> Kustomizer<'a> {
             let added = self.resource(entry, folder);
             manifests.extend(self.or_report(added, entry).into_iter().flatten());
         }
-        for entry in layer.get("configMapGenerator").items() {
-            for problem in generate::config_map(entry, folder, self.neighbours, manifests) {
-                self.report(problem, entry);
-            }
-        }
+        self.generate_all(layer, folder, manifests);
         for entry in layer.get("helmCharts").items() {
             let release = generate::helm_release(entry, layer, folder, self.neighbours);
             manifests.extend(self.or_report(release, entry));
@@ -166,10 +163,7 @@ impl<'a> Kustomizer<'a> {
         transform::label(layer, manifests);
         self.patch_all(layer, &["patchesJson6902"], folder, manifests);
         transform::change_images(layer, manifests);
-        for entry in layer.get("replacements").items() {
-            let applied = self.replace(entry, folder, manifests);
-            self.or_report(applied, entry);
-        }
+        self.replace_all(layer, folder, manifests);
         self.variables.extend_from_slice(layer.get("vars").items());
         for entry in entries(layer, &["generators", "transformers"]) {
             let hint = "pipe `kustomize build` to `--input -` to see what it does";
@@ -203,6 +197,23 @@ impl<'a> Kustomizer<'a> {
         Ok(())
     }
 
+    fn generate_all(&mut self, layer: &Yaml, folder: &str, all: &mut Vec<KubeManifest>) {
+        let mut objects = KubeObjects::new(all);
+        for entry in layer.get("configMapGenerator").items() {
+            for problem in generate::config_map(entry, folder, self.neighbours, &mut objects) {
+                self.report(problem, entry);
+            }
+        }
+    }
+
+    fn replace_all(&mut self, layer: &Yaml, folder: &str, all: &mut Vec<KubeManifest>) {
+        let mut objects = KubeObjects::new(all);
+        for entry in layer.get("replacements").items() {
+            let applied = self.replace(entry, folder, &mut objects);
+            self.or_report(applied, entry);
+        }
+    }
+
     fn patch_all(
         &mut self,
         layer: &Yaml,
@@ -210,35 +221,30 @@ impl<'a> Kustomizer<'a> {
         folder: &str,
         all: &mut Vec<KubeManifest>,
     ) {
+        let mut objects = KubeObjects::new(all);
         for entry in entries(layer, keys) {
-            let applied = self.patch(entry, folder, all);
+            let applied = self.patch(entry, folder, &mut objects);
             self.or_report(applied, entry);
         }
     }
 
-    fn patch(
-        &mut self,
-        entry: &Yaml,
-        folder: &str,
-        manifests: &mut Vec<KubeManifest>,
-    ) -> Result<()> {
+    fn patch(&mut self, entry: &Yaml, folder: &str, objects: &mut KubeObjects<'_>) -> Result<()> {
         let target = entry.get("target");
         for patch in self.patches(entry, folder)? {
             let selector = match target.is_map() {
                 true => ObjectSelector::new(target)?,
                 false => ObjectSelector::of_patch(&patch),
             };
-            if !target.is_map() && !self.is_partial && selector.first(manifests).is_none() {
+            let selected = objects.selected_by(&selector);
+            if !target.is_map() && !self.is_partial && selected.is_empty() {
                 let hint = "correct its kind and name, or give it a `target`";
                 return Err(Problem::new("the patch matches no object", hint));
             }
-            if merge::deletes(&patch) {
-                manifests.retain(|manifest| !selector.matches(manifest));
-            }
-            for manifest in manifests.iter_mut().filter(|own| selector.matches(own)) {
+            for position in selected {
                 match patch.is_map() {
-                    true => merge::apply(&patch, manifest),
-                    false => json_patch::apply(&patch, manifest)?,
+                    _ if merge::deletes(&patch) => objects.delete(position),
+                    true => objects.change(position, |own| merge::apply(&patch, own)),
+                    false => objects.change(position, |own| json_patch::apply(&patch, own))?,
                 }
             }
         }
@@ -262,18 +268,13 @@ impl<'a> Kustomizer<'a> {
         }
     }
 
-    fn replace(
-        &mut self,
-        entry: &Yaml,
-        folder: &str,
-        manifests: &mut [KubeManifest],
-    ) -> Result<()> {
+    fn replace(&mut self, entry: &Yaml, folder: &str, objects: &mut KubeObjects<'_>) -> Result<()> {
         let documents = match entry.has("path") {
             true => self.documents(entry.get("path"), folder)?,
             false => vec![entry.clone()],
         };
         let mut replacements = documents.iter().flat_map(Yaml::items);
-        replacements.try_for_each(|replacement| replace::apply(replacement, manifests))
+        replacements.try_for_each(|replacement| replace::apply(replacement, objects))
     }
 
     fn documents(&mut self, entry: &Yaml, folder: &str) -> Result<Vec<Yaml>> {

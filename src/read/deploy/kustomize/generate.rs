@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::objects::KubeObjects;
 use crate::problem::{Place, Problem, Result};
 use crate::read::deploy::helm::chart::{CHART_FILE, values_in};
 use crate::read::deploy::kubernetes::edit;
@@ -15,15 +16,11 @@ pub fn config_map(
     generator: &Yaml,
     folder: &str,
     neighbours: &dyn Neighbours,
-    manifests: &mut Vec<KubeManifest>,
+    objects: &mut KubeObjects<'_>,
 ) -> Vec<Problem> {
-    let position = existing(generator, manifests).unwrap_or_else(|| {
-        manifests.push(empty(generator));
-        manifests.len() - 1
-    });
-    let body = &mut manifests[position].body;
+    let position = existing(generator, objects).unwrap_or_else(|| objects.add(empty(generator)));
     let mut data = match generator.get("behavior").text() {
-        Some("merge") => body.get("data").clone(),
+        Some("merge") => objects.get(position).body.get("data").clone(),
         _ => Yaml::new(&generator.place(), Content::Null),
     };
     let mut problems = Vec::new();
@@ -49,7 +46,7 @@ pub fn config_map(
         let added = open(folder, name, neighbours).map(|file| add_file(&mut data, key, &file));
         problems.extend(added.err());
     }
-    edit::set(body, "data", data);
+    objects.change(position, |own| edit::set(&mut own.body, "data", data));
     problems
 }
 
@@ -109,14 +106,14 @@ pub fn helm_release(
     Ok(KubeManifest::new(body))
 }
 
-fn existing(generator: &Yaml, manifests: &[KubeManifest]) -> Option<usize> {
+fn existing(generator: &Yaml, objects: &mut KubeObjects<'_>) -> Option<usize> {
     let behavior = generator.get("behavior").text();
     behavior.filter(|behavior| matches!(*behavior, "merge" | "replace"))?;
     let name = generator.get("name").text()?;
     let namespace = generator.get("namespace").text();
-    manifests.iter().position(|own| {
+    objects.called(name).into_iter().find(|&position| {
+        let own = objects.get(position);
         own.kind() == "ConfigMap"
-            && own.names().any(|own| own == name)
             && namespace
                 .zip(own.namespace())
                 .is_none_or(|(one, other)| one == other)

@@ -4,6 +4,7 @@ pub mod build;
 mod generate;
 mod json_patch;
 mod merge;
+mod objects;
 mod replace;
 mod select;
 mod transform;

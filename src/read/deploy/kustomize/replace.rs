@@ -1,5 +1,8 @@
 //! `replacements` and `vars`: text of one object that is copied into others.
 
+use foldhash::HashMap;
+
+use super::objects::KubeObjects;
 use super::select::ObjectSelector;
 use crate::facts::UNKNOWN_PART;
 use crate::problem::Result;
@@ -12,14 +15,14 @@ const MAX_BYTES: usize = 2_000;
 /// No path into a manifest is longer.
 const MAX_STEPS: usize = 24;
 
-pub fn apply(replacement: &Yaml, manifests: &mut [KubeManifest]) -> Result<()> {
+pub fn apply(replacement: &Yaml, objects: &mut KubeObjects<'_>) -> Result<()> {
     let source = replacement.get("source");
     let whole = match replacement.get("sourceValue").text() {
         Some(text) => Some(text.to_owned()),
         None => field(
             &ObjectSelector::new(source)?,
             source.get("fieldPath"),
-            manifests,
+            objects,
         ),
     };
     let text = whole.and_then(|whole| part(&whole, source.get("options")));
@@ -29,9 +32,12 @@ pub fn apply(replacement: &Yaml, manifests: &mut [KubeManifest]) -> Result<()> {
         let selector = ObjectSelector::new(target.get("select"))?;
         let rejected = target.get("reject").items().iter().map(ObjectSelector::new);
         let rejected = rejected.collect::<Result<Vec<_>>>()?;
-        for manifest in manifests.iter_mut() {
-            if selector.matches(manifest) && !rejected.iter().any(|own| own.matches(manifest)) {
-                write(&text, target, manifest);
+        for position in objects.selected_by(&selector) {
+            if !rejected
+                .iter()
+                .any(|own| own.matches(objects.get(position)))
+            {
+                objects.change(position, |manifest| write(&text, target, manifest));
             }
         }
     }
@@ -50,8 +56,28 @@ fn write(text: &str, target: &Yaml, manifest: &mut KubeManifest) {
 }
 
 /// Fills in each `$(NAME)` that `vars` declare. Kustomize leaves those in ConfigMaps.
-pub fn fill_variables(variables: &[Yaml], manifests: &mut [KubeManifest]) {
-    for variable in variables {
+pub fn fill_variables(variables: &[Yaml], manifests: &mut Vec<KubeManifest>) {
+    let values = values_of(variables, &mut KubeObjects::new(manifests));
+    if values.is_empty() {
+        return;
+    }
+    for manifest in manifests.iter_mut().filter(|own| own.kind() != "ConfigMap") {
+        edit::visit(&mut manifest.body, "", &mut |_, scalar| {
+            let text = scalar.text().unwrap_or_default();
+            if text.len() <= MAX_BYTES && text.contains("$(") {
+                let filled = filled(text, &values);
+                if filled != text {
+                    edit::rewrite(scalar, &filled);
+                }
+            }
+        });
+    }
+}
+
+/// Of two variables with one name, the first counts.
+fn values_of<'v>(variables: &'v [Yaml], objects: &mut KubeObjects<'_>) -> HashMap<&'v str, String> {
+    let mut values = HashMap::default();
+    for variable in variables.iter().rev() {
         let selector = ObjectSelector::new(variable.get("objref")).ok();
         let path = variable.at("fieldref.fieldpath");
         let path = if path.is_null() {
@@ -59,26 +85,34 @@ pub fn fill_variables(variables: &[Yaml], manifests: &mut [KubeManifest]) {
         } else {
             path
         };
-        let Some(value) = selector.and_then(|selector| field(&selector, path, manifests)) else {
-            continue;
-        };
-        let reference = format!("$({})", variable.get("name").text().unwrap_or_default());
-        for manifest in manifests.iter_mut().filter(|own| own.kind() != "ConfigMap") {
-            edit::visit(&mut manifest.body, "", &mut |_, scalar| {
-                let text = scalar.text().unwrap_or_default();
-                if text.len() <= MAX_BYTES && text.contains(&reference) {
-                    let filled = text.replace(&reference, &value);
-                    edit::rewrite(scalar, &filled);
-                }
-            });
+        let value = selector.and_then(|selector| field(&selector, path, objects));
+        values.extend(variable.get("name").text().zip(value));
+    }
+    values
+}
+
+fn filled(text: &str, values: &HashMap<&str, String>) -> String {
+    let mut pieces = text.split("$(");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let reference = piece.split_once(')');
+        match reference.and_then(|(name, rest)| Some((values.get(name)?, rest))) {
+            Some((value, rest)) if filled.len() <= MAX_BYTES => filled.extend([value, rest]),
+            _ => filled.extend(["$(", piece]),
         }
     }
+    filled
 }
 
 /// The text at a path of the first object that fits, or else its name. A Secret gives only that.
-fn field(selector: &ObjectSelector<'_>, path: &Yaml, manifests: &[KubeManifest]) -> Option<String> {
+fn field(
+    selector: &ObjectSelector<'_>,
+    path: &Yaml,
+    objects: &mut KubeObjects<'_>,
+) -> Option<String> {
     let path = path.text().unwrap_or("metadata.name");
-    let source = selector.first(manifests)?;
+    let position = *objects.selected_by(selector).first()?;
+    let source = objects.get(position);
     if source.kind() == "Secret" && !path.starts_with("metadata.") {
         return None;
     }

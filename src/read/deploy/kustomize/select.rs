@@ -49,8 +49,11 @@ impl<'a> ObjectSelector<'a> {
         }
     }
 
-    pub fn first<'m>(&self, manifests: &'m [KubeManifest]) -> Option<&'m KubeManifest> {
-        manifests.iter().find(|manifest| self.matches(manifest))
+    pub fn exact_name(&self) -> Option<&'a str> {
+        match self.name {
+            Some(NamePattern::Exact(name)) => Some(name),
+            _ => None,
+        }
     }
 
     pub fn matches(&self, manifest: &KubeManifest) -> bool {

@@ -1,6 +1,6 @@
 //! What a kustomization does to all of its objects: namespace, names, labels and images.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use crate::facts::without_tag;
 use crate::read::deploy::kubernetes::edit;
@@ -28,34 +28,43 @@ pub fn place_and_name(layer: &Yaml, manifests: &mut [KubeManifest]) {
 
 /// Makes references to ConfigMaps and Services follow the names that those have been given.
 pub fn follow_names(manifests: &mut [KubeManifest]) {
-    let renamed: Vec<KubeManifest> = manifests
-        .iter()
-        .filter(|own| matches!(own.kind(), "ConfigMap" | "Service"))
-        .filter(|own| !own.earlier_names.is_empty())
-        .cloned()
-        .collect();
-    if renamed.is_empty() {
+    let new_names = new_names(manifests);
+    if new_names.is_empty() {
         return;
     }
-    let current: HashSet<(Text, Text)> = manifests
-        .iter()
-        .map(|own| (own.kind().into(), own.name().into()))
-        .collect();
     for manifest in manifests {
         edit::visit(&mut manifest.body, "", &mut |key, reference| {
             let Some((kind, field)) = referred_by(key) else {
                 return;
             };
             let name = reference.get(field).text().unwrap_or_default();
-            let mut of_kind = renamed.iter().filter(|own| own.kind() == kind);
-            if !current.contains(&(kind.into(), name.into()))
-                && let Some(meant) = of_kind.find(|own| own.names().any(|own| own == name))
+            if let Some(new) = new_names.get(&(kind.into(), name.into()))
                 && let Some(name) = edit::child(reference, field)
             {
-                edit::rewrite(name, meant.name());
+                edit::rewrite(name, new);
             }
         });
     }
+}
+
+/// By the kind and an earlier name that nothing has now. Of several that had it, the first counts.
+fn new_names(manifests: &[KubeManifest]) -> HashMap<(Text, Text), Text> {
+    let referable = manifests
+        .iter()
+        .filter(|own| matches!(own.kind(), "ConfigMap" | "Service"));
+    let mut new_names = HashMap::default();
+    for manifest in referable.clone().rev() {
+        for old in &manifest.earlier_names {
+            new_names.insert(
+                (manifest.kind().into(), old.clone()),
+                manifest.name().into(),
+            );
+        }
+    }
+    for manifest in referable {
+        new_names.remove(&(manifest.kind().into(), manifest.name().into()));
+    }
+    new_names
 }
 
 /// The kind that a map under this key refers to, and the field that has the name.
@@ -112,17 +121,28 @@ fn add_labels(manifest: &mut KubeManifest, keys: &[&str], labels: &Yaml) {
 
 /// Only new names count, since forge keeps no tags.
 pub fn change_images(layer: &Yaml, manifests: &mut [KubeManifest]) {
-    for entry in layer.get("images").items() {
-        let Some((old, new)) = image_change(entry) else {
-            continue;
-        };
-        for manifest in manifests.iter_mut() {
-            edit::visit(&mut manifest.body, "", &mut |key, value| {
-                if key == "image" && value.text().map(without_tag) == Some(old) {
-                    edit::rewrite(value, new);
-                }
-            });
-        }
+    // An entry also changes what an earlier one has made of an image.
+    let mut last_names: HashMap<&str, &str> = HashMap::default();
+    for (old, new) in layer
+        .get("images")
+        .items()
+        .iter()
+        .rev()
+        .filter_map(image_change)
+    {
+        let last = last_names.get(without_tag(new)).copied().unwrap_or(new);
+        last_names.insert(old, last);
+    }
+    if last_names.is_empty() {
+        return;
+    }
+    for manifest in manifests {
+        edit::visit(&mut manifest.body, "", &mut |key, value| {
+            let image = value.text().filter(|_| key == "image");
+            if let Some(&new) = image.and_then(|own| last_names.get(without_tag(own))) {
+                edit::rewrite(value, new);
+            }
+        });
     }
 }
 
