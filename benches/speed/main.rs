@@ -2,8 +2,10 @@
 
 #![expect(clippy::disallowed_methods)]
 
+mod checkout;
 mod floor;
 mod graph;
+mod growth;
 mod monorepo;
 mod repository;
 mod running;
@@ -59,7 +61,7 @@ enum Part {
     Soak,
     /// Whole repositories, beside ripgrep and `git status`
     Repository,
-    /// Ten times the services, and ten times the files of each format
+    /// Ten times the services, the projects of each format, and the size of one project
     Growth,
 }
 
@@ -80,7 +82,7 @@ fn main() {
         }
     }
     if options.parts.contains(&Part::Growth) {
-        repository::measure_growth(&options.program);
+        growth::measure(&options.program);
     }
 }
 

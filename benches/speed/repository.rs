@@ -1,29 +1,19 @@
 //! Measures forge on whole repositories, beside ripgrep and `git status`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use serde_json::json;
 
+use crate::checkout::{Checkout, GRAPH};
 use crate::floor;
 use crate::monorepo::{self, SERVICES, Service};
 use crate::running::{Running, WATCH};
 use crate::timing::{median, percentile, time, time_command, usual};
 
-const GRAPH: &str = ".forge/graph.json";
 const QUERY: &str = "filter type=service | rank coupling";
 /// So many services are edited, each several times.
 const EDITED: usize = 6;
-const COPIES: usize = 30;
-
-/// A repository in a temporary folder, with a HOME of its own. Beside it is its twin: a project
-/// that has the same graph as one JSON file.
-struct Checkout {
-    folder: tempfile::TempDir,
-    program: String,
-}
 
 pub fn measure_generated(program: &str) {
     let services = monorepo::services(SERVICES);
@@ -42,41 +32,6 @@ pub fn measure_given(program: &str, given: &Path) {
     checkout.git(&["clone", "--shared", given.to_str().unwrap(), "."]);
     println!("\n{}", given.display());
     commands(&checkout);
-}
-
-pub fn measure_growth(program: &str) {
-    for count in [SERVICES, SERVICES * 10] {
-        let checkout = Checkout::generated(program, &monorepo::services(count), count * 10);
-        let each = checkout.first_build() * 1e3 / count as f64;
-        println!("  first build  {each:.0} us a service");
-    }
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/read");
-    let mut fixtures = Vec::from_iter(
-        fs::read_dir(fixtures)
-            .unwrap()
-            .flatten()
-            .map(|own| own.path()),
-    );
-    // Forge's own formats are only read from one place. Graphs of ten times the size measure them.
-    fixtures.retain(|fixture| !fixture.ends_with("forge-json") && !fixture.ends_with("forge-toml"));
-    fixtures.sort();
-    println!("\n{} copies of each fixture, over {COPIES}", COPIES * 10);
-    for fixture in fixtures {
-        let [few, many] = [COPIES, COPIES * 10].map(|count| read_copies(program, &fixture, count));
-        let name = fixture.file_name().unwrap().display();
-        println!("  {name:16} {:.1}x ({many:.0} ms)", many / few);
-    }
-}
-
-/// The time to read and link so many copies of a project side by side, with no cache.
-fn read_copies(program: &str, project: &Path, count: usize) -> f64 {
-    let checkout = Checkout::new(program);
-    fs::write(checkout.path("cache"), "in the way").unwrap();
-    for number in 0..count {
-        let copy = format!("copy{number}");
-        time_command(checkout.command("cp", &["-R", project.to_str().unwrap(), &copy]));
-    }
-    usual(|| time_command(checkout.forge(&["schema", "--input", "."])))
 }
 
 /// Gives the bound on a command's time.
@@ -241,108 +196,4 @@ fn disturbances(checkout: &Checkout, daemon: &Running, service: &Service) {
         "  processor    {no_fact:.1} ms for a save that changes no fact, {ignored:.1} ms for an ignored file, \
          {install:.1} ms for 20,000 files in node_modules, {commit:.0} ms for a commit"
     );
-}
-
-impl Checkout {
-    fn new(program: &str) -> Self {
-        let checkout = Self {
-            folder: tempfile::tempdir().unwrap(),
-            program: program.to_owned(),
-        };
-        fs::create_dir(checkout.root()).unwrap();
-        checkout
-    }
-
-    fn generated(program: &str, services: &[Service], files: usize) -> Self {
-        println!("\n{} services in {files} files", services.len());
-        let checkout = Self::new(program);
-        monorepo::generate(&checkout.root(), services, files);
-        checkout.git(&["init"]);
-        checkout.commit();
-        checkout
-    }
-
-    /// With no cache and no folder; the median of three.
-    fn first_build(&self) -> f64 {
-        let times = [0, 1, 2].map(|round| {
-            // Moved, since deleting files slows the writes that follow.
-            for (number, made) in ["cache", "repository/.forge/context"].iter().enumerate() {
-                let _ = fs::rename(self.path(made), self.path(&format!("old{round}{number}")));
-            }
-            let _ = Command::new("sync").status();
-            time_command(self.forge(&["build"]))
-        });
-        median(&times)
-    }
-
-    fn code_files(&self) -> Vec<PathBuf> {
-        let listing = self.output(self.command("git", &["ls-files", "-z"]));
-        let files = listing.split('\0').map(|file| self.root().join(file));
-        files
-            .filter(|file| floor::grammar(file).is_some())
-            .collect()
-    }
-
-    fn graph(&self) -> String {
-        self.output(self.forge(&["map", "-f", "json"]))
-    }
-
-    fn write_twin(&self, graph: &str) {
-        monorepo::write(&self.path("twin"), GRAPH, graph);
-    }
-
-    fn commit(&self) {
-        self.git(&["add", "--all"]);
-        self.git(&["commit", "--allow-empty", "--message", "Change"]);
-    }
-
-    fn git(&self, arguments: &[&str]) {
-        let settings = [
-            "user.name=forge",
-            "user.email=forge@example.invalid",
-            "gc.auto=0",
-            "core.compression=0",
-        ];
-        let settings = settings.into_iter().flat_map(|setting| ["-c", setting]);
-        time_command(self.command(
-            "git",
-            &Vec::from_iter(settings.chain(arguments.iter().copied())),
-        ));
-    }
-
-    fn forge(&self, arguments: &[&str]) -> Command {
-        self.command(&self.program, arguments)
-    }
-
-    fn twin(&self, arguments: &[&str]) -> Command {
-        let mut command = self.forge(arguments);
-        command.current_dir(self.path("twin"));
-        command
-    }
-
-    fn output(&self, mut command: Command) -> String {
-        let output = command.stdout(Stdio::piped()).output().unwrap();
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn command(&self, program: &str, arguments: &[&str]) -> Command {
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.root());
-        command.env("HOME", self.path("home"));
-        command.env("XDG_STATE_HOME", self.path("state"));
-        command.env("XDG_CACHE_HOME", self.path("cache"));
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        command
-    }
-
-    fn root(&self) -> PathBuf {
-        self.path("repository")
-    }
-
-    fn path(&self, path: &str) -> PathBuf {
-        self.folder.path().join(path)
-    }
 }

@@ -46,7 +46,9 @@ pub struct Units<'f> {
 
 impl<'f> Units<'f> {
     pub fn of(component: &Component<'f>) -> Self {
-        let all = Vec::from_iter(component.declarations.iter().map(|own| own.fact));
+        let mut all = Vec::from_iter(component.declarations.iter().map(|own| own.fact));
+        // A lookup goes by nothing else of a declaration.
+        all.dedup_by_key(|own| (&own.unit, &own.networks, &own.host_aliases));
         let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
         for &declaration in &all {
             by_name

@@ -48,7 +48,7 @@ pub struct Evaluator<'s, 'f> {
     pub(super) component: ComponentId,
     /// The file that first declares each of the component's units.
     pub(super) unit_files: HashMap<&'f UnitName, &'f str>,
-    /// The realm of the component's first declaration in each file.
+    /// The realm of the component's first declaration in each file, and below each folder.
     realms: HashMap<&'f str, &'f Realm>,
     pub(super) mounts: HashMap<Mounted<'f>, Vec<Said<'f, Act>>>,
     /// The keys that were asked for, without case and punctuation.
@@ -69,9 +69,10 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         component: ComponentId,
     ) -> Self {
         let last_to_first = system[component].declarations.iter().rev();
-        let realms = last_to_first
-            .clone()
-            .map(|own| (&*own.place.file, &own.fact.unit.realm));
+        let realms = last_to_first.clone().flat_map(|own| {
+            let places = path::ancestors(&own.place.file).chain(["."]);
+            places.map(|place| (place, &own.fact.unit.realm))
+        });
         let unit_files = last_to_first.map(|own| (&own.fact.unit, &*own.place.file));
         let mut evaluator = Self {
             system,
@@ -260,15 +261,8 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// The realm of the component's declaration in a file, or else of the nearest.
     pub(super) fn realm_of(&self, file: &str) -> Option<&'f Realm> {
-        if let Some(realm) = self.realms.get(file) {
-            return Some(realm);
-        }
-        let declarations = &self.system[self.component].declarations;
-        let nearest = declarations
-            .iter()
-            .rev()
-            .max_by_key(|own| path::shared_depth(&own.place.file, file))?;
-        Some(&nearest.fact.unit.realm)
+        let mut places = path::ancestors(file).chain(["."]);
+        places.find_map(|place| self.realms.get(place).copied())
     }
 }
 

@@ -22,40 +22,72 @@ const MAX_REPAIRED_BYTES: usize = 64 << 20;
 /// The tag that [`parse_yaml_with_quotes`] gives a scalar in quotes or in a block.
 pub const QUOTED: &str = "str";
 
+/// Where a text stands, and how its reader wants it.
+struct YamlSetting<'a> {
+    file: &'a Place,
+    lines_before: usize,
+    quote_tag: Option<Arc<str>>,
+}
+
+impl YamlSetting<'_> {
+    /// The parser counts columns from zero.
+    fn place(&self, line: usize, column: usize) -> Place {
+        self.file.at(self.lines_before + line, column + 1)
+    }
+}
+
 /// The documents of a file, without the null ones.
 pub fn parse_yaml(text: &str, file: &Place) -> Result<Vec<Yaml>> {
-    parse(text, file, None)
+    parse(
+        text,
+        &YamlSetting {
+            file,
+            lines_before: 0,
+            quote_tag: None,
+        },
+    )
 }
 
 /// For readers to which `"false"` is not `false`.
 pub fn parse_yaml_with_quotes(text: &str, file: &Place) -> Result<Vec<Yaml>> {
-    parse(text, file, Some(&QUOTED.into()))
+    parse(
+        text,
+        &YamlSetting {
+            file,
+            lines_before: 0,
+            quote_tag: Some(QUOTED.into()),
+        },
+    )
 }
 
 /// For text that stands in another file, so that its values have their lines there.
 pub fn parse_yaml_within(text: &str, holder: &Yaml) -> Result<Vec<Yaml>> {
-    let lines_before = "\n".repeat(holder.line.saturating_sub(1) as usize);
-    parse_yaml_with_quotes(&format!("{lines_before}{text}"), &holder.place())
+    let setting = YamlSetting {
+        file: &holder.place(),
+        lines_before: holder.line.saturating_sub(1) as usize,
+        quote_tag: Some(QUOTED.into()),
+    };
+    parse(text, &setting)
 }
 
-fn parse(text: &str, file: &Place, quote_tag: Option<&Arc<str>>) -> Result<Vec<Yaml>> {
+fn parse(text: &str, setting: &YamlSetting<'_>) -> Result<Vec<Yaml>> {
     // The specification lets a colon be part of an alias's name, and Go does not.
     static ALIAS_AS_KEY: LazyLock<Regex> =
         LazyLock::new(|| fixed_regex(r"(?m)((?:^[ -]*|[{,] *)\*[\w-]+):(\s)"));
     // Only after a failure, since the same characters may stand in a string.
-    parse_with_repairs(text, file, quote_tag).or_else(|problem| {
+    parse_with_repairs(text, setting).or_else(|problem| {
         match ALIAS_AS_KEY.replace_all(text, "$1 :$2") {
-            Cow::Owned(respelt) => parse_with_repairs(&respelt, file, quote_tag),
+            Cow::Owned(respelt) => parse_with_repairs(&respelt, setting),
             Cow::Borrowed(_) => Err(problem),
         }
     })
 }
 
-fn parse_with_repairs(text: &str, file: &Place, quote_tag: Option<&Arc<str>>) -> Result<Vec<Yaml>> {
+fn parse_with_repairs(text: &str, setting: &YamlSetting<'_>) -> Result<Vec<Yaml>> {
     let mut text = Cow::Borrowed(text);
     let mut repaired_bytes = 0;
     loop {
-        let (cause, place) = match build(&text, file, quote_tag) {
+        let (cause, place) = match build(&text, setting) {
             Ok(documents) => return Ok(documents),
             Err(Failure::Content(cause, place)) => (cause.to_owned(), place),
             Err(Failure::Syntax(error)) => {
@@ -66,7 +98,7 @@ fn parse_with_repairs(text: &str, file: &Place, quote_tag: Option<&Arc<str>>) ->
                         continue;
                     }
                     None => {
-                        let place = file.at(error.marker().line(), error.marker().col() + 1);
+                        let place = setting.place(error.marker().line(), error.marker().col());
                         (format!("invalid YAML: {}", error.info()), place)
                     }
                 }
@@ -82,20 +114,20 @@ enum Failure {
     Content(&'static str, Place),
 }
 
-fn build(text: &str, file: &Place, quote_tag: Option<&Arc<str>>) -> Result<Vec<Yaml>, Failure> {
+fn build(text: &str, setting: &YamlSetting<'_>) -> Result<Vec<Yaml>, Failure> {
     let mut options = Options::default();
     options.emit_anchor_events = true;
     options.emit_unresolved_aliases = true;
     let mut builder = TreeBuilder {
-        file: file.file.clone(),
-        quote_tag: quote_tag.cloned(),
+        file: setting.file.file.clone(),
+        quote_tag: setting.quote_tag.clone(),
         ..TreeBuilder::default()
     };
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(Failure::Syntax)?;
-        let taken = builder.take(event, span.start.line() as u32);
+        let taken = builder.take(event, (setting.lines_before + span.start.line()) as u32);
         taken.map_err(|cause| {
-            Failure::Content(cause, file.at(span.start.line(), span.start.col() + 1))
+            Failure::Content(cause, setting.place(span.start.line(), span.start.col()))
         })?;
     }
     Ok(builder.documents)
