@@ -155,6 +155,42 @@ fn a_base_that_is_included_twice_keeps_its_prefixes() {
 }
 
 #[test]
+fn each_entry_of_a_kustomization_sees_what_the_earlier_ones_did() {
+    let kustomization = r#"
+resources: [pods.yaml]
+patches:
+  - patch: "{$patch: delete, kind: Pod, metadata: {name: spare}}"
+  - target: {name: draft}
+    patch: "[{op: replace, path: /metadata/name, value: cart}]"
+  - target: {name: cart}
+    patch: |
+      - op: replace
+        path: /spec/containers/0/env/0/value
+        value: http://stock
+images:
+  - {name: own/program, newName: own/step}
+  - {name: own/step, newName: own/final}
+vars:
+  - {name: CART, objref: {kind: Pod, name: cart}}
+"#;
+    let pods = [
+        pod("spare", "http://stock"),
+        pod("draft", "x"),
+        pod("stock", "x"),
+        pod("web", "http://$(CART)"),
+    ];
+    let project = Project::with(&[
+        ("kustomization.yaml", kustomization),
+        ("pods.yaml", &pods.concat()),
+    ]);
+    assert_nodes(&project, &["cart", "stock", "web"]);
+    assert_eq!(project.links(), ["cart CALLS stock", "web CALLS cart"]);
+    let graph = project.json("map -f json").to_string();
+    assert_has(&graph, &["own/final", "kustomization.yaml:11"]);
+    assert_lacks(&graph, &["own/step"]);
+}
+
+#[test]
 fn a_kustomizations_charts_are_rendered_or_stood_in_for() {
     let charts = "helmCharts:\n- {name: shop, valuesInline: {peer: 'redis://cache-redis-master'}}\n\
                   - {name: redis, releaseName: cache, repo: 'https://example.com'}";

@@ -19,7 +19,6 @@ const COLLECTION_METHODS: &str = "Add Remove Clear Contains Find Insert Count";
 pub struct CodeBase<'c, 'f> {
     /// The files whose acts are the component's.
     pub running: Vec<&'c CodeFile<'f>>,
-    /// Its own first.
     indices: Vec<Arc<CodeIndex<'c, 'f>>>,
     heirs: HashMap<&'f str, Vec<&'f str>>,
     invocations: HashMap<&'f str, Vec<Said<'f, Invocation>>>,
@@ -30,16 +29,14 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         let is_foreign = |home: &&Text| !holdings.folders.contains(home);
         let folders = holdings.folders.iter();
         let mut own = Vec::from_iter(folders.flat_map(|home| shelf.files.at(home)));
-        let mut code = Self::default();
-        code.indices.push(CodeIndex::new(own.clone()).into());
-        let mut seen = HashSet::default();
-        let libraries = holdings
-            .libraries
+        let libraries = Vec::from_iter(holdings.libraries.iter().filter(is_foreign));
+        let has_libraries = libraries
             .iter()
-            .filter(is_foreign)
-            .filter(|home| seen.insert(*home));
-        code.indices
-            .extend(libraries.filter_map(|home| shelf.library(home)));
+            .any(|home| !shelf.files.at(home).is_empty());
+        let mut code = Self {
+            indices: shelf.indices_of(own.clone(), libraries),
+            ..Self::default()
+        };
 
         let layers = holdings.layers.iter().filter(is_foreign);
         own.extend(layers.flat_map(|layer| shelf.files.at(layer)));
@@ -49,7 +46,6 @@ impl<'c, 'f> CodeBase<'c, 'f> {
                 .iter()
                 .flat_map(|entry| code.starting_at(entry)),
         );
-        let has_libraries = code.indices.len() > 1;
         code.running = if has_libraries {
             code.reached_from(own)
         } else {

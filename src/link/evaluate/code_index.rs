@@ -1,5 +1,6 @@
 //! The names that some files of code define, and the ways to the nearest that has one.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
@@ -8,7 +9,10 @@ use super::code_files::{CodeFile, CodeFiles};
 use crate::facts::{Binding, Expr};
 use crate::link::collect::Said;
 use crate::os::mutex::locked;
-use crate::text::path;
+use crate::text::{Text, path};
+
+/// A name is looked up in each of a component's indices, so it shares no more than this many.
+const MAX_SHARED: usize = 8;
 
 /// Something that stands in one file.
 pub trait InFile: Copy {
@@ -27,7 +31,7 @@ impl InFile for Said<'_, Binding> {
     }
 }
 
-/// One component's own files, or one library's. Each list is in the order of the files' paths.
+/// The names in some files. Each list is in the order of the files' paths.
 #[derive(Default)]
 pub struct CodeIndex<'c, 'f> {
     pub files: Vec<&'c CodeFile<'f>>,
@@ -41,7 +45,7 @@ pub struct CodeIndex<'c, 'f> {
 }
 
 impl<'c, 'f> CodeIndex<'c, 'f> {
-    pub fn new(mut files: Vec<&'c CodeFile<'f>>) -> Self {
+    fn new(mut files: Vec<&'c CodeFile<'f>>) -> Self {
         files.sort_by_key(|file| file.path);
         let mut index = Self::default();
         for file in &files {
@@ -94,8 +98,23 @@ impl<'c, 'f> CodeShelf<'c, 'f> {
         }
     }
 
+    /// One index for each of a component's largest libraries, and one for all its other code.
+    pub fn indices_of(
+        &self,
+        mut own: Vec<&'c CodeFile<'f>>,
+        mut libraries: Vec<&Text>,
+    ) -> Vec<Arc<CodeIndex<'c, 'f>>> {
+        libraries.sort_by_cached_key(|home| (Reverse(self.files.at(home).len()), *home));
+        libraries.dedup();
+        let (largest, others) = libraries.split_at(libraries.len().min(MAX_SHARED));
+        own.extend(others.iter().flat_map(|home| self.files.at(home)));
+        let mut indices = vec![CodeIndex::new(own).into()];
+        indices.extend(largest.iter().filter_map(|home| self.library(home)));
+        indices
+    }
+
     /// `None` if it has no code.
-    pub fn library(&self, home: &str) -> Option<Arc<CodeIndex<'c, 'f>>> {
+    fn library(&self, home: &str) -> Option<Arc<CodeIndex<'c, 'f>>> {
         let (home, files) = self.files.home(home)?;
         let awaited = locked(&self.libraries).entry(home).or_default().clone();
         let index = awaited.get_or_init(|| CodeIndex::new(files.iter().collect()).into());

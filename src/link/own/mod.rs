@@ -262,6 +262,7 @@ impl<'p, 'f> Libraries<'p, 'f> {
     /// The folders of all that a package needs, directly or not.
     fn of(&self, package: &PackageFolder<'f>) -> Vec<Text> {
         let mut found: Vec<&'f str> = Vec::from_iter(package.module);
+        let mut seen = HashSet::from_iter(package.module.into_iter().chain([package.folder]));
         let mut waiting: Vec<&Text> = package.dependencies().collect();
         waiting.extend(
             package
@@ -279,9 +280,9 @@ impl<'p, 'f> Libraries<'p, 'f> {
             let library = nearest.or(self.packages.at(name).filter(|_| {
                 name.contains('/') || package.stated(|own| &own.language) != Some("python")
             }));
-            if let Some(library) = library.filter(|own| {
-                !own.is_service() && own.folder != package.folder && !found.contains(&own.folder)
-            }) {
+            if let Some(library) =
+                library.filter(|own| !own.is_service() && seen.insert(own.folder))
+            {
                 found.push(library.folder);
                 waiting.extend(library.dependencies());
             }
