@@ -96,7 +96,7 @@ impl<'f> Component<'f> {
     }
 
     /// Whether the two are one, or differ only by a number, as `kafka-1` and `kafka-2` do.
-    pub fn is_in_cluster_with(&self, other: &Self) -> bool {
+    fn is_in_cluster_with(&self, other: &Self) -> bool {
         let is_numbering = |c: char| c.is_ascii_digit() || "-_".contains(c);
         self.namespace == other.namespace
             && self.name.trim_end_matches(is_numbering) == other.name.trim_end_matches(is_numbering)
@@ -249,6 +249,17 @@ impl<'f> System<'f> {
     pub fn are_variants(&self, one: &Realm, other: &Realm) -> bool {
         let group = self.variant_groups.get(one);
         one == other || group.is_some() && group == self.variant_groups.get(other)
+    }
+
+    /// The first of some components, if all are members of one cluster.
+    pub fn sole_cluster(
+        &self,
+        components: impl IntoIterator<Item = ComponentId>,
+    ) -> Option<ComponentId> {
+        let mut components = components.into_iter();
+        let first = components.next()?;
+        let is_one = components.all(|other| self[other].is_in_cluster_with(&self[first]));
+        is_one.then_some(first)
     }
 
     pub fn ties_of<'r>(&self, realm: &'r Realm) -> Vec<Tie<'r>> {

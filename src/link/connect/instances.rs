@@ -57,9 +57,10 @@ impl<'f> Instances<'f> {
         let beside = realms
             .filter_map(|realm| self.by_realm.get(realm))
             .flatten();
-        sole_cluster(self.all.iter().copied().filter(is_other), system)
+        system
+            .sole_cluster(self.all.iter().copied().filter(is_other))
             .or_else(|| sole(self.named_after(&system[user].name).filter(is_other)))
-            .or_else(|| sole_cluster(beside.copied().filter(is_other), system))
+            .or_else(|| system.sole_cluster(beside.copied().filter(is_other)))
     }
 
     fn named_after(&self, name: &str) -> impl Iterator<Item = ComponentId> {
@@ -79,13 +80,4 @@ fn realms_of<'f>(id: ComponentId, system: &System<'f>) -> impl Iterator<Item = &
         .declarations
         .iter()
         .map(|own| &own.fact.unit.realm)
-}
-
-fn sole_cluster(
-    mut components: impl Iterator<Item = ComponentId>,
-    system: &System<'_>,
-) -> Option<ComponentId> {
-    let first = components.next()?;
-    let is_one = components.all(|other| system[other].is_in_cluster_with(&system[first]));
-    is_one.then_some(first)
 }

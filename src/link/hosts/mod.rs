@@ -148,10 +148,10 @@ impl<'f> HostDirectory<'f> {
             return Resolution::Nothing;
         };
         let listeners = self.listeners.get(&port).into_iter().flatten();
-        let publishers = self.publishers(port, || Tie::of_folder("."));
+        let anywhere = || self.publishers(port, || Tie::of_folder("."));
         let found = sole(listeners.copied())
             .or_else(|| self.published_beside(port, askers, system))
-            .or_else(|| sole(publishers.map(|(_, component)| component)));
+            .or_else(|| sole(anywhere().map(|(_, component)| component)));
         Resolution::from(found)
     }
 

@@ -12,7 +12,7 @@ use teams::Teams;
 
 use super::collect::{Collected, Said};
 use super::homes::{ComponentId, Duty};
-use super::namesakes::{self, NameGroup, Tie};
+use super::namesakes::{self, NameGroup, Tie, sole};
 use super::system::{Component, System};
 use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit};
 use crate::graph::{Basis, DEFAULT_NAMESPACE, NodeKind};
@@ -321,12 +321,11 @@ fn note_private_libraries(packages: &Packages<'_>, system: &mut System<'_>) {
             .at(folder)
             .and_then(|own| own.stated(|own| &own.language));
         let is_scanned = matches!(language, Some("csharp" | "java" | "kotlin"));
-        let mut code_bases = home
+        let code_bases = home
             .dependents
             .iter()
             .map(|&id| &system[id].holdings.folders);
-        let first = code_bases.next();
-        if is_scanned && code_bases.all(|other| Some(other) == first) {
+        if is_scanned && sole(code_bases).is_some() {
             layers.extend(home.dependents.iter().map(|&id| (id, folder.clone())));
         }
     }

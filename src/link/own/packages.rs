@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::facts::{Expr, Nature, Package, Product, Unit, Verb};
 use crate::link::collect::{Collected, Said};
 use crate::link::evaluate::best_by;
+use crate::link::namesakes::sole;
 use crate::link::outline::shows_a_server;
 use crate::link::unify::stem;
 use crate::problem::Place;
@@ -222,11 +223,8 @@ impl<'f> Packages<'f> {
             let own = path::join(build, own);
             self.at(&own).or_else(|| self.at(path::folder(&own)))
         });
-        let mut programs = packages.filter(|own| own.has_project_file() && own.can_run());
-        let first = programs.next()?;
-        programs
-            .all(|other| other.folder == first.folder)
-            .then_some(first)
+        let programs = packages.filter(|own| own.has_project_file() && own.can_run());
+        self.at(sole(programs.map(|own| own.folder))?)
     }
 
     pub fn purpose_of(&self, folder: &str) -> Option<&'f str> {

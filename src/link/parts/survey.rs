@@ -133,14 +133,11 @@ impl<'a, 'f> Survey<'a, 'f> {
             .connections_of(user)
             .iter()
             .map(|connection| connection.target);
-        let stores: Vec<ComponentId> = targets
+        let mut stores: Vec<ComponentId> = targets
             .filter(|store| fits(&self.kinds[store.0].product))
             .collect();
-        let first = stores.iter().copied().min()?;
-        stores
-            .iter()
-            .all(|&other| self.system[other].is_in_cluster_with(&self.system[first]))
-            .then_some(first)
+        stores.sort_unstable();
+        self.system.sole_cluster(stores)
     }
 }
 

@@ -112,9 +112,8 @@ impl<'m, 'f> Unifier<'m, 'f> {
         let mut shortlists = Shortlists::among(group.len());
         for &id in group {
             let member = &self.members[id];
-            let ties = self.ties(member);
             let mut candidates = match &shortlists {
-                Some(shortlists) => shortlists.with_any(&ties),
+                Some(shortlists) => shortlists.with_any(&self.ties(member)),
                 None => Vec::from_iter(0..clusters.len()),
             };
             candidates.retain(|&at| self.fits(member, &clusters[at], differ));
@@ -131,7 +130,7 @@ impl<'m, 'f> Unifier<'m, 'f> {
                 None => clusters.push(vec![id]),
             }
             if let Some(shortlists) = &mut shortlists {
-                shortlists.add(position, &ties);
+                shortlists.add(position, &self.ties(member));
             }
         }
     }
