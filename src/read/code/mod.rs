@@ -168,14 +168,13 @@ struct Program<'a> {
 impl Program<'_> {
     /// `None` if it cannot be parsed.
     fn read(&self, text: &str, facts: &mut Facts, module: &mut Module) -> Option<()> {
-        let tree = parse(self.grammar, text)?;
+        let tree = parse(self.grammar, text, None)?;
         // Around an error, the parser may take the inside of a string for names.
         facts.may_hide_a_credential = tree.root_node().has_error() && redact(text) != text;
         for block in unfinished::suspects(text, &tree) {
-            let rest = unfinished::without(text, &block);
-            let Some(sound) =
-                parse(self.grammar, &rest).filter(|tree| !tree.root_node().has_error())
-            else {
+            let (rest, edited) = unfinished::without(text, &tree, &block);
+            let parsed = parse(self.grammar, &rest, Some(&edited));
+            let Some(sound) = parsed.filter(|tree| !tree.root_node().has_error()) else {
                 continue;
             };
             self.walk(&rest, &sound, facts, module);
@@ -215,11 +214,11 @@ fn note_go_package(text: &str, module: &mut Module) {
 
 /// The syntax tree of a file of code, for a reader that follows it in its own way.
 pub fn tree_of(file: &SourceFile) -> Option<Tree> {
-    parse(Grammar::of(file.path())?, &file.text)
+    parse(Grammar::of(file.path())?, &file.text, None)
 }
 
 /// The work is bounded by counting it, since a clock would make the output depend on the machine.
-fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
+fn parse(grammar: &Grammar, text: &str, earlier: Option<&Tree>) -> Option<Tree> {
     if text.len() > MAX_BYTES {
         return None;
     }
@@ -237,7 +236,7 @@ fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
     let options = ParseOptions::new().progress_callback(&mut count);
     parser.parse_with_options(
         &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
-        None,
+        earlier,
         Some(options),
     )
 }

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Tree};
+use tree_sitter::{InputEdit, Node, Point, Tree};
 
-/// Each try is a parse of the whole file.
+/// A try may have to parse the whole file again.
 const MAX_BYTES: usize = 128 * 1024;
 const TRIES_OF_EACH_SORT: usize = 4;
 
@@ -28,12 +28,28 @@ pub fn suspects(text: &str, tree: &Tree) -> Vec<Range<usize>> {
     [open, closed].concat()
 }
 
-/// The text with those lines left empty.
-pub fn without(text: &str, block: &Range<usize>) -> String {
-    let lines = text.lines().enumerate();
-    lines
-        .flat_map(|(row, line)| [if block.contains(&row) { "" } else { line }, "\n"])
-        .collect()
+/// The text with those lines left empty, and its tree with that edit noted. Given this tree, the
+/// parser passes over all that is sound and unchanged.
+pub fn without(text: &str, tree: &Tree, block: &Range<usize>) -> (String, Tree) {
+    let start_of = |row| -> usize { text.split_inclusive('\n').take(row).map(str::len).sum() };
+    let (start, end) = (start_of(block.start), start_of(block.end));
+    let empty_lines = "\n".repeat(block.len());
+    let mut edited = tree.clone();
+    edited.edit(&InputEdit {
+        start_byte: start,
+        old_end_byte: end,
+        new_end_byte: start + empty_lines.len(),
+        start_position: Point::new(block.start, 0),
+        old_end_position: point_after(&text[..end]),
+        new_end_position: Point::new(block.end, 0),
+    });
+    let rest = [&text[..start], &empty_lines, &text[end..]].concat();
+    (rest, edited)
+}
+
+fn point_after(text: &str) -> Point {
+    let last_line = text.rsplit('\n').next().unwrap_or_default();
+    Point::new(text.matches('\n').count(), last_line.len())
 }
 
 /// A line, with those that are indented below it and those that close it.
