@@ -52,6 +52,14 @@ pub fn without_header(language: Language, text: &str) -> Cow<'_, str> {
     (line_ends_of(header) + rest).into()
 }
 
+/// To Go's grammar, a type that ends a file without a line end is an error.
+pub fn with_last_line_end(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    if !text.ends_with('\n') {
+        text.to_mut().push('\n');
+    }
+    text
+}
+
 fn line_ends_of(text: &str) -> String {
     "\n".repeat(text.matches('\n').count())
 }

@@ -138,6 +138,7 @@ fn facts_of(file: &Place, text: &str, rules: &RuleBook) -> Option<Facts> {
             rules,
         };
         let text = excerpt::without_header(grammar.language, &text);
+        let text = excerpt::with_last_line_end(text);
         if program.read(&text, &mut facts, &mut module).is_none() {
             let cause = "it is larger than 1 MiB, or too far from valid to parse";
             let problem = Problem::new(cause, "if it is generated, add it to `graph.exclude`");

@@ -100,6 +100,21 @@ fn a_function_that_is_being_typed_loses_no_other_facts() {
 }
 
 #[test]
+fn a_broken_type_spares_the_last_one_even_without_a_line_end() {
+    for count in 1..8 {
+        let fields = "\tName string `env:\"NAME\"`\n".repeat(count);
+        let text = format!(
+            "package a\n\ntype Half\n{fields}}}\n\ntype Search struct {{\n\
+             {fields}\tUrl string `env:\"SEARCH_URL\"`\n}}"
+        );
+        let is_bound = facts("a.go", &text).iter().any(|(fact, _)| {
+            matches!(fact, Fact::Binds(own) if own.container == "Search" && own.name == "Url")
+        });
+        assert!(is_bound, "{text}");
+    }
+}
+
+#[test]
 fn files_that_machines_made_are_not_read() {
     let minified = "fetch('/a');".repeat(1_000);
     for (file, text, is_read) in [

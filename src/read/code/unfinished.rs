@@ -29,7 +29,7 @@ pub fn suspects(text: &str, tree: &Tree) -> Vec<Range<usize>> {
 }
 
 /// The text with those lines left empty, and its tree with that edit noted. Given this tree, the
-/// parser passes over all that is sound and unchanged.
+/// parser passes over all that is sound and unchanged. The text must end with a line end.
 pub fn without(text: &str, tree: &Tree, block: &Range<usize>) -> (String, Tree) {
     let start_of = |row| -> usize { text.split_inclusive('\n').take(row).map(str::len).sum() };
     let (start, end) = (start_of(block.start), start_of(block.end));
@@ -40,16 +40,11 @@ pub fn without(text: &str, tree: &Tree, block: &Range<usize>) -> (String, Tree) 
         old_end_byte: end,
         new_end_byte: start + empty_lines.len(),
         start_position: Point::new(block.start, 0),
-        old_end_position: point_after(&text[..end]),
+        old_end_position: Point::new(block.end, 0),
         new_end_position: Point::new(block.end, 0),
     });
     let rest = [&text[..start], &empty_lines, &text[end..]].concat();
     (rest, edited)
-}
-
-fn point_after(text: &str) -> Point {
-    let last_line = text.rsplit('\n').next().unwrap_or_default();
-    Point::new(text.matches('\n').count(), last_line.len())
 }
 
 /// A line, with those that are indented below it and those that close it.
