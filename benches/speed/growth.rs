@@ -47,6 +47,15 @@ fn measure_shapes(program: &str) {
     for (name, shape) in &shapes {
         compare(name, NAMES, |count| project(program, shape, count));
     }
+    measure_gateway(program, &shapes["gateway"]);
+}
+
+/// A gateway and its client are in the files of every service, so making those is measured too.
+fn measure_gateway(program: &str, shape: &Shape) {
+    let counts = [SERVICES, SERVICES * 10];
+    let [few, many] = counts.map(|count| project(program, shape, count).first_build());
+    println!("\n{} services behind a gateway, over {SERVICES}", counts[1]);
+    println!("  first build  {:.1}x ({many:.0} ms)", many / few);
 }
 
 fn compare(name: &str, count: usize, make: impl Fn(usize) -> Checkout) {

@@ -231,6 +231,9 @@ impl<'a> BlockWriter<'a> {
         if let Some(link) = edge.grounded() {
             self.grounds(link, out);
         }
+        if !edge.evidence.is_empty() {
+            self.evidence(edge.evidence, out.raw(" at"));
+        }
         out.end_line();
     }
 
@@ -242,9 +245,6 @@ impl<'a> BlockWriter<'a> {
         out.labelled(" count=", link.call_count);
         if let Some(reason) = &link.reason {
             out.raw(" reason=").clipped_word(reason);
-        }
-        if !link.evidence().is_empty() {
-            self.evidence(link.evidence(), out.raw(" at"));
         }
     }
 

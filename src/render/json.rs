@@ -177,8 +177,8 @@ fn edge(records: &Records<'_>, record: &EdgeRecord<'_>, object: &mut ObjectWrite
 fn edge_details(record: &EdgeRecord<'_>, object: &mut ObjectWriter<'_, '_>) {
     object.text("http_method", record.method());
     object.text("endpoint_path", record.path());
+    object.texts("evidence", record.evidence);
     if let Some(link) = record.grounded() {
-        object.texts("evidence", link.evidence());
         object.text("reason", link.reason.as_deref());
         object.shown("confidence", link.confidence.as_ref());
         object.shown("call_count", link.call_count);

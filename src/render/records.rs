@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::document::{Document, Frame};
 use super::out::Out;
 use super::weights;
-use crate::graph::{Coverage, Gap, Link, Location, Node, Standing, is_stack, split_id};
+use crate::graph::{Citation, Coverage, Gap, Link, Location, Node, Standing, is_stack, split_id};
 use crate::select::{
     Detail, DroppedTier, Rank, Shown, View, ViewEdge, ViewIx, ViewNode, ViewScope,
 };
@@ -148,18 +148,21 @@ impl<'a> Records<'a> {
     fn add_edge(&mut self, edge: &'a ViewEdge<'a>, shown: &Shown) {
         let link = &*edge.edge.link;
         let has_endpoint = link.has_endpoint();
-        let has_grounds = link.has_grounds();
+        let evidence = edge.evidence();
+        let has_grounds = !evidence.is_empty() || link.has_grounds_beside_evidence();
         if (has_endpoint && shown.lacks(edge.endpoint))
             || (has_grounds && shown.lacks(edge.grounds))
         {
             self.omitted.details += 1;
         }
+        let shows_grounds = has_grounds && shown.has(edge.grounds);
         self.edges.push(EdgeRecord {
             source: edge.source,
             target: edge.target,
             link,
+            evidence: if shows_grounds { evidence } else { &[] },
             shows_endpoint: has_endpoint && shown.has(edge.endpoint),
-            shows_grounds: has_grounds && shown.has(edge.grounds),
+            shows_grounds,
         });
     }
 
@@ -295,6 +298,7 @@ pub struct EdgeRecord<'a> {
     pub source: ViewIx,
     pub target: ViewIx,
     pub link: &'a Link,
+    pub evidence: &'a [Citation],
     shows_endpoint: bool,
     shows_grounds: bool,
 }
@@ -313,7 +317,7 @@ impl<'a> EdgeRecord<'a> {
         self.link.path.as_deref().filter(|_| self.shows_endpoint)
     }
 
-    /// The link, if its evidence, reason and the like are shown.
+    /// The link, if its reason, confidence and the like are shown.
     pub fn grounded(&self) -> Option<&'a Link> {
         self.shows_grounds.then_some(self.link)
     }

@@ -100,7 +100,7 @@ impl<F: Fn(Rank) -> Option<usize>> Scales<F> {
     fn add_edge(&mut self, view: &View<'_>, edge: &ViewEdge<'_>) {
         let link = &edge.edge.link;
         let ids = view[edge.source].who.node.id.len() + view[edge.target].who.node.id.len();
-        let evidence = link.evidence().iter().map(|citation| &**citation);
+        let evidence = edge.evidence().iter().map(|citation| &**citation);
         self.add(edge.listed, EDGE + ids + link.kind.as_str().len());
         self.add(edge.endpoint, group(link.method.iter().chain(&link.path)));
         self.add(edge.grounds, group(evidence.chain(link.reason.as_deref())));

@@ -10,7 +10,7 @@ use super::reader::NodeRef;
 use super::relevance::Relevance;
 use super::roles::is_bystander;
 use super::usage::{Usage, couples_its_users};
-use crate::graph::{Edge, EdgeKind, Ix, Node, NodeKind, Risk, is_stack};
+use crate::graph::{Citation, Edge, EdgeKind, Ix, Node, NodeKind, Risk, is_stack};
 
 /// Which part of the graph a view is of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +84,8 @@ pub struct ViewEdge<'g> {
     pub endpoint: Rank,
     /// Evidence, reason, confidence and the like.
     pub grounds: Rank,
+    /// Whether its evidence may be told.
+    pub has_places: bool,
 }
 
 /// One result of a query.
@@ -259,6 +261,16 @@ impl<'g> ViewEdge<'g> {
             listed: Rank::NEVER,
             endpoint: Rank::NEVER,
             grounds: Rank::NEVER,
+            has_places: true,
+        }
+    }
+
+    /// The evidence that may be told.
+    pub fn evidence(&self) -> &'g [Citation] {
+        if self.has_places {
+            self.edge.link.evidence()
+        } else {
+            &[]
         }
     }
 }

@@ -19,7 +19,7 @@ use super::usage::couples_its_users;
 use super::view::{Row, View, ViewEdge, ViewIx, ViewNode, ViewScope};
 use super::view_builder::{ViewBuilder, edges_from};
 use super::walk::Reach;
-use crate::graph::{Access, Edge, Graph, Ix, Node, Side, join};
+use crate::graph::{Access, Basis, Edge, Graph, Ix, Node, Side, join};
 
 impl<'g> View<'g> {
     /// The seeds, and those of the nodes relevant to them that pass `keep`.
@@ -49,6 +49,7 @@ impl<'g> View<'g> {
         builder.rank_distant();
         let mut view = builder.finish();
         omit_places_of_foreign_endpoints(&mut view);
+        omit_long_foreign_evidence(&mut view, reader.rules().hub_limit);
         view
     }
 
@@ -232,13 +233,32 @@ fn other_uses_of_databases<'g>(reader: &GraphReader<'g>, members: &[Ix]) -> Vec<
 /// files. Its own files say where they are.
 fn omit_places_of_foreign_endpoints(view: &mut View<'_>) {
     for edge in &mut view.edges {
-        let is_foreign = !view.nodes[edge.source.0].seed && !view.nodes[edge.target.0].seed;
+        let is_foreign = is_foreign(edge, &view.nodes);
         let target = &mut view.nodes[edge.target.0];
         if is_foreign && owns_api(edge.edge, target.who.node) && is_endpoint(target.who.node) {
             edge.grounds = Rank::NEVER;
             target.has_place = false;
         }
     }
+}
+
+/// A client's calls through a gateway are evidence of one link, and no context for each service
+/// behind it. The client's own files have them. What the author of a graph wrote is always told.
+fn omit_long_foreign_evidence(view: &mut View<'_>, limit: usize) {
+    for edge in &mut view.edges {
+        if edge.direct || !is_foreign(edge, &view.nodes) {
+            continue;
+        }
+        let evidence = edge.evidence();
+        if evidence.len() > limit && evidence.iter().any(|own| own.basis() == Basis::Code) {
+            edge.has_places = false;
+        }
+    }
+}
+
+/// Whether neither end of the edge is a seed.
+fn is_foreign(edge: &ViewEdge<'_>, nodes: &[ViewNode<'_>]) -> bool {
+    !nodes[edge.source.0].seed && !nodes[edge.target.0].seed
 }
 
 /// The edges that link the seeds themselves to their peers, if the detail shows any.

@@ -64,6 +64,33 @@ fn a_route_that_nobody_calls_changes_only_the_files_of_its_service() {
 }
 
 #[test]
+fn a_clients_many_calls_through_a_gateway_are_not_in_the_files_of_those_behind_it() {
+    let calls = |count: usize| {
+        let call = |n| format!("requests.get('http://edge/other/{n}')\n");
+        "import requests\n".to_owned() + &String::from_iter((0..count).map(call))
+    };
+    let compose = "services:\n  web: {build: web}\n  cart: {image: acme/cart}\n  \
+        edge: {image: acme/edge, environment: [CART_URL=http://cart]}\n";
+    let project = Project::with(&[
+        ("compose.yaml", compose),
+        ("forge.toml", "select.hub_limit = 3"),
+        ("web/main.py", &calls(3)),
+    ]);
+    assert_has(&project.build()["cart.json"], &["web/main.py:4"]);
+
+    project.write("web/main.py", calls(4));
+    let before = project.build();
+    let link = r#""source":"service:default:web","target":"service:default:edge","type":"CALLS"}"#;
+    assert_has(&before["cart.json"], &[link]);
+    for own in ["web.json", "edge.json"] {
+        assert_has(&before[own], &["web/main.py:2", "web/main.py:5"]);
+    }
+
+    project.write("web/main.py", calls(5));
+    assert_eq!(project.build()["cart.json"], before["cart.json"]);
+}
+
+#[test]
 fn namesakes_are_told_apart_in_words() {
     let graph = r#"{"nodes":[{"id":"service:x:a"},{"id":"service:eu:b"},{"id":"service:us:b"}],
         "edges":[{"source":"service:x:a","target":"service:eu:b","type":"CALLS"},

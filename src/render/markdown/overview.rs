@@ -247,9 +247,10 @@ impl<'a> Overview<'a> {
             out.raw(" (possibly)");
         }
         let links = edges.iter().filter_map(|edge| edge.grounded());
-        let couplings = links.clone().filter(|link| link.kind == EdgeKind::Coupled);
+        let couplings = links.filter(|link| link.kind == EdgeKind::Coupled);
         out.remarks(couplings.filter_map(|link| link.reason.as_deref()));
-        out.evidence(links.flat_map(|link| link.evidence()), self.style.evidence);
+        let evidence = edges.iter().flat_map(|edge| edge.evidence);
+        out.evidence(evidence, self.style.evidence);
     }
 
     /// The table of the shown databases that are shared, the highest risk first.
