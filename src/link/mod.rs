@@ -46,6 +46,7 @@ use std::sync::Arc;
 pub use derivation::Derivation;
 use groundwork::{Groundwork, Material, Revision};
 pub use linker::{Inference, Linker};
+use rayon::prelude::*;
 
 use crate::facts::{Facts, StatedGraph};
 use crate::graph::{Globs, Graph, Rules};
@@ -77,14 +78,17 @@ pub fn link_with(
     settings: &LinkSettings,
     inference: impl FnOnce() -> Inference,
 ) -> Result<Linked> {
-    let mut warnings: Vec<Problem> = sources
-        .iter()
-        .flat_map(|facts| facts.warnings.clone())
+    // Nearly all sources are code, which has neither.
+    let with_graph_or_warnings: Vec<&Arc<Facts>> = sources
+        .par_iter()
+        .filter(|facts| facts.graph.is_some() || !facts.warnings.is_empty())
         .collect();
-    let mut graphs: Vec<&StatedGraph> = sources
-        .iter()
-        .filter_map(|facts| facts.graph.as_ref())
-        .collect();
+    let mut warnings: Vec<Problem> = Vec::new();
+    let mut graphs: Vec<&StatedGraph> = Vec::new();
+    for facts in with_graph_or_warnings {
+        warnings.extend_from_slice(&facts.warnings);
+        graphs.extend(&facts.graph);
+    }
     let first_inferred = sources
         .iter()
         .position(|facts| facts.iter().next().is_some());

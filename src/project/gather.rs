@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
+use rayon::prelude::*;
 
 use super::Project;
 use super::cache::{InferenceSlot, Shelf};
@@ -34,36 +35,35 @@ pub struct Gatherer<'g> {
 impl Gatherer<'_> {
     pub fn gather(mut self, project: &Project, config: &Config) -> Result<Arc<Loaded>> {
         let readings = self.readings.in_order();
-        let all_facts = readings.iter().filter_map(|(_, reading)| facts_of(reading));
-        let absorbed = all_facts.flat_map(|facts| &facts.absorbed);
-        let absorbed: HashSet<&str> = absorbed.map(String::as_str).collect();
+        let absorbed = absorbed(&readings);
         let damaged = self.damaged(&readings, &absorbed);
         damage::check(&damaged, project, config)?;
-        let standing = readings
-            .iter()
-            .filter(|(path, _)| !absorbed.contains(&***path));
-        let facts: Vec<Arc<Facts>> = standing
-            .filter_map(|(_, reading)| facts_of(reading).cloned())
-            .collect();
+        let facts = standing_facts(&readings, &absorbed);
         let mut unread: Vec<_> = damaged.iter().filter_map(Damaged::unread).collect();
         if let Some(first) = unread.first().filter(|_| facts.is_empty()) {
             return Err(first.problem.clone());
         }
-        unread.extend(facts.iter().flat_map(|facts| facts.unread.clone()));
         let omitted = self
             .candidates
             .listings()
             .flat_map(|listing| listing.omitted.clone());
+        let omitted = omitted.collect();
+        // The files are listed while the linker, much of which runs on one core, is at work.
+        let (linked, (sources, inputs)) = rayon::join(
+            || self.linked(&facts, &readings, config),
+            || {
+                unread.extend(facts.iter().flat_map(|facts| facts.unread.clone()));
+                (sources(&readings), inputs(&readings))
+            },
+        );
         let loaded = Loaded {
-            sources: readings
-                .iter()
-                .filter_map(|(path, reading)| source(path, reading))
-                .collect(),
-            inputs: inputs(&readings),
+            sources,
+            inputs,
             unread,
-            omitted: omitted.collect(),
+            omitted,
+            facts,
             cache: self.cache.cloned(),
-            ..self.linked(facts, &readings, config)?
+            ..linked?
         };
         let same = self.last.filter(|last| {
             Arc::ptr_eq(&last.graph, &loaded.graph)
@@ -76,7 +76,7 @@ impl Gatherer<'_> {
     /// The graph of these facts, which is that of last time if they are the same.
     fn linked(
         &mut self,
-        facts: Vec<Arc<Facts>>,
+        facts: &[Arc<Facts>],
         readings: &[(&Arc<str>, &Reading)],
         config: &Config,
     ) -> Result<Loaded> {
@@ -93,7 +93,6 @@ impl Gatherer<'_> {
             return Ok(Loaded {
                 graph: last.graph.clone(),
                 warnings: last.warnings.clone(),
-                facts,
                 ..empty
             });
         }
@@ -101,11 +100,10 @@ impl Gatherer<'_> {
             "linking the facts of {}",
             text::counted(facts.len(), "source")
         );
-        let linked = link::link_with(&facts, &empty.settings, || self.inference(&facts, readings))?;
+        let linked = link::link_with(facts, &empty.settings, || self.inference(facts, readings))?;
         Ok(Loaded {
             graph: linked.graph.into(),
             warnings: linked.warnings,
-            facts,
             ..empty
         })
     }
@@ -185,6 +183,30 @@ fn facts_of(reading: &Reading) -> Option<&Arc<Facts>> {
         Verdict::Source(_, facts) => Some(facts),
         _ => None,
     }
+}
+
+/// The files that another source has taken in.
+fn absorbed<'r>(readings: &[(&Arc<str>, &'r Reading)]) -> HashSet<&'r str> {
+    let facts = readings
+        .par_iter()
+        .filter_map(|(_, reading)| facts_of(reading));
+    let absorbed = facts.flat_map_iter(|facts| &facts.absorbed);
+    absorbed.map(String::as_str).collect()
+}
+
+/// The facts of the files that are sources of their own.
+fn standing_facts(readings: &[(&Arc<str>, &Reading)], absorbed: &HashSet<&str>) -> Vec<Arc<Facts>> {
+    let standing = readings
+        .par_iter()
+        .filter(|(path, _)| !absorbed.contains(&***path));
+    let facts = standing.filter_map(|(_, reading)| facts_of(reading).cloned());
+    facts.collect()
+}
+
+fn sources(readings: &[(&Arc<str>, &Reading)]) -> Vec<(Arc<str>, Option<&'static read::Reader>)> {
+    let all = readings.iter();
+    all.filter_map(|(path, reading)| source(path, reading))
+        .collect()
 }
 
 fn source(path: &Arc<str>, reading: &Reading) -> Option<(Arc<str>, Option<&'static read::Reader>)> {

@@ -35,10 +35,12 @@ impl InputFiles {
         let mut changes = Vec::new();
         let mut old = old.0.iter().peekable();
         for (path, hash) in &self.0 {
-            while let Some((gone, _)) = old.next_if(|(own, _)| own < path) {
+            // Most paths are shared, and need not be read.
+            let is_earlier = |own: &Arc<str>| !Arc::ptr_eq(own, path) && own < path;
+            while let Some((gone, _)) = old.next_if(|(own, _)| is_earlier(own)) {
                 changes.push((&**gone, InputChange::Vanished));
             }
-            let before = old.next_if(|(own, _)| own == path);
+            let before = old.next_if(|(own, _)| Arc::ptr_eq(own, path) || own == path);
             if before.is_none_or(|(_, old_hash)| old_hash != hash) {
                 changes.push((&**path, InputChange::NewOrEdited));
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::candidates::Candidates;
 use super::reading::{Reading, Reread, Verdict};
@@ -39,13 +40,14 @@ impl Readings {
     }
 
     /// The files whose readers asked about something that may have changed.
-    pub fn reached_by<'a>(&'a self, touched: &'a Touched) -> impl Iterator<Item = &'a str> {
-        let inquiring = self.inquiring.iter().map(String::as_str);
-        inquiring.filter(|path| {
+    pub fn reached_by(&self, touched: &Touched) -> Vec<&str> {
+        let inquiring = self.inquiring.par_iter().map(String::as_str);
+        let reached = inquiring.filter(|path| {
             let reading = self.get(path).into_iter();
             let mut inquiries = reading.flat_map(|reading| reading.answers.keys());
             inquiries.any(|inquiry| inquiry.is_reached_by(touched))
-        })
+        });
+        reached.collect()
     }
 
     /// Those that bear on the result, in the order of their choices and then of their paths.
