@@ -48,14 +48,17 @@ impl Gatherer<'_> {
             .listings()
             .flat_map(|listing| listing.omitted.clone());
         let omitted = omitted.collect();
-        // The files are listed while the linker, much of which runs on one core, is at work.
-        let (linked, (sources, inputs)) = rayon::join(
-            || self.linked(&facts, &readings, config),
-            || {
+        // The files are listed while the linker, much of which runs on one core, is at work. It
+        // stays on this thread, so that what it frees is in the heap that it uses next time.
+        let mut files = Default::default();
+        let linked = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
                 unread.extend(facts.iter().flat_map(|facts| facts.unread.clone()));
-                (sources(&readings), inputs(&readings))
-            },
-        );
+                files = (sources(&readings), inputs(&readings));
+            });
+            self.linked(&facts, &readings, config)
+        });
+        let (sources, inputs) = files;
         let loaded = Loaded {
             sources,
             inputs,
