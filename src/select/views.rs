@@ -243,7 +243,7 @@ fn omit_places_of_foreign_endpoints(view: &mut View<'_>) {
 }
 
 /// A client's calls through a gateway are evidence of one link, and no context for each service
-/// behind it. The client's own files have them. What the author of a graph wrote is always told.
+/// behind it. The client's own files have them. A list with no place in code is always told.
 fn omit_long_foreign_evidence(view: &mut View<'_>, limit: usize) {
     for edge in &mut view.edges {
         if edge.direct || !is_foreign(edge, &view.nodes) {
