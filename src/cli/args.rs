@@ -179,6 +179,9 @@ pub enum Command {
     /// Undo what `install` did
     #[command(after_help = "Example:\n  forge uninstall agents")]
     Uninstall(InstallArgs),
+    /// Put the generated files back as HEAD has them, when git has stopped on one
+    #[command(after_help = "Example:\n  forge restore")]
+    Restore,
     /// Stage pages that match the staged graph; the git hook runs this
     #[command(after_help = "Example:\n  forge -C services hook")]
     Hook {
@@ -374,10 +377,13 @@ pub enum HookStep {
     },
     /// Say whether a merge, a rebase or a cherry-pick has left generated files stale
     After,
-    /// Take the daemon's uncommitted pages out of the way of the git command that calls this
-    Before,
-    /// Be git's filter process, so that a page that one side of a merge removed is no conflict
-    Filter,
+    /// Exit 1 if generated files would make a rebase apply a commit twice
+    Rebase {
+        /// What git gives the `pre-rebase` hook: the upstream, or `--root`
+        upstream: String,
+        /// The branch that is rebased [default: HEAD]
+        branch: Option<String>,
+    },
 }
 
 impl Command {
@@ -410,6 +416,7 @@ impl Command {
             | Self::Init
             | Self::Install(_)
             | Self::Uninstall(_)
+            | Self::Restore
             | Self::Hook { .. }
             | Self::Generate { .. } => Flags::default(),
         }

@@ -1,24 +1,24 @@
-//! `forge hook`: the commands that git runs.
-
-use std::io::{self, BufWriter};
+//! `forge hook`, which git runs, and `forge restore`, which gets git going again.
 
 use super::args::HookStep;
-use super::outcome::Status;
-use crate::daemon;
+use super::outcome::{Status, print};
+use crate::install::upgrade::OldSettings;
 use crate::os::git::Git;
-use crate::os::{activity, filter, paths};
 use crate::output::commit::{self, CommitVerdict, Staleness};
-use crate::output::merge::{self, Leveller, MergeFiles};
-use crate::output::{aside, folder};
-use crate::problem::{Problem, Result};
+use crate::output::merge::{self, MergeFiles};
+use crate::output::rebase::Rebase;
+use crate::output::restore;
+use crate::problem::Result;
 use crate::project::Project;
 use crate::text::counted;
 
 pub fn run(project: &Project, step: Option<HookStep>) -> Result<Status> {
     match step {
-        None => Ok(Status::stale_if(
-            commit::prepare(project)? == CommitVerdict::Stop,
-        )),
+        None => {
+            remove_old_settings(project);
+            let verdict = commit::prepare(project)?;
+            Ok(Status::stale_if(verdict == CommitVerdict::Stop))
+        }
         Some(HookStep::Merge {
             base,
             ours,
@@ -29,40 +29,38 @@ pub fn run(project: &Project, step: Option<HookStep>) -> Result<Status> {
             let is_resolved = merge::resolve(&Git::here()?, &files, &path)?;
             Ok(Status::stale_if(!is_resolved))
         }
-        Some(HookStep::After) => after(project).map(|()| Status::Done),
-        Some(HookStep::Before) => before().map(|()| Status::Done),
-        Some(HookStep::Filter) => serve_filter().map(|()| Status::Done),
-    }
-}
-
-/// Git runs this whenever it reads the index, before it looks at the work tree.
-fn before() -> Result<()> {
-    let Some(command) = activity::calling_command() else {
-        return Ok(());
-    };
-    let git = Git::here()?;
-    activity::announce_command(&git)?;
-    for tracked in aside::tracked_folders(&git)? {
-        let on_disk = paths::absolute(&git.top, &tracked);
-        // Without a daemon, the user has built the pages, and nothing would bring them back.
-        if daemon::find_record(&git.top, Some(&on_disk)).is_some_and(|seen| seen.is_running) {
-            folder::await_pass(&on_disk);
-            if activity::moves_work_tree(command) {
-                aside::put_back(&git, &tracked)?;
+        Some(HookStep::Rebase { upstream, branch }) => {
+            let objection = Rebase::new(project, upstream, branch)?.objection()?;
+            if let Some(problem) = &objection {
+                tracing::error!("{problem}");
             }
+            Ok(Status::stale_if(objection.is_some()))
+        }
+        Some(HookStep::After) => {
+            remove_old_settings(project);
+            after(project).map(|()| Status::Done)
         }
     }
-    Ok(())
 }
 
-fn serve_filter() -> Result<()> {
-    let git = Git::here()?;
-    let output = BufWriter::new(io::stdout().lock());
-    let mut leveller = Leveller::default();
-    filter::serve(io::stdin().lock(), output, |file, version| {
-        leveller.level(&git, file, version)
-    })
-    .map_err(|error| Problem::io("answer git", &git.top, &error))
+pub fn restore(project: &Project) -> Result<Status> {
+    let files = counted(restore::to_head(project)?, "generated file");
+    print(&format!("restored {files}\n"))?;
+    Ok(Status::Done)
+}
+
+/// A failure here must not stop a commit.
+fn remove_old_settings(project: &Project) {
+    let Some(old) = Git::around(&project.root).and_then(|git| OldSettings::find(&git)) else {
+        return;
+    };
+    match old.remove() {
+        Ok(()) => tracing::info!(
+            "forge: {}; run `forge install hook` to add the check before a rebase",
+            old.describe(false)
+        ),
+        Err(problem) => tracing::warn!("{problem}"),
+    }
 }
 
 /// It only tells: rewritten files would be in the way of the user's next git command.

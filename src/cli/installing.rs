@@ -3,7 +3,9 @@
 use super::args::{InstallArgs, InstallPart};
 use super::outcome::{Status, print};
 use crate::install::service::{self, Manager, ManagerCommand};
+use crate::install::upgrade::OldSettings;
 use crate::install::{Action, Edit, agents, hook};
+use crate::os::git::Git;
 use crate::problem::{Problem, Result};
 use crate::project::{Disk, Project};
 
@@ -48,6 +50,12 @@ impl Installation<'_> {
     }
 
     fn hook(&self) -> Result<()> {
+        if let Some(old) = OldSettings::find(&Git::required(&self.project.root)?) {
+            if !self.dry_run {
+                old.remove()?;
+            }
+            print(&(old.describe(self.dry_run) + "\n"))?;
+        }
         let setup = hook::setup(self.project, self.action)?;
         self.change(&setup.edits)?;
         for setting in &setup.settings {

@@ -85,6 +85,7 @@ fn dispatch(Cli { command, global }: Cli) -> Result<Status> {
         Command::Uninstall(args) => {
             installing::run(&Project::locate(flags)?, &args, Action::Uninstall)
         }
+        Command::Restore => hooking::restore(&Project::locate(flags)?),
         Command::Hook { step } => hooking::run(&Project::locate(flags)?, step),
         Command::Generate { what } => write_out(None, |to| generate::write(what, to)),
     }

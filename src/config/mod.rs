@@ -225,7 +225,7 @@ fn tidy_folder(folder: &str) -> String {
 
 impl Config {
     pub fn parse(bytes: Vec<u8>, file: &Place) -> Result<Self> {
-        let text = read::decode(bytes, file)?;
+        let text = read::decode(bytes);
         // An editor leaves an empty file for a moment while it saves; that must not reset every
         // setting.
         if text.trim().is_empty() {

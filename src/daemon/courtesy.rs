@@ -8,6 +8,7 @@ use crate::os::activity::{self, Footprint, Lookout};
 use crate::os::git::Git;
 use crate::output::folder::Mode;
 use crate::output::pass::Modes;
+use crate::output::restore;
 use crate::output::tracking::{self, GitFolder};
 use crate::problem::{Problem, Result};
 use crate::project::{Inputs, Project};
@@ -26,7 +27,9 @@ pub enum Occasion {
     Start,
     /// The sources changed, and git did not do it.
     Save,
-    /// Git has been at work, or a folder needs mending.
+    /// Git has changed the sources.
+    Checkout,
+    /// The sources are as they were, but git has been at work or a folder needs mending.
     Upkeep,
 }
 
@@ -84,7 +87,7 @@ impl Courtesy {
         let mut outputs = inputs.config.output.iter();
         let reason = match outputs.find(|output| !modes.contains_key(&output.dir)) {
             Some(output) => Some(Problem::new(
-                format!("this branch lacks {}, so it is not written", output.dir),
+                format!("this checkout lacks {}, so it is not written", output.dir),
                 "to have it here too, run `forge build`",
             )),
             None if spared > 0 => Some(Problem::new(
@@ -107,7 +110,7 @@ pub fn footprint(project: &Project) -> Option<Footprint> {
 /// The files whose change tells that git has been at work.
 pub fn telltales(project: &Project) -> Vec<PathBuf> {
     match Git::around(&project.root) {
-        Some(git) => vec![git.index_file(), git.own_file(activity::BEGUN)],
+        Some(git) => vec![git.index_file(), git.own_file(activity::RESTORED)],
         None => Vec::new(),
     }
 }
@@ -152,10 +155,13 @@ fn mode(
     let Some(folder) = GitFolder::new(&git, project, output) else {
         return Ok(Some(Mode::Write));
     };
-    if !folder.is_on_disk() && folder.is_of_other_branches()? {
+    if !folder.is_on_disk() && (folder.is_of_other_branches()? || folder.is_left_out()?) {
         return Ok(None);
     }
-    if occasion == Occasion::Upkeep
+    if occasion == Occasion::Upkeep && restore::is_in_force(&git) {
+        return folder.mode_for_visitor().map(Some);
+    }
+    if matches!(occasion, Occasion::Checkout | Occasion::Upkeep)
         && folder.is_tracked()?
         && !tracking::has_edits(&git, project, inputs)?
     {

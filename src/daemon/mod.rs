@@ -271,6 +271,8 @@ impl Daemon {
             Occasion::Start
         } else if is_news && !has_git_moved {
             Occasion::Save
+        } else if is_news {
+            Occasion::Checkout
         } else {
             Occasion::Upkeep
         };

@@ -172,6 +172,18 @@ impl Expr {
     }
 }
 
+/// A URL, a path or a name, with an unknown part for each key in it. A host stays, since clouds
+/// give theirs random names.
+pub fn without_keys_in_path(text: &str) -> String {
+    let host_start = text.find("://").map_or(0, |scheme| scheme + "://".len());
+    let host_end = text[host_start..].find(['/', '?']);
+    let host_end = host_end.map_or(text.len(), |length| host_start + length);
+    let host = &text[host_start..host_end];
+    let has_host = host_start > 0 || host.matches('.').count() > 2 || host.contains('=');
+    let (start, rest) = text.split_at(if has_host { host_end } else { 0 });
+    start.to_owned() + &text::without_keys(rest, UNKNOWN_PART.encode_utf8(&mut [0; 4]))
+}
+
 fn placeholders(text: &str, nesting: usize) -> Expr {
     const MAX_NESTING: usize = 8;
     let mut parts = Vec::new();

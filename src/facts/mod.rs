@@ -14,7 +14,7 @@ mod usage;
 
 pub use browser::{is_a_browser_framework, is_a_browser_setting};
 pub use code::{Act, Binding, Invocation, Module, Verb};
-pub use expr::{Argument, Expr, Handle, Parameter, UNKNOWN_PART};
+pub use expr::{Argument, Expr, Handle, Parameter, UNKNOWN_PART, without_keys_in_path};
 pub use package::{Nature, OwnerRule, Package};
 pub use product::{KindClaim, Product, Strength, without_tag};
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,5 @@
-//! Has git run `forge hook`: before a commit, to merge a generated file, and after a merge.
+//! Has git run `forge hook`: before a commit or a rebase, to merge a generated file, and after a
+//! merge.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,21 +8,27 @@ use std::path::{Path, PathBuf};
 use super::block::{MarkedBlock, Placement};
 use super::edit::{Action, Edit};
 use super::setting::{GitKey, GitSetting};
-use super::shell::{self, quoted};
-use super::{drivers, lefthook, lines};
+use super::shell::{self, PRE_COMMIT, PRE_REBASE, step_of};
+use super::{driver, lefthook, lines};
 use crate::config::{self, Config};
 use crate::os::git::Git;
-use crate::os::paths;
+use crate::os::{activity, paths};
 use crate::output::commit;
 use crate::output::tracking::GitFolder;
 use crate::problem::{Place, Problem, Result};
 use crate::project::{Disk, Project};
+use crate::text::shell_word;
 
 const PREAMBLE: &str = "#!/bin/sh\n# Created by `forge install hook`.\n";
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
-const PRE_COMMIT: &str = "pre-commit";
-/// The later ones follow a merge, a cherry-pick or revert, and a rebase, which all skip the first.
-const HOOKS: [&str; 4] = [PRE_COMMIT, "post-merge", "post-commit", "post-rewrite"];
+/// The last three follow a merge, a cherry-pick or revert, and a rebase, which all skip the first.
+const HOOKS: [&str; 5] = [
+    PRE_COMMIT,
+    PRE_REBASE,
+    "post-merge",
+    "post-commit",
+    "post-rewrite",
+];
 /// The pre-commit framework moves a hook to this name, and goes on running it.
 const LEGACY: &str = "legacy";
 /// Lefthook moves a hook to this name, and puts it back when it is uninstalled.
@@ -67,15 +74,15 @@ pub fn setup(project: &Project, action: Action) -> Result<HookSetup> {
         Err(problem) => return Err(problem),
     };
     let mut edits = HookInstaller::new(&git, project, action)?.edits()?;
-    let attributes = drivers::attributes(&git, project, &config, action)?;
+    let attributes = driver::attributes(&git, project, &config, action)?;
     let asks_for_folder = action == Action::Install && lacks_folder(&git, project, &config)?;
     let position = asks_for_folder.then(|| commit::position(&git));
-    let are_in_use = drivers::are_in_use(&attributes);
-    let mut settings = drivers::settings(&git, are_in_use)?;
+    let mut settings = Vec::from_iter(driver::setting(&git, &attributes)?);
     settings.extend(GitSetting::change(&git, INSTALLED_AT, position));
     edits.push(attributes);
-    if !are_in_use {
-        edits.extend(drivers::clean_up(&git));
+    if action == Action::Uninstall {
+        let note = Edit::of(&git.own_file(activity::RESTORED), |_| None)?;
+        edits.extend(Some(note).filter(Edit::is_change));
     }
     Ok(HookSetup {
         edits,
@@ -100,8 +107,8 @@ impl<'a> HookInstaller<'a> {
     fn new(git: &'a Git, project: &Project, action: Action) -> Result<Self> {
         let folder = paths::relative(&git.top, &project.root);
         let arguments = match project.config_file.as_str() {
-            config::FILE_NAME => format!("-C {} hook", quoted(&folder)),
-            other => format!("-C {} -c {} hook", quoted(&folder), quoted(other)),
+            config::FILE_NAME => format!("-C {} hook", shell_word(&folder)),
+            other => format!("-C {} -c {} hook", shell_word(&folder), shell_word(other)),
         };
         Ok(Self {
             git,
@@ -211,10 +218,7 @@ impl<'a> HookInstaller<'a> {
     }
 
     fn command(&self, hook: &str) -> String {
-        match hook {
-            PRE_COMMIT => self.arguments.clone(),
-            _ => format!("{} after", self.arguments),
-        }
+        format!("{}{}", self.arguments, step_of(hook))
     }
 
     fn block(&self, hook: &str) -> Result<MarkedBlock> {
@@ -227,13 +231,18 @@ impl<'a> HookInstaller<'a> {
     /// It also runs on machines without forge, and on branches that lack the project.
     fn script(&self, hook: &str) -> Result<String> {
         let find_program = shell::find_program()?.join("\n");
-        let folder = quoted(&self.folder);
+        let folder = shell_word(&self.folder);
         let command = self.command(hook);
         if hook != PRE_COMMIT {
+            // Only a finding stops a rebase. A failure of forge itself exits with 2.
+            let on_failure = match hook {
+                PRE_REBASE => "[ $? -ne 1 ] || exit 1",
+                _ => "true",
+            };
             return Ok(format!(
                 r#"{find_program}
 if command -v "$forge_program" >/dev/null && [ -d {folder} ]; then
-  "$forge_program" {command} || true
+  "$forge_program" {command} || {on_failure}
 fi"#
             ));
         }

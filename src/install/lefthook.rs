@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::block::{MarkedBlock, Placement};
 use super::edit::{Action, Edit};
+use super::shell::{HOOK_ARGUMENTS, step_of};
 use crate::os::git::Git;
 use crate::problem::{Place, Problem, Result};
 
@@ -39,7 +40,7 @@ pub fn edits(git: &Git, project: &str, scripts: &BTreeMap<&str, String>) -> Resu
     let name = toml::Value::from(format!("forge {project}"));
     let mut tables = Vec::new();
     for (hook, script) in scripts {
-        let script = toml::Value::from(script.as_str());
+        let script = toml::Value::from(with_placeholder(script));
         tables.push(format!("[{hook}.commands.{name}]\nrun = {script}"));
     }
     let config = MarkedBlock::of_project(project, &tables.join("\n"), Placement::End);
@@ -50,6 +51,11 @@ pub fn edits(git: &Git, project: &str, scripts: &BTreeMap<&str, String>) -> Resu
     ];
     edits.retain(|edit| action == Action::Install || edit.is_change());
     Ok(edits)
+}
+
+/// Lefthook passes on git's arguments only where its placeholder stands.
+fn with_placeholder(script: &str) -> String {
+    script.replace(HOOK_ARGUMENTS, "{0}")
 }
 
 /// The one that exists, or else a new one that is named as the main config is.
@@ -69,7 +75,7 @@ fn find(git: &Git, stem: &str) -> Option<String> {
 }
 
 fn warn_of_other_format(file: &str, hook: &str) {
-    let command = if hook == "pre-commit" { "" } else { " after" };
+    let command = with_placeholder(&step_of(hook));
     let cause = format!("forge is not in lefthook's {hook} hook, since it edits only TOML");
     let hint = format!("add a command there that runs `forge-context hook{command}`");
     tracing::warn!("{}", Problem::new(cause, hint).at(&Place::file(file)));

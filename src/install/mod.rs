@@ -4,14 +4,14 @@
 
 pub mod agents;
 mod block;
-mod drivers;
+mod driver;
 mod edit;
 pub mod hook;
 mod lefthook;
 mod lines;
-
 pub mod service;
 mod setting;
 mod shell;
+pub mod upgrade;
 
 pub use edit::{Action, Edit};

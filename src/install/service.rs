@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::edit::{Action, Edit};
-use super::shell::{quoted, this_program};
+use super::shell::this_program;
 use crate::config;
 use crate::os::paths;
 use crate::problem::{Place, Problem, Result};
 use crate::project::Project;
+use crate::text::shell_word;
 use crate::text::stable_hash;
 
 const TEMPLATE: &str = include_str!("../../systemd/forge-context@.service");
@@ -77,7 +78,7 @@ impl fmt::Display for ManagerCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.program)?;
         for argument in &self.arguments {
-            write!(f, " {}", quoted(argument))?;
+            write!(f, " {}", shell_word(argument))?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! A change to the repository's git config, which can be told without being made.
 
 use crate::os::git::Git;
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 
 /// A key in git's config that forge sets.
 #[derive(Clone, Copy)]
@@ -11,76 +11,38 @@ pub(super) struct GitKey {
     pub purpose: &'static str,
 }
 
-/// A change to one key.
+/// A change to one key of forge's own.
 pub struct GitSetting {
     git: Git,
-    key: String,
-    purpose: &'static str,
+    key: GitKey,
     /// `None` unsets it.
     value: Option<String>,
 }
 
 impl GitSetting {
-    /// For a key of forge's own. `None` if it has this value already.
+    /// `None` if the key has this value already.
     pub(super) fn change(git: &Git, key: GitKey, value: Option<String>) -> Option<Self> {
-        Self::new(git, key.name, key.purpose, value)
-    }
-
-    fn new(git: &Git, key: &str, purpose: &'static str, value: Option<String>) -> Option<Self> {
-        (local_value(git, key) != value).then(|| Self {
+        (git.local_setting(key.name) != value).then(|| Self {
             git: git.clone(),
-            key: key.to_owned(),
-            purpose,
+            key,
             value,
         })
     }
 
-    /// For a key of git's own. A value of the user's wins, in whichever file it is and whenever it
-    /// was set. A copy under `forge.` shows which value is ours.
-    pub(super) fn borrow(git: &Git, key: GitKey, mut value: Option<String>) -> Vec<Self> {
-        let copy = format!("forge.{}", key.name);
-        let ours = local_value(git, &copy);
-        let values = git.run(&["config", "--get-all", key.name], b"");
-        let values = values.unwrap_or_default();
-        if let Some(theirs) = values.lines().rfind(|set| Some(*set) != ours.as_deref())
-            && value.take().is_some_and(|wanted| wanted != theirs)
-        {
-            warn_of_users_value(key);
-        }
-        let local = local_value(git, key.name);
-        let mut changes = Vec::new();
-        let purpose = "uninstalling removes only forge's value";
-        changes.extend(Self::new(git, &copy, purpose, value.clone()));
-        if local.is_none() || local == ours {
-            changes.extend(Self::change(git, key, value));
-        }
-        changes
-    }
-
     pub fn apply(&self) -> Result<()> {
         let arguments = match &self.value {
-            Some(value) => ["config", "--local", &self.key, value],
-            None => ["config", "--local", "--unset", &self.key],
+            Some(value) => ["config", "--local", self.key.name, value],
+            None => ["config", "--local", "--unset", self.key.name],
         };
         self.git.run(&arguments, b"").map(drop)
     }
 
     pub fn describe(&self, dry_run: bool) -> String {
         let would = if dry_run { "would " } else { "" };
-        let Self { key, purpose, .. } = self;
+        let GitKey { name, purpose } = self.key;
         match self.value {
-            Some(_) => format!("{would}set {key} in git's config, so that {purpose}\n"),
-            None => format!("{would}unset {key} in git's config\n"),
+            Some(_) => format!("{would}set {name} in git's config, so that {purpose}\n"),
+            None => format!("{would}unset {name} in git's config\n"),
         }
     }
-}
-
-fn local_value(git: &Git, key: &str) -> Option<String> {
-    git.line(&["config", "--local", key]).ok()
-}
-
-fn warn_of_users_value(GitKey { name, purpose }: GitKey) {
-    let cause = format!("{name} is set already and stays so; forge would set it so that {purpose}");
-    let hint = "if you can do without your value, unset it and install again";
-    tracing::warn!("{}", Problem::new(cause, hint));
 }

@@ -1,6 +1,20 @@
 //! Words for the commands that forge writes into scripts and units.
 
 use crate::problem::{Problem, Result};
+use crate::text::shell_word;
+
+pub const PRE_COMMIT: &str = "pre-commit";
+pub const PRE_REBASE: &str = "pre-rebase";
+pub const HOOK_ARGUMENTS: &str = r#""$@""#;
+
+/// What follows `forge hook` in a hook of this name.
+pub fn step_of(hook: &str) -> String {
+    match hook {
+        PRE_COMMIT => String::new(),
+        PRE_REBASE => format!(" rebase -- {HOOK_ARGUMENTS}"),
+        _ => " after".to_owned(),
+    }
+}
 
 /// Other programs are called `forge` too, and a service's PATH lacks `~/.cargo/bin`.
 pub fn this_program() -> Result<String> {
@@ -16,19 +30,7 @@ pub fn this_program() -> Result<String> {
 /// program's path leads nowhere.
 pub fn find_program() -> Result<[String; 2]> {
     Ok([
-        format!("forge_program={}", quoted(&this_program()?)),
+        format!("forge_program={}", shell_word(&this_program()?)),
         r#"[ -x "$forge_program" ] || forge_program=forge-context"#.to_owned(),
     ])
-}
-
-/// One word for the shell.
-pub fn quoted(word: &str) -> String {
-    let is_plain = word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_./@".contains(c));
-    if is_plain && !word.is_empty() {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

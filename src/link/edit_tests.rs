@@ -28,7 +28,7 @@ fn files_of(fixture: &str) -> Vec<(String, String)> {
 }
 
 fn facts_of(path: &str, text: &str, others: &CaseFiles<'_>) -> Option<Arc<Facts>> {
-    let file = SourceFile::new(path, text.into(), Origin::Found, &"/".into()).ok()?;
+    let file = SourceFile::new(path, text, Origin::Found, &"/".into());
     match read(&file, &[], others) {
         Outcome::Source(_, facts) => Some(facts.into()),
         _ => None,

@@ -18,7 +18,7 @@ impl Neighbours for CaseFiles<'_> {
         let Some((_, text)) = self.0.iter().find(|(own, _)| *own == path) else {
             return Ok(None);
         };
-        let file = SourceFile::new(path, text.as_bytes().to_vec(), Origin::Named, &"/".into())?;
+        let file = SourceFile::new(path, text, Origin::Named, &"/".into());
         Ok(Some(file.into()))
     }
 

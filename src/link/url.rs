@@ -95,6 +95,11 @@ pub fn shown(path: &str) -> Text {
     text::clean(&format!("/{}", segments.join("/")).replace(UNKNOWN_PART, "{}"))
 }
 
+/// A gateway's prefix as it is written, with `{}` for each key in it.
+pub fn shown_prefix(prefix: &str) -> Text {
+    text::clean(&text::without_keys(prefix, "{}"))
+}
+
 pub fn segments(path: &str) -> impl Iterator<Item = &str> + Clone {
     path.split('/')
         .filter(|segment| !matches!(*segment, "" | "."))

@@ -14,9 +14,7 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, Updat
 use super::git::Git;
 use super::mutex::locked;
 use super::paths;
-use super::replace::replace;
 use super::stamp::Stamp;
-use crate::problem::{Problem, Result};
 
 /// Files in git's folder that exist only during an operation, each with that operation.
 const STATE_FILES: [(&str, &str); 7] = [
@@ -28,34 +26,11 @@ const STATE_FILES: [(&str, &str); 7] = [
     ("sequencer", "cherry-pick or revert"),
     ("BISECT_LOG", "bisect"),
 ];
-/// The commands that refuse to overwrite a changed file, or that take it along.
-const MOVING_COMMANDS: [&str; 10] = [
-    "am",
-    "bisect",
-    "checkout",
-    "cherry-pick",
-    "merge",
-    "pull",
-    "rebase",
-    "revert",
-    "stash",
-    "switch",
-];
-/// The other commands that change the work tree, or that rely on its staying as it is.
-const OTHER_COMMANDS: [&str; 10] = [
-    "add",
-    "apply",
-    "checkout-index",
-    "clean",
-    "commit",
-    "mv",
-    "read-tree",
-    "reset",
-    "restore",
-    "rm",
-];
-/// The file in git's folder that `forge hook before` writes anew for each of those commands.
-pub const BEGUN: &str = "forge-begun";
+/// The commands that change the work tree, or that rely on its staying as it is.
+const COMMANDS: &str = "add am apply bisect checkout checkout-index cherry-pick clean commit \
+    merge mv pull read-tree rebase reset restore revert rm stash switch";
+/// The file in git's folder with which `forge restore` holds the daemon back.
+pub const RESTORED: &str = "forge-restored";
 /// Git's options that take the next word.
 const OPTIONS_WITH_VALUE: [&str; 5] = ["-C", "-c", "--git-dir", "--work-tree", "--namespace"];
 /// Hook managers put unstaged work aside, also when they are run by hand.
@@ -64,16 +39,17 @@ const HOOK_MANAGERS: [&str; 2] = ["pre-commit", "lefthook"];
 const LONGEST_LOCK: Duration = Duration::from_secs(5);
 /// The time between two looks at the processes during one pass.
 const SCAN_INTERVAL: Duration = Duration::from_millis(100);
-/// Only shells stand between git and a program that it calls.
-const FARTHEST_CALLER: usize = 4;
+/// Only shells and hook managers stand between git and a program that it calls.
+const FARTHEST_CALLER: usize = 8;
 
-/// The stamps of the files that change when git begins, stages, commits or moves to another commit.
+/// The stamps of the files that change when git stages, commits or moves to another commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Footprint([Option<Stamp>; 4]);
 
 impl Footprint {
     pub fn of(git: &Git) -> Self {
-        let files = [BEGUN, "index", "HEAD", "logs/HEAD"].map(|file| git.own_file(file).metadata());
+        let files =
+            [RESTORED, "index", "HEAD", "logs/HEAD"].map(|file| git.own_file(file).metadata());
         Self(files.map(|metadata| metadata.ok().as_ref().map(Stamp::of)))
     }
 }
@@ -116,15 +92,8 @@ impl Lookout {
     }
 }
 
-/// Changes the footprint, so that a daemon stops writing.
-pub fn announce_command(git: &Git) -> Result<()> {
-    let file = git.own_file(BEGUN);
-    let written = replace(&file, "", None).map(drop);
-    written.map_err(|error| Problem::io("write the file", &file, &error))
-}
-
-/// The command of the git that has started this process, if it is one that matters.
-pub fn calling_command() -> Option<&'static str> {
+/// The arguments of the `git rebase` that has started this process, if they can be seen.
+pub fn arguments_of_rebase() -> Option<Vec<String>> {
     let mut system = System::new().ok()?;
     let details = ProcessRefreshKind::nothing()
         .without_tasks()
@@ -133,16 +102,14 @@ pub fn calling_command() -> Option<&'static str> {
     for _ in 0..=FARTHEST_CALLER {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
         let process = system.process(pid)?;
-        if program(process) == "git" {
-            return git_command(process.cmd());
+        if program(process) == "git" && git_command(process.cmd()) == Some("rebase") {
+            let words = process.cmd().iter().map(|word| word.to_string_lossy());
+            let arguments = words.skip_while(|word| word != "rebase").skip(1);
+            return Some(arguments.map(String::from).collect());
         }
         pid = process.parent()?;
     }
     None
-}
-
-pub fn moves_work_tree(command: &str) -> bool {
-    MOVING_COMMANDS.contains(&command)
 }
 
 /// The operation that git's files tell of. This costs a few system calls.
@@ -224,8 +191,7 @@ fn git_command(line: &[OsString]) -> Option<&'static str> {
     if command == "stash" && matches!(words.next().as_deref(), Some("list" | "show")) {
         return None;
     }
-    let mut known = MOVING_COMMANDS.into_iter().chain(OTHER_COMMANDS);
-    known.find(|known| *known == command)
+    COMMANDS.split(' ').find(|known| *known == command)
 }
 
 #[cfg(test)]

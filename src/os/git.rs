@@ -47,14 +47,15 @@ pub struct CommitRange {
 impl Git {
     /// The repository that holds this folder. Git is not run for that; most builds never need it.
     pub fn around(folder: &Path) -> Option<Self> {
-        let top = folder
-            .ancestors()
-            .find(|folder| folder.join(".git").exists())?;
+        let top = top_of(folder)?;
         let dir = match std::fs::read_to_string(top.join(".git")) {
             Ok(link) => top.join(link.strip_prefix("gitdir:")?.trim()),
             Err(_) => top.join(".git"),
         };
-        let index = std::env::var_os("GIT_INDEX_FILE").map(|index| top.join(index));
+        // A hook is told the index of its own repository, and not that of a submodule.
+        let index = std::env::var_os("GIT_INDEX_FILE")
+            .filter(|_| std::env::current_dir().is_ok_and(|here| top_of(&here) == Some(top)))
+            .map(|index| top.join(index));
         Some(Self {
             top: top.to_owned(),
             dir,
@@ -82,8 +83,7 @@ impl Git {
         })
     }
 
-    /// Makes a new repository of a folder, with all its files in a first commit. The user's
-    /// name, keys and hooks have no part in that.
+    /// Makes a new repository of a folder, with all its files in a first commit.
     pub fn start(folder: &Path, message: &str) -> Result<()> {
         let git = Self {
             top: folder.to_owned(),
@@ -92,15 +92,39 @@ impl Git {
         };
         git.run(&["init", "--quiet", "--template="], b"")?;
         git.run(&["add", "--all"], b"")?;
+        git.run_anonymously(&["commit", "--quiet", "--message", message])
+            .map(drop)
+    }
+
+    /// Makes a commit in which the user's name, keys and hooks have no part.
+    pub fn run_anonymously(&self, arguments: &[&str]) -> Result<String> {
         let settings = [
             "user.name=forge",
             "user.email=forge@example.invalid",
             "commit.gpgSign=false",
             "core.hooksPath=.git/hooks",
         ];
-        let mut commit: Vec<&str> = settings.into_iter().flat_map(|own| ["-c", own]).collect();
-        commit.extend(["commit", "--quiet", "--message", message]);
-        git.run(&commit, b"").map(drop)
+        let options = settings.into_iter().flat_map(|setting| ["-c", setting]);
+        let line: Vec<&str> = options.chain(arguments.iter().copied()).collect();
+        self.run(&line, b"")
+    }
+
+    /// The value of a key in this clone's own config.
+    pub fn local_setting(&self, key: &str) -> Option<String> {
+        self.line(&["config", "--local", key]).ok()
+    }
+
+    /// False if no file can be missing for a sparse checkout's sake. Git is not run for that.
+    pub fn may_be_sparse(&self) -> bool {
+        self.own_file("info/sparse-checkout").exists()
+    }
+
+    /// The folder `info` that all work trees share. Git is not run for that.
+    pub fn info_folder(&self) -> PathBuf {
+        let common = std::fs::read_to_string(self.own_file("commondir"));
+        self.dir
+            .join(common.unwrap_or_default().trim())
+            .join("info")
     }
 
     pub fn index_file(&self) -> PathBuf {
@@ -143,7 +167,7 @@ impl Git {
         Ok(split_paths(&self.run(arguments, b"")?))
     }
 
-    fn run_allowing(&self, codes: &[i32], arguments: &[&str], input: &[u8]) -> Result<String> {
+    pub fn run_allowing(&self, codes: &[i32], arguments: &[&str], input: &[u8]) -> Result<String> {
         let output = feed(self.spawn(arguments)?, input).map_err(|error| cannot_run(&error))?;
         let code = output.status.code();
         if code.is_some_and(|code| codes.contains(&code)) {
@@ -184,6 +208,28 @@ impl Git {
         Ok(listing.split('\0').filter_map(Entry::parse).collect())
     }
 
+    /// The entries of the index that a sparse checkout leaves out of the work tree.
+    pub fn skipped_entries(&self) -> Result<Vec<(String, Entry)>> {
+        let listing = self.run(&["ls-files", "-t", "--stage", "-z"], b"")?;
+        let lines = listing.split('\0');
+        let skipped = lines.filter_map(|line| Entry::parse(line.strip_prefix("S ")?));
+        Ok(skipped.collect())
+    }
+
+    /// The files that `git add -N` has marked. The index has them as empty, and no commit has them.
+    pub fn intended(&self) -> Result<BTreeSet<String>> {
+        let staged = |option| {
+            let diff = ["diff-index", "--cached", "--name-only", "--diff-filter=AM"];
+            let base = self.commit("HEAD").or_else(|_| self.line(&["mktree"]))?;
+            self.paths(&[&diff[..], &["-z", option, &base]].concat())
+        };
+        let all = staged("--ita-visible-in-index")?;
+        if all.is_empty() {
+            return Ok(all);
+        }
+        Ok(&all - &staged("--ita-invisible-in-index")?)
+    }
+
     /// Whether any of the revisions has the file. The revision `:0` is the index, less conflicts.
     pub fn has_file(&self, revisions: &[&str], file: &str) -> Result<bool> {
         let questions: String = revisions
@@ -207,16 +253,15 @@ impl Git {
         self.paths(&[&["ls-files", "-z"], options, &[&folder]].concat())
     }
 
-    /// The files in a folder that a merge has left unresolved.
-    pub fn conflicts_in(&self, folder: &str) -> Result<BTreeSet<String>> {
-        let lines = self.files_in(folder, &["--unmerged"])?;
-        let entries = lines.iter().filter_map(|line| Entry::parse(line));
-        Ok(entries.map(|(path, _)| path).collect())
+    /// The tracked files and submodules that differ from HEAD, in the index or in the work tree.
+    pub fn modified(&self) -> Result<BTreeSet<String>> {
+        self.status(&["--untracked-files=no"])
     }
 
-    /// The tracked files that differ from HEAD, in the index or in the work tree.
-    pub fn modified(&self) -> Result<BTreeSet<String>> {
-        self.status(&["--untracked-files=no", "--ignore-submodules"])
+    /// As [`Self::uncommitted_in`], without the ignored ones.
+    pub fn changed_in(&self, folder: &str) -> Result<BTreeSet<String>> {
+        let folder = format!(":(literal){folder}");
+        self.status(&["--untracked-files=all", "--", &folder])
     }
 
     /// The files in a folder that are not as HEAD has them, be they untracked or ignored.
@@ -245,6 +290,20 @@ impl Git {
         Ok(split_paths(&listing))
     }
 
+    /// An entry's content after the filters that a checkout would run.
+    pub fn as_checked_out(&self, file: &str, entry: &Entry) -> io::Result<Vec<u8>> {
+        let path = format!("--path={file}");
+        let child = self.spawn(&["cat-file", "--filters", &path, &entry.object]);
+        let output = feed(
+            child.map_err(|problem| io::Error::other(problem.cause))?,
+            b"",
+        )?;
+        match output.status.success() {
+            true => Ok(output.stdout),
+            false => Err(io::Error::other("git's filter for it failed")),
+        }
+    }
+
     pub fn objects(&self) -> Result<Objects> {
         self.spawn(&["cat-file", "--batch"]).map(Objects)
     }
@@ -271,6 +330,11 @@ impl Git {
 }
 
 impl Entry {
+    /// Whether it is the empty file, by the start of its id in SHA-1 or in SHA-256.
+    pub fn is_empty(&self) -> bool {
+        self.object.starts_with("e69de29bb2d1d643") || self.object.starts_with("473a0f4c3be8a936")
+    }
+
     /// A line of `ls-tree` or of `ls-files --stage`.
     fn parse(line: &str) -> Option<(String, Self)> {
         let (fields, path) = line.split_once('\t')?;
@@ -291,6 +355,11 @@ impl Entry {
         };
         Some((path.to_owned(), entry))
     }
+}
+
+fn top_of(folder: &Path) -> Option<&Path> {
+    let mut folders = folder.ancestors();
+    folders.find(|folder| folder.join(".git").exists())
 }
 
 /// Writes from a thread, since git may fill its output before it has read all its input.

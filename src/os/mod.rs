@@ -3,7 +3,6 @@
 
 pub mod activity;
 pub mod blob;
-pub mod filter;
 pub mod git;
 pub mod mutex;
 pub mod paths;

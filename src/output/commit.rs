@@ -36,7 +36,7 @@ pub struct Staleness {
 }
 
 /// By path from the top of the work tree: the object that the index should have, or none.
-type IndexUpdates = BTreeMap<String, Option<String>>;
+pub(super) type IndexUpdates = BTreeMap<String, Option<String>>;
 
 /// The project as git's index has it.
 struct Staged<'a> {
@@ -44,6 +44,8 @@ struct Staged<'a> {
     git: Git,
     snapshot: Snapshot,
     inputs: Inputs,
+    /// The output folders that a sparse checkout leaves out, from the top of the work tree.
+    left_out: BTreeSet<String>,
 }
 
 /// Runs before a commit.
@@ -52,10 +54,9 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
     let git = Git::required(&project.root)?;
     // The disk comes first, so that of git's index only the files that differ need to be read.
     let (on_disk, snapshot) = read_beside_the_index(project, &git, loader);
-    let staged = Staged::read(project, git, snapshot?, loader)?;
-    if staged.inputs.loaded.sources.is_empty() {
+    let Some(staged) = Staged::read(project, git, snapshot?, loader)? else {
         return Ok(CommitVerdict::Proceed);
-    }
+    };
     staged.inputs.announce(None);
     staged.drop_strays()?;
     let renderings = staged.render()?;
@@ -75,6 +76,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
     if let Err(problem) = on_disk.and_then(|own| staged.refresh_work_tree(&renderings, own)) {
         tracing::debug!("the work tree's pages stay as they are: {problem}");
     }
+    staged.refresh_index(&updates);
     Ok(CommitVerdict::Proceed)
 }
 
@@ -98,11 +100,10 @@ fn read_beside_the_index(
 pub fn staleness(project: &Project) -> Result<Staleness> {
     let git = Git::required(&project.root)?;
     let snapshot = Snapshot::new(&git, &project.root, None)?;
-    let staged = Staged::read(project, git, snapshot, &mut Loader::default())?;
     let mut found = Staleness::default();
-    if staged.inputs.loaded.sources.is_empty() {
+    let Some(staged) = Staged::read(project, git, snapshot, &mut Loader::default())? else {
         return Ok(found);
-    }
+    };
     found.strays = staged.strays()?.len();
     for output in staged.inputs.config.output.iter() {
         if let Some(folder) = staged.folder_of(output)
@@ -123,19 +124,34 @@ pub fn position(git: &Git) -> String {
 }
 
 impl<'a> Staged<'a> {
+    /// `None` if the pages are to stay as they are: there is no source, or some cannot be seen.
     fn read(
         project: &'a Project,
         git: Git,
         snapshot: Snapshot,
         loader: &mut Loader,
-    ) -> Result<Self> {
-        let inputs = Inputs::read_snapshot(project, loader, &snapshot)?;
-        Ok(Self {
+    ) -> Result<Option<Self>> {
+        let inputs = Inputs::read_snapshot(project, loader, &snapshot);
+        if let Some(problem) = snapshot.missing_submodule() {
+            tracing::warn!("{}", problem.within("the pages stay as they are"));
+            return Ok(None);
+        }
+        let inputs = inputs?;
+        let mut left_out = BTreeSet::new();
+        for output in inputs.config.output.iter() {
+            if let Some(folder) = GitFolder::new(&git, project, output)
+                && folder.is_left_out()?
+            {
+                left_out.insert(folder.path);
+            }
+        }
+        Ok((!inputs.loaded.sources.is_empty()).then_some(Self {
             project,
             git,
             snapshot,
             inputs,
-        })
+            left_out,
+        }))
     }
 
     fn folder_of(&self, output: &Output) -> Option<GitFolder<'_>> {
@@ -186,11 +202,29 @@ impl<'a> Staged<'a> {
         if updates.is_empty() {
             return Ok(());
         }
-        update_index(&self.git, updates)?;
+        // Git would take a new entry for a deleted file, where the folder is not checked out.
+        let added = updates.iter().filter(|(_, object)| object.is_some());
+        let skipped: String = added
+            .filter(|(file, _)| self.left_out.contains(path::folder(file)))
+            .map(|(file, _)| format!("{file}\0"))
+            .collect();
         // Or `git commit PATH` would leave old pages staged, and the next commit would revert ours.
-        match self.git.pending_index() {
-            Some(pending) => update_index(&pending, updates),
-            None => Ok(()),
+        for git in std::iter::once(&self.git).chain(&self.git.pending_index()) {
+            update_index(git, updates)?;
+            if !skipped.is_empty() {
+                let arguments = ["update-index", "-z", "--skip-worktree", "--stdin"];
+                git.run(&arguments, skipped.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Until git has compared a new entry with its file, `git sparse-checkout` takes it for edited.
+    fn refresh_index(&self, updates: &IndexUpdates) {
+        let folders: BTreeSet<&str> = updates.keys().map(|file| path::folder(file)).collect();
+        for folder in folders {
+            let folder = format!(":(literal){folder}");
+            _ = self.git.run(&["add", "--refresh", &folder], b"");
         }
     }
 
@@ -290,6 +324,7 @@ impl<'a> Staged<'a> {
         for output in on_disk.config.output.iter() {
             let rendering = renderings.iter().find(|made| made.output.dir == output.dir);
             match (rendering, self.folder_of(output)) {
+                (_, Some(folder)) if self.left_out.contains(&folder.path) => {}
                 (Some(rendering), _) if agrees => rendering.copy_to_work_tree(project)?,
                 (None, Some(folder)) if self.keeps_out(output, &folder)? => {}
                 _ => _ = modes.insert(output.dir.clone(), Mode::Write),
@@ -324,7 +359,7 @@ fn ask_to_stage(updates: &IndexUpdates) -> CommitVerdict {
     CommitVerdict::Stop
 }
 
-fn update_index(git: &Git, updates: &IndexUpdates) -> Result<()> {
+pub(super) fn update_index(git: &Git, updates: &IndexUpdates) -> Result<()> {
     let mut added = String::new();
     let mut removed = String::new();
     for (file, object) in updates {

@@ -2,15 +2,9 @@
 //!
 //! Git merges one file at a time, before the merged sources exist. So nothing here can be sure of
 //! the right page; it keeps git going, and a hook then says whether the folder is stale.
-//!
-//! Git asks the merge driver about a page that both sides changed. It asks no driver about one that
-//! a side removed, but lets the removal win if the filter shows the other side's change to be none.
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
 
 use crate::os::git::Git;
 use crate::problem::{Problem, Result};
@@ -20,8 +14,6 @@ use crate::text::path;
 
 /// What `forge install hook` gives to the files in an output folder.
 pub const ATTRIBUTE: &str = "merge=forge";
-/// The file in git's folder in which the filter hands the true versions to the driver.
-pub const HANDOVER: &str = "forge-versions";
 
 /// The temporary files in which git gives the driver the versions of a file.
 pub struct MergeFiles {
@@ -32,7 +24,6 @@ pub struct MergeFiles {
 }
 
 /// The versions of a generated file in a merge. The base is empty if both sides added it.
-#[derive(Serialize, Deserialize)]
 struct PageVersions {
     file: String,
     base: String,
@@ -40,51 +31,7 @@ struct PageVersions {
     theirs: String,
 }
 
-/// The filter, with the versions of one file that git has just shown it.
-#[derive(Default)]
-pub struct Leveller {
-    file: String,
-    seen: Vec<String>,
-}
-
-impl Leveller {
-    /// Makes every version of a generated file the one in the work tree, or empty if there is none.
-    /// What git reads from the work tree thus stays as it is, and so does a person's file.
-    pub fn level(&mut self, git: &Git, file: &str, version: Vec<u8>) -> Vec<u8> {
-        let name = path::name(file);
-        if self.hand_over(git, file, &version).is_err() || !is_generated(name, &version) {
-            return version;
-        }
-        match fs::read(git.top.join(file)) {
-            Ok(current) if is_generated(name, &current) => current,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            _ => version,
-        }
-    }
-
-    /// Just before it calls the driver, git cleans the base, ours and theirs, in that order.
-    fn hand_over(&mut self, git: &Git, file: &str, version: &[u8]) -> io::Result<()> {
-        if self.file != file {
-            self.file = file.to_owned();
-            self.seen.clear();
-        }
-        self.seen.push(page_text(version).unwrap_or_default());
-        match self.seen.last_chunk() {
-            Some([base, ours, theirs]) if ours != theirs => {
-                let versions = PageVersions {
-                    file: file.to_owned(),
-                    base: base.clone(),
-                    ours: ours.clone(),
-                    theirs: theirs.clone(),
-                };
-                fs::write(git.own_file(HANDOVER), serde_json::to_vec(&versions)?)
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-/// `None` for a person's file. Git shows the filter the line ends that a checkout would have.
+/// `None` for a person's file.
 fn page_text(version: &[u8]) -> Option<String> {
     (version.is_empty() || is_generated_as_any(version))
         .then(|| String::from_utf8_lossy(version).replace("\r\n", "\n"))
@@ -92,11 +39,9 @@ fn page_text(version: &[u8]) -> Option<String> {
 
 /// The driver. False if it leaves the files as they are, for git to merge in its own way.
 pub fn resolve(git: &Git, files: &MergeFiles, file: &str) -> Result<bool> {
-    let handed_over = take_handover(git).filter(|versions| versions.file == file);
-    let Some(given) = PageVersions::read(files, file)? else {
+    let Some(versions) = PageVersions::read(files, file)? else {
         return Ok(false);
     };
-    let versions = handed_over.unwrap_or(given);
     let [base_is_named, ours_is_named, theirs_is_named] = versions.bear_the_name();
     // Git takes a removed page and a like new one for a rename. The result will have the new name,
     // so it must be the side that is named otherwise than the base.
@@ -109,13 +54,6 @@ pub fn resolve(git: &Git, files: &MergeFiles, file: &str) -> Result<bool> {
     };
     write(&files.ours, &page)?;
     Ok(true)
-}
-
-fn take_handover(git: &Git) -> Option<PageVersions> {
-    let file = git.own_file(HANDOVER);
-    let bytes = fs::read(&file).ok()?;
-    fs::remove_file(file).ok()?;
-    serde_json::from_slice(&bytes).ok()
 }
 
 impl PageVersions {

@@ -10,8 +10,9 @@ use crate::config::{Config, Output};
 use crate::os::git::Git;
 use crate::os::paths;
 use crate::output::folder::Mode;
+use crate::output::merge::ATTRIBUTE;
 use crate::problem::Result;
-use crate::project::{Inputs, Project};
+use crate::project::{Disk, Inputs, Project, is_rule_file};
 use crate::text::{self, path};
 
 /// The file that every output folder has, whatever its formats.
@@ -50,6 +51,15 @@ impl<'a> GitFolder<'a> {
         self.git.top.join(self.file(MANIFEST)).exists()
     }
 
+    /// Whether a sparse checkout leaves the folder out of the work tree.
+    pub fn is_left_out(&self) -> Result<bool> {
+        if !self.git.may_be_sparse() {
+            return Ok(false);
+        }
+        let tagged = self.git.files_in(&self.file(MANIFEST), &["-t"])?;
+        Ok(tagged.iter().any(|line| line.starts_with("S ")))
+    }
+
     /// Whether a rule ignores the whole folder, and nothing in it is tracked all the same.
     pub fn is_ignored(&self) -> bool {
         // No rule is about this name alone, as one may be about `*.json`.
@@ -83,6 +93,18 @@ impl<'a> GitFolder<'a> {
     }
 }
 
+/// The output folders of this project and of any other that has the hook, from the top of the work
+/// tree. A config that is in conflict names none.
+pub fn output_folders(git: &Git, project: &Project) -> Result<BTreeSet<String>> {
+    let pattern = format!(":(glob,attr:{ATTRIBUTE})**/{MANIFEST}");
+    let manifests = git.paths(&["ls-files", "-z", &pattern])?;
+    let hooked = manifests.iter().map(|file| path::folder(file).to_owned());
+    let config = project.config(&Disk::new(&project.root));
+    let outputs = config.iter().flat_map(|(config, _)| config.output.iter());
+    let own = outputs.filter_map(|output| Some(GitFolder::new(git, project, output)?.path));
+    Ok(own.chain(hooked).collect())
+}
+
 /// Says so if git tracks a folder that cites lines, since branches then conflict in it.
 pub fn hint_at_lines(project: &Project, config: &Config) {
     let Some(git) = Git::around(&project.root) else {
@@ -113,7 +135,9 @@ pub fn has_edits(git: &Git, project: &Project, inputs: &Inputs) -> Result<bool> 
         .chain(config.map(String::as_str));
     let has_edited_file = files.any(|file| {
         let file = paths::relative(&git.top, &behind_link(&project.absolute(file)));
-        modified.contains(&file) || !tracked.contains(&file)
+        // Git has a submodule as one entry.
+        let entry = path::ancestors(&file).find(|entry| tracked.contains(*entry));
+        entry.is_none_or(|entry| modified.contains(entry))
     });
     let mut modified = modified.iter().map(|file| git.top.join(file));
     Ok(has_edited_file || modified.any(|file| may_hide_source(project, inputs, &file)))
@@ -129,5 +153,5 @@ fn may_hide_source(project: &Project, inputs: &Inputs, file: &Path) -> bool {
     let mut outputs = inputs.config.output.iter();
     let is_output = outputs.any(|output| file.parent() == Some(&project.absolute(&output.dir)));
     let is_deleted = file.starts_with(&project.root) && !file.exists();
-    file.ends_with(".gitignore") || is_deleted && !is_output
+    is_rule_file(file) || is_deleted && !is_output
 }

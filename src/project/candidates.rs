@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::globbing::{GlobSearch, PathGlob};
 use super::listing::{Listing, ListingRules};
-use super::tree::{Occupant, PlaceInGit, Touched, Tree};
+use super::tree::{Occupant, PlaceInGit, Touched, Tree, absent_submodule};
 use crate::config::Config;
 use crate::problem::{Place, Problem, Result};
 use crate::read::Origin;
@@ -93,6 +93,11 @@ impl Candidates {
                 origin: chosen.origin_of(path)?,
             })
         })
+    }
+
+    /// Whether the settings name a file as values of any chart.
+    pub fn has_helm_values(&self, path: &str) -> bool {
+        self.helm_values.values().flatten().any(|file| file == path)
     }
 
     pub fn helm_values(&self, chart: &str) -> &[String] {
@@ -186,6 +191,7 @@ fn choices(tree: &dyn Tree, config: &Config) -> Result<Vec<Choice>> {
             let hint = "check it out, or correct the path in `graph.repositories`";
             return Err(Problem::new("the repository is missing", hint).at(&Place::file(&folder)));
         }
+        check_submodule(tree, &folder)?;
         choices.push(search(&folder, &rules));
         notes.extend(if_present(tree, &path::join(&folder, GRAPH_TOML))?);
     }
@@ -209,6 +215,18 @@ fn choices(tree: &dyn Tree, config: &Config) -> Result<Vec<Choice>> {
         None => unnamed(tree, &rules)?,
     };
     Ok([choices, notes, own].concat())
+}
+
+/// Going on without a submodule would take its services for removed.
+fn check_submodule(tree: &dyn Tree, folder: &str) -> Result<()> {
+    let is_absent = tree.place_in_git(folder) == PlaceInGit::Submodule
+        && tree
+            .children(folder)
+            .is_ok_and(|children| children.is_empty());
+    match is_absent {
+        true => Err(absent_submodule(folder)),
+        false => Ok(()),
+    }
 }
 
 fn helm_values(tree: &dyn Tree, config: &Config) -> Result<HashMap<String, Vec<String>>> {
@@ -271,13 +289,14 @@ fn named(tree: &dyn Tree, source: &str, rules: &ListingRules) -> Result<Choice> 
     }
     match tree.occupant(source)? {
         Occupant::File(_) => Ok(Choice::File(source.to_owned())),
-        Occupant::Folder => Ok(Choice::Folder(
-            ListingRules {
+        Occupant::Folder => {
+            check_submodule(tree, source)?;
+            let rules = ListingRules {
                 folder: source.to_owned(),
                 ..rules.clone()
-            },
-            Origin::Matched,
-        )),
+            };
+            Ok(Choice::Folder(rules, Origin::Matched))
+        }
         Occupant::Missing => {
             let glob = PathGlob::new(source)?.ok_or_else(|| missing(source))?;
             // So that the daemon sees the folder come, if it is not there yet.

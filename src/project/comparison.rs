@@ -11,7 +11,7 @@ use crate::budget::{Budget, fit};
 use crate::os::git::Git;
 use crate::problem::Result;
 use crate::render::{self, ChangesFormat, Frame};
-use crate::select::DeltaScope;
+use crate::select::{DeltaScope, Unchecked};
 use crate::{query, text};
 
 /// What a front asks of `diff`.
@@ -57,6 +57,9 @@ pub fn compare(
         &unchanged,
         request.scope,
     );
+    if request.scope == DeltaScope::Breaking {
+        delta.unchecked = unchecked(&new);
+    }
     if request.format == ChangesFormat::Markdown {
         delta.sum_up();
     }
@@ -81,7 +84,10 @@ fn inputs_at(
     revision: &str,
 ) -> Result<Inputs> {
     let snapshot = Snapshot::new(git, &project.root, Some(commit))?;
-    Inputs::read_snapshot(project, loader, &snapshot)
+    let inputs = Inputs::read_snapshot(project, loader, &snapshot);
+    snapshot
+        .missing_submodule()
+        .map_or(inputs, Err)
         .map_err(|problem| problem.within(format_args!("at {revision}")))
 }
 
@@ -90,4 +96,17 @@ fn unchanged_files<'a>(old: &'a Inputs, new: &Inputs) -> HashSet<&'a str> {
     let changed: HashSet<&str> = changes.into_iter().map(|(file, _)| file).collect();
     let files = old.loaded.inputs.paths();
     files.filter(|file| !changed.contains(file)).collect()
+}
+
+/// What the search left out although it may use what was taken away.
+fn unchecked(inputs: &Inputs) -> Vec<Unchecked> {
+    let omitted = inputs.loaded.omitted.iter();
+    let hidden = omitted.filter(|(_, omission)| omission.may_hide_a_user());
+    let entries = hidden.filter_map(|(path, omission)| {
+        Some(Unchecked {
+            file: text::clean(path),
+            reason: omission.reason()?,
+        })
+    });
+    entries.collect()
 }

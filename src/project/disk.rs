@@ -1,4 +1,6 @@
 //! The project's files on disk. It notes what was looked at, which is what the daemon must watch.
+//!
+//! What a sparse checkout leaves out is read from git instead.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -8,12 +10,17 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
-use super::ignores::{GITIGNORE, IgnoreRules, KnownIgnores};
+use super::encryption;
+use super::ignores::{IgnoreRules, KnownIgnores, RULE_FILES};
+use super::index::Index;
+use super::stored::StoredFiles;
 use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
 use crate::os::git::Git;
 use crate::os::mutex::locked;
+use crate::os::paths;
 use crate::os::stamp::Stamp;
 use crate::problem::{Place, Problem, Result};
+use crate::read;
 use crate::text::path;
 
 /// New memory for a file of this size takes longer to get than the file takes to read.
@@ -25,7 +32,7 @@ pub struct Disk {
     seen: Mutex<Seen>,
     ignores: KnownIgnores,
     /// By the top of each repository that has been asked about.
-    indexes: Mutex<HashMap<Arc<Path>, TrackedFiles>>,
+    indexes: Mutex<HashMap<Arc<Path>, Arc<Index>>>,
     /// `None` if nobody has vouched for anything since the last load.
     touched: Mutex<Option<Touched>>,
     /// The room of the last large file, which is most likely a graph that will be read again.
@@ -41,53 +48,6 @@ pub struct Seen {
     pub folders: BTreeSet<PathBuf>,
     /// The loads looked only at what had changed, so what earlier ones saw still matters.
     pub is_partial: bool,
-}
-
-/// The paths in one repository's index, from its top.
-struct TrackedFiles {
-    index: PathBuf,
-    stamp: Option<Stamp>,
-    /// In order.
-    paths: Vec<String>,
-}
-
-impl TrackedFiles {
-    fn read(top: &Path) -> Self {
-        let git = Git::around(top);
-        let index = git.as_ref().map(Git::index_file).unwrap_or_default();
-        let stamp = stamp_of(&index);
-        let listing = git
-            .and_then(|git| git.run(&["ls-files", "-z"], b"").ok())
-            .unwrap_or_default();
-        let paths = listing.split_terminator('\0').map(str::to_owned).collect();
-        Self {
-            index,
-            stamp,
-            paths,
-        }
-    }
-
-    fn has(&self, path: &str) -> bool {
-        let below = format!("{path}/");
-        let first_below = self
-            .paths
-            .get(self.paths.partition_point(|own| *own < below));
-        self.has_file(path) || first_below.is_some_and(|first| first.starts_with(&below))
-    }
-
-    fn has_file(&self, path: &str) -> bool {
-        self.paths
-            .binary_search_by(|own| own.as_str().cmp(path))
-            .is_ok()
-    }
-
-    fn lacked_by<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
-        self.paths.iter().filter(|path| !other.has_file(path))
-    }
-}
-
-fn stamp_of(file: &Path) -> Option<Stamp> {
-    fs::metadata(file).ok().map(|metadata| Stamp::of(&metadata))
 }
 
 impl Disk {
@@ -151,21 +111,138 @@ impl Disk {
                 .ancestors()
                 .skip(1)
                 .take_while(|above| above.starts_with(top));
-            seen.files.extend(above.map(|above| above.join(GITIGNORE)));
+            let files = above.flat_map(|above| RULE_FILES.map(|file| above.join(file)));
+            seen.files.extend(files);
         }
     }
 
-    /// The paths that have come into an index or left it.
-    fn refresh_indexes(&self) -> Vec<String> {
-        let mut differing = Vec::new();
-        for (top, old) in locked(&self.indexes).iter_mut() {
-            locked(&self.seen).files.insert(old.index.clone());
-            if stamp_of(&old.index) != old.stamp {
-                let new = TrackedFiles::read(top);
-                let paths = new.lacked_by(old).chain(old.lacked_by(&new));
-                differing.extend(paths.map(|path| super::relative(&self.root, &top.join(path))));
-                *old = new;
+    /// The index of the repository that holds a folder, with the repository's top.
+    fn index_of(&self, folder: &Path) -> Option<(Arc<Path>, Arc<Index>)> {
+        let top = self.rules_in(folder).repository.clone()?;
+        let mut indexes = locked(&self.indexes);
+        if !indexes.contains_key(&top) {
+            let index = Index::open(Git::around(&top)?, &self.root);
+            indexes.insert(top.clone(), index.into());
+        }
+        let index = indexes.get(&top)?.clone();
+        Some((top, index))
+    }
+
+    /// As [`Self::index_of`], for a question whose answer the daemon must keep fresh.
+    fn watched_index_of(&self, folder: &Path) -> Option<(Arc<Path>, Arc<Index>)> {
+        let (top, index) = self.index_of(folder)?;
+        if !index.is_in_use() || index.skipped.is_some() {
+            locked(&self.seen).files.insert(index.file.clone());
+        }
+        Some((top, index))
+    }
+
+    /// What a sparse checkout leaves out of the repository that holds a folder.
+    fn skipped_around(&self, folder: &Path) -> Option<Arc<StoredFiles>> {
+        self.index_of(folder)?.1.skipped.as_ref()?;
+        self.watched_index_of(folder)?.1.skipped.clone()
+    }
+
+    /// For a path at which the disk has nothing.
+    fn skipped_occupant(&self, path: &str) -> Occupant {
+        let whole = self.absolute(path);
+        let skipped = whole.parent().and_then(|up| self.skipped_around(up));
+        skipped.map_or(Occupant::Missing, |all| all.occupant(&all.resolve(path)))
+    }
+
+    fn read_skipped(&self, path: &str, limit: u64) -> Option<io::Result<Vec<u8>>> {
+        let skipped = self.skipped_around(self.absolute(path).parent()?)?;
+        Some(skipped.read(skipped.entry(&skipped.resolve(path))?, limit))
+    }
+
+    /// The names in a folder, each with whether it is a folder.
+    fn names_in(&self, folder: &str) -> io::Result<Vec<(String, bool)>> {
+        let whole = self.absolute(folder);
+        let skipped = self.skipped_around(&whole).map(|all| all.names_in(folder));
+        let mut names = skipped.unwrap_or_default();
+        let entries = match fs::read_dir(&whole) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !names.is_empty() => {
+                return Ok(names);
             }
+            entries => entries?,
+        };
+        let has_skipped = !names.is_empty();
+        names.extend(entries.flatten().filter_map(|entry| {
+            let is_folder = entry.file_type().ok()?.is_dir();
+            Some((entry.file_name().into_string().ok()?, is_folder))
+        }));
+        if has_skipped {
+            names.sort_unstable();
+            names.dedup_by(|one, other| one.0 == other.0);
+        }
+        locked(&self.seen).folders.insert(whole);
+        Ok(names)
+    }
+
+    /// A submodule that is not checked out is a folder that git has as one entry.
+    fn is_absent_submodule(&self, top: &Path, folder: &Path) -> bool {
+        top.join(".gitmodules").exists()
+            && !folder.is_symlink()
+            && self
+                .watched_index_of(folder)
+                .is_some_and(|(_, index)| index.has_file(&super::relative(top, folder)))
+    }
+
+    fn as_child(&self, path: String, whole: &Path, is_folder: bool, rules: &IgnoreRules) -> Child {
+        Child {
+            is_ignored: rules.ignore(whole, is_folder),
+            is_encrypted: !is_folder
+                && rules.filter(whole)
+                && read::may_be_a_source(&path)
+                && self.is_encrypted(&path),
+            is_folder,
+            path,
+        }
+    }
+
+    fn is_encrypted(&self, path: &str) -> bool {
+        self.is_encrypted_as(path, || {
+            let whole = self.absolute(path);
+            let (top, index) = self.watched_index_of(whole.parent()?)?;
+            index.content(&super::relative(&top, &whole))
+        })
+    }
+
+    /// Whether a file has a filter, and git's bytes for it hide its content. Until git has any,
+    /// the filter is taken to encrypt.
+    pub fn is_encrypted_as(&self, path: &str, stored: impl FnOnce() -> Option<Vec<u8>>) -> bool {
+        self.has_filter(path)
+            && stored().is_none_or(|stored| {
+                let checked_out = fs::read(self.absolute(path)).ok();
+                encryption::hides_content(&stored, checked_out.as_deref())
+            })
+    }
+
+    pub fn has_filter(&self, path: &str) -> bool {
+        let whole = self.absolute(path);
+        let rules = whole.parent().map(|folder| self.rules_in(folder));
+        rules.is_some_and(|rules| rules.filter(&whole))
+    }
+
+    /// The paths that have come into an index or left it; `None` if any file may differ now.
+    fn refresh_indexes(&self) -> Option<Vec<String>> {
+        let mut differing = Some(Vec::new());
+        for (top, old) in locked(&self.indexes).iter_mut() {
+            if old.is_in_use() {
+                locked(&self.seen).files.insert(old.file.clone());
+            }
+            let Some(new) = old.reopened(&self.root) else {
+                continue;
+            };
+            let paths = old.differences(&new).into_iter();
+            let paths = paths.map(|path| super::relative(&self.root, &top.join(path)));
+            match &mut differing {
+                Some(all) if !old.affects_any_file() && !new.affects_any_file() => {
+                    all.extend(paths);
+                }
+                _ => differing = None,
+            }
+            *old = new.into();
         }
         differing
     }
@@ -194,25 +271,35 @@ impl Tree for Disk {
                     io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
                 ) =>
             {
-                Ok(Occupant::Missing)
+                Ok(self.skipped_occupant(path))
             }
             Err(error) => Err(Problem::io("read the file", path.as_ref(), &error)),
         }
     }
 
     fn version(&self, path: &str) -> Option<Version> {
-        let metadata = fs::symlink_metadata(self.root.join(path)).ok()?;
-        if metadata.is_file() {
-            return Some(Version::Stamp(Stamp::of(&metadata)));
-        }
-        match self.occupant(path) {
-            Ok(Occupant::File(version)) => Some(version),
+        let occupant = match fs::symlink_metadata(self.root.join(path)) {
+            Ok(metadata) if metadata.is_file() => {
+                return Some(Version::Stamp(Stamp::of(&metadata)));
+            }
+            // A link must not lead round the rules for what it points to.
+            Ok(_) => self
+                .occupant(path)
+                .ok()
+                .filter(|_| !self.is_private(path))?,
+            Err(_) => self.skipped_occupant(path),
+        };
+        match occupant {
+            Occupant::File(version) => Some(version),
             _ => None,
         }
     }
 
     fn read_start(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let file = File::open(self.root.join(path))?;
+        let file = match File::open(self.root.join(path)) {
+            Ok(file) => file,
+            Err(error) => return self.read_skipped(path, limit).unwrap_or(Err(error)),
+        };
         let size = file.metadata()?.len().min(limit) as usize;
         let mut bytes = Vec::new();
         if size >= LARGE_FILE {
@@ -236,37 +323,24 @@ impl Tree for Disk {
 
     fn children(&self, folder: &str) -> io::Result<Vec<Child>> {
         let whole = self.absolute(folder);
-        let entries: Vec<fs::DirEntry> = fs::read_dir(&whole)?.flatten().collect();
-        let named: Vec<(String, bool)> = entries
-            .iter()
-            .filter_map(|entry| {
-                Some((
-                    entry.file_name().into_string().ok()?,
-                    entry.file_type().ok()?.is_dir(),
-                ))
-            })
-            .collect();
         let rules = self.rules_in(&whole);
         self.note_rules_above(&whole, &rules);
-        let children = named.iter().map(|(name, is_folder)| Child {
-            path: path::child(folder, name),
-            is_folder: *is_folder,
-            is_ignored: rules.ignore(&whole.join(name), *is_folder),
+        let children = self.names_in(folder)?.into_iter().map(|(name, is_folder)| {
+            let path = path::child(folder, &name);
+            self.as_child(path, &whole.join(name), is_folder, &rules)
         });
-        let children = children.collect();
-        locked(&self.seen).folders.insert(whole);
-        Ok(children)
+        Ok(children.collect())
     }
 
     fn child(&self, path: &str) -> Option<Child> {
         let whole = self.absolute(path);
-        let is_folder = fs::symlink_metadata(&whole).ok()?.is_dir();
+        let is_folder = match (fs::symlink_metadata(&whole), self.skipped_occupant(path)) {
+            (Ok(metadata), _) => metadata.is_dir(),
+            (Err(_), Occupant::Missing) => return None,
+            (Err(_), skipped) => skipped == Occupant::Folder,
+        };
         let rules = self.rules_in(whole.parent()?);
-        Some(Child {
-            path: path.to_owned(),
-            is_folder,
-            is_ignored: rules.ignore(&whole, is_folder),
-        })
+        Some(self.as_child(path.to_owned(), &whole, is_folder, &rules))
     }
 
     fn place_in_git(&self, folder: &str) -> PlaceInGit {
@@ -277,41 +351,44 @@ impl Tree for Disk {
             Some(top) if **top == *whole && whole.parent().is_some_and(is_in_one) => {
                 PlaceInGit::Submodule
             }
+            Some(top) if self.is_absent_submodule(top, &whole) => PlaceInGit::Submodule,
             Some(_) => PlaceInGit::Inside,
         }
     }
 
     fn is_tracked(&self, path: &str) -> Option<bool> {
         let whole = self.absolute(path);
-        let top = self.rules_in(whole.parent()?).repository.clone()?;
-        let mut indexes = locked(&self.indexes);
-        let tracked = indexes.entry(top.clone()).or_insert_with(|| {
-            let tracked = TrackedFiles::read(&top);
-            locked(&self.seen).files.insert(tracked.index.clone());
-            tracked
-        });
+        let (top, tracked) = self.watched_index_of(whole.parent()?)?;
         let inner = super::relative(&top, &whole);
         // A folder that git has as a file is a link, and git knows only what it leads to.
         if path::ancestors(path::folder(&inner)).any(|above| tracked.has_file(above)) {
-            let real = crate::os::paths::in_real_folder(&whole)?;
+            let real = paths::in_real_folder(&whole)?;
             return Some(tracked.has(&super::relative(&top, &real)));
         }
         Some(tracked.has(&inner))
     }
 
+    fn is_private(&self, path: &str) -> bool {
+        let behind_links = paths::real(&self.absolute(path));
+        let real = behind_links.map(|real| super::relative(&self.root, &real));
+        let path = real.as_deref().unwrap_or(path);
+        let is_ignored = self
+            .ignores
+            .ignore_at_any_level(&self.absolute(path), &self.root);
+        is_ignored && self.is_tracked(path) != Some(true) || self.is_encrypted(path)
+    }
+
     fn take_touched(&self) -> Touched {
         let mut touched = locked(&self.touched).take().unwrap_or_default();
         let from_index = self.refresh_indexes();
-        if let Touched::Only(paths) = &mut touched {
+        if let (Touched::Only(paths), Some(from_index)) = (&mut touched, from_index) {
             paths.extend(from_index);
             // A folder that has come back may bring other rules with it.
             if paths.iter().any(|path| self.root.join(path).is_dir()) {
                 self.ignores.clear();
             }
-            if !paths
-                .iter()
-                .any(|path| matches!(path::name(path), GITIGNORE | ".git"))
-            {
+            let mut names = paths.iter().map(|path| path::name(path));
+            if !names.any(|name| name == ".git" || RULE_FILES.contains(&name)) {
                 return touched;
             }
         }

@@ -1,30 +1,70 @@
-//! The `.gitignore` rules that hold in a folder. Only rules that every checkout has count, so
-//! that all checkouts find the same files.
+//! What git's pattern files say of the paths in a folder: which are ignored, and which have a filter.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
+use super::encryption::{GITATTRIBUTES, filter_patterns};
+use crate::os::git::Git;
 use crate::os::mutex::locked;
 
-pub const GITIGNORE: &str = ".gitignore";
+const GITIGNORE: &str = ".gitignore";
+/// The files whose change can change which other files count.
+pub const RULE_FILES: [&str; 2] = [GITIGNORE, GITATTRIBUTES];
+
+pub fn is_rule_file(path: &Path) -> bool {
+    RULE_FILES.iter().any(|name| path.ends_with(name))
+}
 
 /// The rules of one folder, and those of the folders above it in its repository.
 #[derive(Default)]
 pub struct IgnoreRules {
-    own: Option<Gitignore>,
+    ignored: Option<Gitignore>,
+    filtered: Option<Gitignore>,
     above: Option<Arc<IgnoreRules>>,
     /// The top of the repository that holds the folder.
     pub repository: Option<Arc<Path>>,
 }
 
 impl IgnoreRules {
+    /// The rules that only this clone has: those in git's own folder, and the user's global ones.
+    fn of_clone(top: &Path) -> Self {
+        let info = Git::around(top).map(|git| git.info_folder());
+        let info = info.unwrap_or_default();
+        let mut ignored = GitignoreBuilder::new(top);
+        for file in gitconfig_excludes_path()
+            .into_iter()
+            .chain([info.join("exclude")])
+        {
+            ignored.add(file);
+        }
+        Self {
+            ignored: ignored.build().ok().filter(|rules| !rules.is_empty()),
+            filtered: filter_patterns(&info.join("attributes"), top),
+            above: None,
+            repository: Some(top.into()),
+        }
+    }
+
     pub fn ignore(&self, path: &Path, is_folder: bool) -> bool {
+        self.match_nearest(path, is_folder, |rules| rules.ignored.as_ref())
+    }
+
+    pub fn filter(&self, file: &Path) -> bool {
+        self.match_nearest(file, false, |rules| rules.filtered.as_ref())
+    }
+
+    fn match_nearest(
+        &self,
+        path: &Path,
+        is_folder: bool,
+        patterns: impl Fn(&Self) -> Option<&Gitignore>,
+    ) -> bool {
         let levels = std::iter::successors(Some(self), |rules| rules.above.as_deref());
         let mut verdicts =
-            levels.filter_map(|rules| Some(rules.own.as_ref()?.matched(path, is_folder)));
+            levels.filter_map(|rules| Some(patterns(rules)?.matched(path, is_folder)));
         verdicts
             .find(|verdict| !verdict.is_none())
             .is_some_and(|verdict| verdict.is_ignore())
@@ -44,24 +84,42 @@ impl KnownIgnores {
         if let Some(known) = locked(&self.0).get(folder) {
             return known.clone();
         }
-        let has_gitignore = folder.join(GITIGNORE).is_file();
-        let has_repository = folder.join(".git").exists();
-        let parent = folder.parent().filter(|_| !has_repository);
-        let above = parent.map(|parent| self.of(parent, root));
+        let above = match folder.join(".git").exists() {
+            true => Some(IgnoreRules::of_clone(folder).into()),
+            false => folder.parent().map(|parent| self.of(parent, root)),
+        };
         // Outside git, the rules above the project are somebody else's.
         let above = above.filter(|above| above.repository.is_some() || folder != root);
+        let repository = above.as_ref().and_then(|above| above.repository.clone());
+        let gitignore = Some(folder.join(GITIGNORE)).filter(|file| file.is_file());
+        let ignored = gitignore.map(|file| Gitignore::new(file).0);
+        let filtered = repository
+            .as_ref()
+            .and_then(|_| filter_patterns(&folder.join(GITATTRIBUTES), folder));
         let rules = match above {
-            Some(above) if !has_gitignore => above,
+            Some(above) if ignored.is_none() && filtered.is_none() => above,
             above => Arc::new(IgnoreRules {
-                own: has_gitignore.then(|| Gitignore::new(folder.join(GITIGNORE)).0),
-                repository: match &above {
-                    Some(above) => above.repository.clone(),
-                    None => has_repository.then(|| folder.into()),
-                },
+                ignored,
+                filtered,
                 above,
+                repository,
             }),
         };
         locked(&self.0).insert(folder.to_owned(), rules.clone());
         rules
+    }
+
+    /// Whether a file is ignored, itself or by a folder above it.
+    pub fn ignore_at_any_level(&self, file: &Path, root: &Path) -> bool {
+        let mut levels = file
+            .ancestors()
+            .take_while(|level| !level.join(".git").exists());
+        levels.any(|level| {
+            let rules = level.parent().map(|folder| self.of(folder, root));
+            rules.is_some_and(|rules| {
+                let counts = rules.repository.is_some() || level != root && level.starts_with(root);
+                counts && rules.ignore(level, level != file)
+            })
+        })
     }
 }

@@ -37,6 +37,8 @@ pub enum Omission {
     ForTests,
     TooDeep,
     Ignored,
+    Encrypted,
+    Submodule,
     /// Hidden, or deeper than a pattern reaches.
     Unasked,
     Output,
@@ -51,8 +53,15 @@ impl Omission {
             Self::ForTests => Some("it is for tests"),
             Self::TooDeep => Some("it lies more than 64 folders deep"),
             Self::Ignored => Some("git ignores it"),
+            Self::Encrypted => Some("git stores it encrypted, or outside the repository"),
+            Self::Submodule => Some("it is a submodule that `graph.repositories` does not name"),
             Self::Unasked | Self::Output => None,
         }
+    }
+
+    /// Whether what is left out may well be part of the system.
+    pub fn may_hide_a_user(self) -> bool {
+        matches!(self, Self::Encrypted | Self::Submodule | Self::TooDeep)
     }
 }
 
@@ -203,6 +212,10 @@ impl<'a> TreeWalk<'a> {
         if self.check_size().is_err() {
             return Vec::new();
         }
+        let place = self.tree.place_in_git(&folder);
+        if place == PlaceInGit::Submodule && folder != self.rules.folder {
+            return vec![Sighting::Omitted(folder, Omission::Submodule)];
+        }
         let children = match self.tree.children(&folder) {
             Ok(children) => children,
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Vec::new(),
@@ -212,13 +225,9 @@ impl<'a> TreeWalk<'a> {
             }
         };
         self.entries.fetch_add(children.len(), Ordering::Relaxed);
-        match self.tree.place_in_git(&folder) {
-            PlaceInGit::Outside => {
-                self.entries_outside_git
-                    .fetch_add(children.len(), Ordering::Relaxed);
-            }
-            PlaceInGit::Submodule if folder != self.rules.folder => return Vec::new(),
-            PlaceInGit::Submodule | PlaceInGit::Inside => {}
+        if place == PlaceInGit::Outside {
+            self.entries_outside_git
+                .fetch_add(children.len(), Ordering::Relaxed);
         }
         let (folders, files): (Vec<Child>, Vec<Child>) =
             children.into_iter().partition(|child| child.is_folder);
@@ -264,6 +273,8 @@ impl<'a> TreeWalk<'a> {
             Some(Omission::TooDeep)
         } else if is_ignored && self.tree.is_tracked(&child.path) != Some(true) {
             Some(Omission::Ignored)
+        } else if child.is_encrypted {
+            Some(Omission::Encrypted)
         } else {
             None
         }

@@ -72,8 +72,8 @@ impl Neighbours for Mirror {
 fn read_and_link(path: &str, bytes: &[u8]) -> Result<()> {
     let open =
         |path, bytes: &[u8]| SourceFile::new(path, bytes.to_vec(), Origin::Named, &"/root".into());
-    let mirror = Mirror(Arc::new(open(path, bytes)?));
-    let plain = open("compose.yaml", b"services: {z: {environment: [C]}}")?;
+    let mirror = Mirror(Arc::new(open(path, bytes)));
+    let plain = open("compose.yaml", b"services: {z: {environment: [C]}}");
     let mut sources = Vec::new();
     for file in [&plain, &mirror.0] {
         match read(file, &[], &mirror) {

@@ -14,7 +14,7 @@ use super::tree::{Occupant, Touched, Tree, Version};
 use crate::graph::WILDCARDS;
 use crate::os::mutex::locked;
 use crate::problem::Result;
-use crate::read::{Neighbours, Origin, RuleBook, SourceFile, fingerprint};
+use crate::read::{Neighbours, Origin, RuleBook, SourceFile, fingerprint, may_be_a_source};
 use crate::text::path;
 
 /// Something that a reader has asked about.
@@ -100,7 +100,8 @@ impl<'a> Neighbourhood<'a> {
         if let Some(known) = locked(&self.matches).get(pattern) {
             return Ok(known.clone());
         }
-        let paths = self.globs.matching(self.tree, pattern)?;
+        let mut paths = self.globs.matching(self.tree, pattern)?;
+        paths.retain(|path| !self.is_withheld(path));
         let hash = hash_of(&paths);
         let matches = (paths.into(), hash);
         locked(&self.matches).insert(pattern.to_owned(), matches.clone());
@@ -116,8 +117,26 @@ impl<'a> Neighbourhood<'a> {
         is_named || is_there && self.tree.is_tracked(path) != Some(false)
     }
 
+    /// To a reader, an ignored or encrypted file is missing, unless the user has asked for it.
+    fn is_withheld(&self, path: &str) -> bool {
+        let is_allowed = match self.candidates.candidacy(path) {
+            Some(candidacy) if candidacy.origin == Origin::Named => true,
+            // The listing has left out such a file if it is private, and a version a link to one.
+            Some(_) if may_be_a_source(path) => self.tree.version(path).is_some(),
+            _ => self.candidates.has_helm_values(path),
+        };
+        !is_allowed && self.tree.is_private(path)
+    }
+
+    fn version(&self, path: &str) -> Result<Option<Version>> {
+        Ok(match self.tree.occupant(path)? {
+            Occupant::File(version) if !self.is_withheld(path) => Some(version),
+            _ => None,
+        })
+    }
+
     fn hash(&self, path: &str) -> Result<Option<u64>> {
-        let Occupant::File(version) = self.tree.occupant(path)? else {
+        let Some(version) = self.version(path)? else {
             return Ok(None);
         };
         if let Some((_, hash)) = locked(&self.hashes.0)
@@ -133,14 +152,14 @@ impl<'a> Neighbourhood<'a> {
         if let Some(known) = locked(&self.opened).get(path) {
             return Ok(Some(known.clone()));
         }
-        let Occupant::File(version) = self.tree.occupant(path)? else {
+        let Some(version) = self.version(path)? else {
             return Ok(None);
         };
         let lasting = version.if_lasting();
         let bytes = self.tree.read(path, Some(&version))?;
         let hash = fingerprint(&bytes);
         let opened = (
-            Arc::new(SourceFile::new(path, bytes, Origin::Named, self.root)?),
+            Arc::new(SourceFile::new(path, bytes, Origin::Named, self.root)),
             hash,
         );
         locked(&self.hashes.0).extend(lasting.map(|version| (path.to_owned(), (version, hash))));

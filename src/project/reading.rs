@@ -255,10 +255,8 @@ impl FileReader<'_> {
 
     fn parse(&self, path: &str, bytes: Vec<u8>, origin: Origin, old: Option<&Reading>) -> Reading {
         tracing::debug!("parsing {}", text::clean(path));
-        let file = match SourceFile::new(path, bytes, origin, self.neighbourhood.root) {
-            Ok(file) => file,
-            Err(problem) => return Reading::new(origin, Verdict::Broken(problem.into())),
-        };
+        let file = SourceFile::new(path, &bytes, origin, self.neighbourhood.root);
+        self.neighbourhood.tree.give_back(bytes);
         if let Some(parts) = old.and_then(|old| old.parts.as_deref()) {
             locked(&file.parsed_parts).clone_from(parts);
         }
@@ -279,7 +277,6 @@ impl FileReader<'_> {
             Outcome::Broken(problem) | Outcome::Foreign(problem) => Verdict::Broken(problem.into()),
         };
         let parts = std::mem::take(&mut *locked(&file.parsed_parts));
-        self.neighbourhood.tree.give_back(file.text.into_bytes());
         Reading {
             answers: inquirer.into_answers(),
             parts: (!parts.is_empty()).then(|| parts.into()),

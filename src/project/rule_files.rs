@@ -2,7 +2,7 @@
 
 use super::globbing::GlobSearch;
 use super::tree::{Occupant, Tree};
-use crate::problem::{Place, Result};
+use crate::problem::Result;
 use crate::read::{RuleBook, decode};
 
 const FOLDER: &str = ".forge/rules";
@@ -44,7 +44,7 @@ fn read_all(tree: &dyn Tree) -> Result<Vec<(String, String)>> {
     }
     for path in GlobSearch::default().matching(tree, &format!("{FOLDER}/*.toml"))? {
         if let Occupant::File(version) = tree.occupant(&path)? {
-            let text = decode(tree.read(&path, Some(&version))?, &Place::file(&path))?;
+            let text = decode(tree.read(&path, Some(&version))?);
             files.push((path, text));
         }
     }

@@ -2,47 +2,46 @@
 //!
 //! What git could never have, such as an ignored graph, is read from the disk instead.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
 
 use super::disk::Disk;
-use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
+use super::stored::StoredFiles;
+use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version, absent_submodule};
 use crate::os::blob::BlobId;
-use crate::os::git::{Entry, EntrySort, Git, Objects};
-use crate::os::mutex::locked;
-use crate::problem::Result;
+use crate::os::git::{Entry, EntrySort, Git};
+use crate::problem::{Problem, Result};
+use crate::read;
 use crate::text::path;
-
-const MAX_LINKS: usize = 8;
 
 /// The index, or one commit.
 pub struct Snapshot {
     git: Git,
     root: PathBuf,
-    /// By path, relative to the project.
-    entries: BTreeMap<String, Entry>,
-    objects: Mutex<Objects>,
+    files: StoredFiles,
+    /// By folder. Each is listed when it is first asked about, and is `None` if that fails.
+    submodules: HashMap<String, OnceLock<Option<Snapshot>>>,
     disk: Disk,
 }
 
 impl Snapshot {
     /// Without a commit, the index.
     pub fn new(git: &Git, root: &Path, commit: Option<&str>) -> Result<Self> {
-        let in_project = |path: String| match git.top == root {
-            true => path,
-            false => super::relative(root, &git.top.join(path)),
-        };
-        let files = git
-            .entries(commit)?
-            .into_iter()
-            .filter(|(_, entry)| entry.sort != EntrySort::Submodule);
+        let mut entries = git.entries(commit)?;
+        if commit.is_none() && entries.iter().any(|(_, entry)| entry.is_empty()) {
+            let intended = git.intended()?;
+            entries.retain(|(path, _)| !intended.contains(path));
+        }
+        let submodules = entries
+            .iter()
+            .filter(|(_, entry)| entry.sort == EntrySort::Submodule)
+            .map(|(path, _)| (super::relative(root, &git.top.join(path)), OnceLock::new()));
         Ok(Self {
-            entries: files
-                .map(|(path, entry)| (in_project(path), entry))
-                .collect(),
-            objects: Mutex::new(git.objects()?),
+            submodules: submodules.collect(),
+            files: StoredFiles::new(git, root, entries)?,
             git: git.clone(),
             root: root.to_owned(),
             disk: Disk::new(root),
@@ -51,44 +50,55 @@ impl Snapshot {
 
     /// The entries in a folder and below it, by their paths inside it.
     pub fn entries_under(&self, folder: &str) -> impl Iterator<Item = (&str, &Entry)> {
-        let prefix = path::child(folder, "");
-        let after = self.entries.range(prefix.clone()..);
-        after.map_while(move |(path, entry)| Some((path.strip_prefix(&prefix)?, entry)))
+        self.files.entries_under(folder)
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.entries.contains_key(path)
+        self.entry(path).is_some()
     }
 
     pub fn entry(&self, path: &str) -> Option<&Entry> {
-        self.entries.get(path)
+        self.files.entry(path)
     }
 
     pub fn blob(&self, path: &str) -> Option<BlobId> {
         BlobId::parse(&self.entry(path)?.object)
     }
 
-    fn has_folder(&self, path: &str) -> bool {
-        self.entries_under(path).next().is_some()
+    /// A submodule that has been asked about, and whose commit is not at hand. What was read is
+    /// then not the whole system.
+    pub fn missing_submodule(&self) -> Option<Problem> {
+        let problems =
+            self.submodules
+                .iter()
+                .filter_map(|(folder, listed)| match listed.get()? {
+                    Some(snapshot) => snapshot.missing_submodule(),
+                    None => Some(absent_submodule(folder)),
+                });
+        problems.min_by_key(ToString::to_string)
     }
 
-    /// Where symbolic links lead.
-    fn resolve(&self, path: &str) -> String {
-        let mut path = path.to_owned();
-        for _ in 0..MAX_LINKS {
-            let Some(link) = self
-                .entries
-                .get(&path)
-                .filter(|entry| entry.sort == EntrySort::Link)
-            else {
-                break;
-            };
-            let target = locked(&self.objects)
-                .read(&link.object, u64::MAX)
-                .unwrap_or_default();
-            path = path::join(path::folder(&path), &String::from_utf8_lossy(&target));
-        }
-        path
+    /// The snapshot that has a path: this one, or that of a submodule.
+    fn holder(&self, path: &str) -> &Self {
+        let mut folders = path::ancestors(path);
+        let Some((folder, listed)) = folders.find_map(|up| self.submodules.get_key_value(up))
+        else {
+            return self;
+        };
+        let submodule = listed.get_or_init(|| self.list_submodule(folder));
+        submodule.as_ref().map_or(self, |inner| inner.holder(path))
+    }
+
+    fn list_submodule(&self, folder: &str) -> Option<Self> {
+        let top = crate::os::paths::absolute(&self.root, folder);
+        let git = Git::around(&top).filter(|git| git.top == top)?;
+        Self::new(&git, &self.root, Some(&self.entry(folder)?.object)).ok()
+    }
+
+    /// Where a path leads, and the snapshot that has that.
+    fn locate(&self, path: &str) -> (&Self, String) {
+        let real = self.holder(path).files.resolve(path);
+        (self.holder(&real), real)
     }
 
     fn is_in_another_repository(&self, path: &str) -> bool {
@@ -101,97 +111,109 @@ impl Snapshot {
         if !file.exists() || self.is_in_another_repository(path) {
             return file.exists();
         }
-        let ignored = self
-            .git
-            .ignored(std::iter::once(file.to_string_lossy().into_owned()));
-        !ignored.is_ok_and(|ignored| ignored.is_empty())
+        // A clone inside the work tree that is no submodule has no commit to go by.
+        let is_in_a_clone = Git::around(&file)
+            .is_some_and(|git| git.top.starts_with(&self.git.top) && git.top != self.git.top);
+        let name = std::iter::once(file.to_string_lossy().into_owned());
+        is_in_a_clone
+            || !self
+                .git
+                .ignored(name)
+                .is_ok_and(|ignored| ignored.is_empty())
     }
-}
 
-fn version_of(entry: &Entry) -> Option<Version> {
-    BlobId::parse(&entry.object).map(Version::Blob)
+    fn as_child(&self, path: String, is_folder: bool) -> Child {
+        Child {
+            is_encrypted: !is_folder
+                && self.disk.has_filter(&path)
+                && read::may_be_a_source(&path)
+                && self.is_encrypted(&path),
+            is_ignored: false,
+            is_folder,
+            path,
+        }
+    }
+
+    fn is_encrypted(&self, path: &str) -> bool {
+        let (holder, real) = self.locate(path);
+        let stored = || holder.files.read(holder.entry(&real)?, u64::MAX).ok();
+        self.disk.is_encrypted_as(&real, stored)
+    }
 }
 
 impl Tree for Snapshot {
     fn occupant(&self, path: &str) -> Result<Occupant> {
-        let path = self.resolve(path);
-        match self.entries.get(&path) {
-            Some(entry) => Ok(version_of(entry).map_or(Occupant::Missing, Occupant::File)),
-            None if self.has_folder(&path) => Ok(Occupant::Folder),
-            None if self.is_only_on_disk(&path) => self.disk.occupant(&path),
-            None => Ok(Occupant::Missing),
+        let (holder, real) = self.locate(path);
+        match holder.files.occupant(&real) {
+            Occupant::Missing if holder.is_only_on_disk(&real) => self.disk.occupant(&real),
+            occupant => Ok(occupant),
         }
     }
 
     fn version(&self, path: &str) -> Option<Version> {
-        match self.entries.get(&self.resolve(path)) {
-            Some(entry) => version_of(entry),
-            None => self.disk.version(path),
+        let (holder, real) = self.locate(path);
+        match holder.files.occupant(&real) {
+            Occupant::File(version) => Some(version),
+            Occupant::Missing if !self.disk.is_private(&real) => self.disk.version(path),
+            Occupant::Missing | Occupant::Folder => None,
         }
     }
 
     fn read_start(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let path = self.resolve(path);
-        match self.entries.get(&path) {
-            Some(entry) => locked(&self.objects).read(&entry.object, limit),
-            None => self.disk.read_start(&path, limit),
+        let (holder, real) = self.locate(path);
+        match holder.entry(&real) {
+            // Only a file that the user has named gets this far if it is encrypted.
+            Some(entry) if self.is_encrypted(&real) => {
+                let top = &holder.git.top;
+                let file = super::relative(top, &crate::os::paths::absolute(&self.root, &real));
+                holder.git.as_checked_out(&file, entry)
+            }
+            Some(entry) => holder.files.read(entry, limit),
+            None => self.disk.read_start(&real, limit),
         }
     }
 
     fn children(&self, folder: &str) -> io::Result<Vec<Child>> {
-        let real = self.resolve(folder);
-        if !self.has_folder(&real) && self.is_only_on_disk(&real) {
+        let (holder, real) = self.locate(folder);
+        if !holder.files.has_folder(&real) && holder.is_only_on_disk(&real) {
             return self.disk.children(folder);
         }
-        let mut children: Vec<Child> = Vec::new();
-        let prefix = path::child(&real, "");
-        let mut entries = self.entries.range(prefix.clone()..);
-        while let Some(inner) = entries
-            .next()
-            .and_then(|(path, _)| path.strip_prefix(&prefix))
-        {
-            let (name, below) = inner.split_once('/').unwrap_or((inner, ""));
-            let is_folder = !below.is_empty();
-            if is_folder {
-                let own = super::tree::below(&format!("{prefix}{name}"));
-                entries = self.entries.range(own.end..);
-            }
-            if name != ".."
-                && children
-                    .last()
-                    .is_none_or(|last| path::name(&last.path) != name)
-            {
-                children.push(Child {
-                    path: path::child(folder, name),
-                    is_folder,
-                    is_ignored: false,
-                });
-            }
-        }
-        Ok(children)
+        let names = holder.files.names_in(&real).into_iter();
+        let children =
+            names.map(|(name, is_folder)| self.as_child(path::child(folder, &name), is_folder));
+        Ok(children.collect())
     }
 
     fn child(&self, path: &str) -> Option<Child> {
-        let is_folder = self.has_folder(path);
-        (is_folder || self.has(path)).then(|| Child {
-            path: path.to_owned(),
-            is_folder,
-            is_ignored: false,
-        })
+        let holder = self.holder(path::folder(path));
+        let is_folder = holder.files.has_folder(path);
+        (is_folder || holder.has(path)).then(|| self.as_child(path.to_owned(), is_folder))
     }
 
     fn place_in_git(&self, folder: &str) -> PlaceInGit {
         if self.is_in_another_repository(folder) {
             return self.disk.place_in_git(folder);
         }
-        PlaceInGit::Inside
+        match self.holder(path::folder(folder)).submodules.get(folder) {
+            Some(_) => PlaceInGit::Submodule,
+            None => PlaceInGit::Inside,
+        }
     }
 
     fn is_tracked(&self, path: &str) -> Option<bool> {
         if self.is_in_another_repository(path) {
             return self.disk.is_tracked(path);
         }
-        Some(self.has(path) || self.has_folder(path))
+        let holder = self.holder(path);
+        Some(holder.has(path) || holder.files.has_folder(path))
+    }
+
+    fn is_private(&self, path: &str) -> bool {
+        let (holder, real) = self.locate(path);
+        match holder.entry(&real) {
+            Some(_) => self.is_encrypted(&real),
+            None => self.disk.is_private(&real),
+        }
     }
 
     fn take_touched(&self) -> Touched {

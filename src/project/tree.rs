@@ -73,6 +73,8 @@ pub struct Child {
     pub is_folder: bool,
     /// A `.gitignore` says to leave it out.
     pub is_ignored: bool,
+    /// Git stores it in a form that does not show its content.
+    pub is_encrypted: bool,
 }
 
 /// Whether a folder lies in a git repository.
@@ -140,6 +142,10 @@ pub trait Tree: Sync {
     /// Whether git has the file, or anything below the folder. `None` outside any repository.
     fn is_tracked(&self, path: &str) -> Option<bool>;
 
+    /// Whether a file is ignored or encrypted, so that those who can read the repository may not
+    /// be meant to know what it says.
+    fn is_private(&self, path: &str) -> bool;
+
     /// What has changed since the last call.
     fn take_touched(&self) -> Touched;
 
@@ -152,6 +158,11 @@ pub trait Tree: Sync {
         }
         limited(path, |limit| self.read_start(path, limit))
     }
+}
+
+pub fn absent_submodule(folder: &str) -> Problem {
+    let cause = "this submodule is not checked out, or lacks the commit that is wanted";
+    Problem::new(cause, "run `git submodule update --init`").at(&Place::file(folder))
 }
 
 /// Reads no more than one byte beyond the limit, and refuses what goes beyond it.

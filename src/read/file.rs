@@ -49,22 +49,15 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    pub fn new(path: &str, bytes: Vec<u8>, origin: Origin, root: &Arc<str>) -> Result<Self> {
-        let place = Place::file(path);
-        // Old code has Latin-1 in its comments, which spoils none of its facts.
-        let is_lenient = origin != Origin::Named && !super::is_data(path) && !bytes.contains(&0);
-        let text = match str::from_utf8(if is_lenient { &bytes } else { &[] }) {
-            Ok(_) => decode::decode(bytes, &place)?,
-            Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        Ok(Self {
-            text,
-            place,
+    pub fn new(path: &str, bytes: impl AsRef<[u8]>, origin: Origin, root: &Arc<str>) -> Self {
+        Self {
+            text: decode::decode(bytes),
+            place: Place::file(path),
             origin,
             root: root.clone(),
             parsed_parts: Mutex::default(),
             documents: OnceLock::new(),
-        })
+        }
     }
 
     pub fn path(&self) -> &str {

@@ -18,8 +18,8 @@ pub use code::RuleBook;
 pub use file::{HEAD_BYTES, Neighbours, Notation, Origin, SourceFile};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use syntax::decode::emptiness;
 pub use syntax::decode::{decode, fingerprint, is_conflict, is_emptiness, toml_problem};
+use syntax::decode::{emptiness, is_blank};
 pub use syntax::garbled::is_garbling;
 pub use syntax::json_parts::ParsedParts;
 
@@ -168,18 +168,15 @@ pub fn is_wanted(path: &str, off: &[Family]) -> bool {
     readers_for(path, off).next_back().is_some()
 }
 
+/// Whether a file is of a sort that is read, by itself or as the variables of another.
+pub fn may_be_a_source(path: &str) -> bool {
+    is_wanted(path, &[]) || matches!(path::extension(path).as_str(), "env" | "tfvars")
+}
+
 /// Whether a file that nobody named deserves to be read whole, by its first bytes.
 pub fn is_worth_parsing(path: &str, start: &[u8], off: &[Family]) -> bool {
-    let mut text = String::from_utf8_lossy(start);
-    // Dropping the zeros of UTF-16 leaves enough to recognise it by.
-    if start
-        .iter()
-        .take(4)
-        .any(|byte| matches!(byte, 0 | 0xbb | 0xfe))
-    {
-        text = text.replace(['\0', '\u{feff}', '\u{fffd}'], "").into();
-    }
-    let may_have_been_emptied = is_data(path) && text.trim().is_empty();
+    let text = decode(start);
+    let may_have_been_emptied = is_data(path) && is_blank(&text);
     may_have_been_emptied
         || readers_for(path, off)
             .rev()
@@ -218,10 +215,7 @@ pub fn read(file: &SourceFile, off: &[Family], neighbours: &dyn Neighbours) -> O
     if file.origin == Origin::Named && file.notation() == Notation::Env {
         return Outcome::Variables;
     }
-    if file.text.trim().is_empty()
-        && (readers.is_empty() || is_data(path))
-        && !is_project_file(path)
-    {
+    if is_blank(&file.text) && (readers.is_empty() || is_data(path)) && !is_project_file(path) {
         return Outcome::Broken(emptiness(&file.place));
     }
     // Any data would pass for settings, so those need their marks even in a file that was named.

@@ -33,6 +33,9 @@ const KEYS: [(&str, ChangeGroup); 11] = [
     ("affected", ChangeGroup::Affected),
 ];
 
+/// The rest is only counted, so that the changes keep their room in the budget.
+const LISTED_UNCHECKED: usize = 10;
+
 /// The difference in a format. `since` names the revision.
 pub fn changes<'a>(
     delta: &'a Delta<'a>,
@@ -72,6 +75,17 @@ fn write_json(excerpt: &Excerpt<'_>, _: &Frame<'_>, out: &mut Out<'_>) {
                 .json_array(changes, |out, change| {
                     ObjectWriter::write(out.raw("\n"), |object| write_change(change, object))
                 });
+        }
+        if !excerpt.unchecked.is_empty() {
+            object.key("unchecked_count").show(excerpt.unchecked.len());
+            let listed = excerpt.unchecked.iter().take(LISTED_UNCHECKED);
+            let list = object.key_on_new_line("unchecked");
+            list.json_array(listed, |out, entry| {
+                ObjectWriter::write(out.raw("\n"), |object| {
+                    object.key("file").json_text(&entry.file);
+                    object.key("reason").json_exact(entry.reason);
+                })
+            });
         }
     });
     out.end_line();

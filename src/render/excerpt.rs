@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::document::{Document, Frame};
 use super::out::Out;
-use crate::select::{Change, Delta, DeltaScope};
+use crate::select::{Change, Delta, DeltaScope, Unchecked};
 
 /// The changes to show, and how many more there are.
 pub struct Excerpt<'a> {
@@ -13,6 +13,7 @@ pub struct Excerpt<'a> {
     pub scope: DeltaScope,
     pub shown: &'a [Change<'a>],
     pub omitted: usize,
+    pub unchecked: &'a [Unchecked],
 }
 
 impl Excerpt<'_> {
@@ -38,6 +39,7 @@ impl Document for ChangeList<'_> {
             since: self.since,
             scope: self.delta.scope,
             omitted: self.items() - shown.len(),
+            unchecked: &self.delta.unchecked,
             shown: &self.delta.changes[shown],
         };
         (self.write)(&excerpt, frame, out);

@@ -11,6 +11,7 @@ use super::coupling_changes::coupling_changes;
 use super::resolved_edge::{EdgeIdentity, ResolvedEdge};
 use super::succession::{Succession, is_leftover};
 use crate::graph::{Edge, EdgeKind, Graph, NodeKind, Role};
+use crate::text::Text;
 
 /// Which changes are asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +24,13 @@ pub enum DeltaScope {
 pub struct Delta<'g> {
     pub scope: DeltaScope,
     pub changes: Vec<Change<'g>>,
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// A file or a folder in which a break would not have been seen.
+pub struct Unchecked {
+    pub file: Text,
+    pub reason: &'static str,
 }
 
 impl<'g> Delta<'g> {
@@ -38,6 +46,7 @@ impl<'g> Delta<'g> {
         let mut delta = Self {
             scope,
             changes: breakages.into_iter().map(Change::Breaks).collect(),
+            unchecked: Vec::new(),
         };
         if scope == DeltaScope::All {
             delta.add_nodes(&succession);

@@ -36,7 +36,7 @@ mod walk;
 pub use breaking::{Breakage, Certainty, Loss};
 pub use change::{Change, ChangeGroup, NodeChange, Sharing, Sign};
 pub use content::{DistantNode, PageContent};
-pub use delta::{Delta, DeltaScope};
+pub use delta::{Delta, DeltaScope, Unchecked};
 pub use digests::{Digests, GraphChanges, Reads};
 pub use directory::{Directory, DirectoryLine, Highlight, StoreLine, ViewLine};
 pub use family::{FamilyHead, ImageFamily, in_families};

@@ -1,12 +1,16 @@
 //! Users' text, made safe once on the way in: composed, bounded, and free of
-//! control characters and credentials. Escaping for a format is `render`'s job.
+//! control characters, invisible characters and credentials.
+//! Escaping for a format is `render`'s job.
 
+mod keys;
 pub mod path;
 mod secrets;
 mod words;
 
 use std::borrow::{Borrow, Cow};
+use std::sync::LazyLock;
 
+pub use keys::without_keys;
 use regex::Regex;
 pub use secrets::{REDACTED, names_a_secret, redact};
 use unicode_normalization::UnicodeNormalization;
@@ -28,7 +32,8 @@ pub fn clean(raw: &str) -> Text {
         return redact(raw).as_ref().into();
     }
     // Credentials go before the cut, which could otherwise hide the `@` that gives one away.
-    let redacted = redact(&raw[..raw.floor_char_boundary(SEARCHED_BYTES)]);
+    let shown = without_invisible(&raw[..raw.floor_char_boundary(SEARCHED_BYTES)]);
+    let redacted = redact(&shown);
     let composed = redacted.nfc().filter_map(visible);
     let visible: String = composed.take(MAX_BYTES + 1).collect();
     shorten(visible.trim(), MAX_BYTES).into()
@@ -82,6 +87,18 @@ pub fn first_few(items: &[impl AsRef<str>], limit: usize) -> String {
     }
 }
 
+/// One word for the shell.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_./@".contains(c));
+    if is_plain && !word.is_empty() {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
 /// For a pattern that is part of the program, and has nothing of the user's.
 pub fn fixed_regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is fixed")
@@ -92,11 +109,18 @@ pub fn stable_hash(text: &str, digits: usize) -> Text {
     blake3::hash(text.as_bytes()).to_hex()[..digits].into()
 }
 
+/// People cannot see these characters, and models can read them.
+fn without_invisible(text: &str) -> Cow<'_, str> {
+    static INVISIBLE: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"[\p{Default_Ignorable_Code_Point}\p{Format}]"));
+    INVISIBLE.replace_all(text, "")
+}
+
 fn visible(c: char) -> Option<char> {
     match c {
         '\n' | '\t' => Some(c),
         '\u{2028}' | '\u{2029}' => Some('\n'),
-        '\r' | '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
+        '\r' => None,
         _ if c.is_control() => Some(char::REPLACEMENT_CHARACTER),
         _ => Some(c),
     }

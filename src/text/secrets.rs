@@ -37,6 +37,18 @@ const LAST_WORDS: [&str; 4] = ["pass", "pwd", "pw", "salt"];
 /// Words that may follow without making the value any less secret.
 const FORMS: [&str; 6] = ["value", "hash", "base", "b", "pem", "json"];
 
+/// How a sentence leads up to a credential.
+const SPOKEN_KEY: &str = r#"\b(?:password|passphrase|secret|token|api key)(?: is| of)? ["'`]?"#;
+/// The forms in which AWS, GitHub, GitLab, Slack, Stripe, Google, npm, OpenAI and Telegram issue
+/// their keys, and that of a JSON Web Token.
+const ISSUED: &str = concat!(
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|",
+    r"xox[abprs]-[\w-]{10,}|[rs]k_(?:live|test)_\w{10,}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|",
+    r"sk-(?:[a-z]+-)?[A-Za-z0-9_]{20}[\w-]*|[0-9]{8,10}:AA[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+);
+/// None of those is shorter.
+const SHORTEST_ISSUED: usize = 15;
+
 /// Whether a key of this name holds a credential, however it is spelt.
 pub fn names_a_secret(key: &str) -> bool {
     let mut words = words(key);
@@ -82,6 +94,8 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?<before>^|\s)[^\s:/@]+:\S+(?<after>@(?:tcp|unix)\()".into(),
         r"(?<before>^)[\w.-]+:[^\s/@][^\s@]*(?<after>@[\w.-]+:[0-9]+(?:$|[/,?]))".into(),
         r"(?<before>jdbc:oracle:[a-z]+:)\S+(?<after>@)".into(),
+        format!(r"(?i-u)(?<before>{SPOKEN_KEY})(?u:[^\s\d]*[A-Za-z]\d\S{{2,}}|\d+[A-Za-z]\S{{4,}}|\S{{4,}}\d)"),
+        format!(r"(?-u)(?<before>\b|bot)(?:{ISSUED})"),
     ]
     .iter()
     .map(|pattern| fixed_regex(pattern))
@@ -102,7 +116,9 @@ fn may_hold_a_credential(text: &str) -> bool {
         |colon: usize| bytes[..colon].ends_with(b"\"") || bytes[..colon].ends_with(b"word");
     let has_sign = !all_bytes(text, |byte| !matches!(byte, b'@' | b'=' | b' '))
         || memchr::memchr_iter(b':', bytes).any(is_after_a_key);
-    has_sign && SIGNS.is_match(text)
+    static KNOWN_FORMS: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(&format!("(?-u){ISSUED}|(?i:{SPOKEN_KEY})")));
+    has_sign && SIGNS.is_match(text) || text.len() >= SHORTEST_ISSUED && KNOWN_FORMS.is_match(text)
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -188,6 +204,11 @@ mod tests {
                 "run --api-key k3y --port 80",
                 "run --api-key REDACTED --port 80",
             ),
+            (
+                "with the password hunter2x9 to",
+                "with the password REDACTED to",
+            ),
+            (concat!("key AKIA", "ABCDEFGH23456789."), "key REDACTED."),
             (r#"{"password":"a b"}"#, r#"{"password":"REDACTED"}"#),
             (
                 "Authorization: Bearer abcdefgh",
@@ -201,6 +222,7 @@ mod tests {
             "Give --token to log in, or bypass=1",
             "https://host:8080/@scope/name",
             "mail ops@example.com, key=value",
+            "Sends password reset mails, and refreshes the token every 5 minutes",
             "Needs a token: ask the platform team",
         ] {
             assert_eq!(redact(plain), plain);

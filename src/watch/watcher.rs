@@ -341,5 +341,5 @@ fn is_readable(path: &Path) -> bool {
     let text = path
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/");
-    path.ends_with(".gitignore") || read::is_wanted(&text, &[]) || path.is_dir()
+    crate::project::is_rule_file(path) || read::is_wanted(&text, &[]) || path.is_dir()
 }

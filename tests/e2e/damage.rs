@@ -212,3 +212,43 @@ fn a_graph_that_is_cut_off_anywhere_is_an_error_and_keeps_its_pages() {
     }
     assert_same(&project.files(CONTEXT), &pages);
 }
+
+#[test]
+fn a_manifest_whose_name_has_slipped_is_broken_and_not_removed() {
+    let manifest = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: b\n\
+        spec: {template: {spec: {containers: [{name: b, image: b}]}}}\n";
+    let other = manifest.replace(": b", ": a");
+    let project = Project::with(&[("a.yaml", &other), ("b.yaml", manifest)]);
+    project.build();
+    project.write("b.yaml", manifest.replace("\n  name", "\nname"));
+    project.fails("build", &["b.yaml:4", "not inside `metadata`"]);
+    assert!(project.has(".forge/context/b.md"));
+}
+
+#[test]
+fn a_stray_byte_in_a_comment_costs_nothing_in_any_format() {
+    for folder in crate::fixtures::folders() {
+        let project = Project::copy_of(&folder);
+        let before = project.ok("map -f json");
+        for (path, text) in crate::fixtures::sources(&folder) {
+            let comment = match path.rsplit('.').next().unwrap() {
+                "yaml" | "yml" | "toml" | "env" | "example" | "py" | "rb" | "tf" | "conf" => "#",
+                "js" | "ts" | "go" | "java" | "kt" | "cs" | "rs" | "proto" => "//",
+                _ => continue,
+            };
+            let start = format!("{text}\n{comment} f");
+            project.write(&path, [start.as_bytes(), b"\xfcr\n"].concat());
+        }
+        assert_eq!(project.ok("map -f json"), before, "{folder:?}");
+    }
+}
+
+#[test]
+fn a_cycle_of_kustomizations_is_told_however_long_it_is() {
+    let project = Project::new();
+    for n in 0..70 {
+        let resources = format!("resources: [../k{}]\n", (n + 1) % 70);
+        project.write(&format!("k{n}/kustomization.yaml"), resources);
+    }
+    assert_has(&project.ok("explain"), &["nest deeper than"]);
+}

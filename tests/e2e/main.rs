@@ -37,6 +37,8 @@ mod settings;
 mod stacks;
 
 #[cfg(unix)]
+mod checkouts;
+#[cfg(unix)]
 mod explain;
 mod external;
 #[cfg(unix)]

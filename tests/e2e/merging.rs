@@ -1,4 +1,4 @@
-//! With the hook installed, git does not stop on a generated file.
+//! With the hook installed, git seldom stops on a generated file, and `forge restore` mends that.
 
 use crate::harness::*;
 use crate::hook::assert_head_is_fresh;
@@ -90,11 +90,7 @@ fn set_owner(project: &Project, name: &str, owner: &str) {
 
 #[test]
 fn changes_to_different_lines_of_a_page_are_both_kept() {
-    for setting in [
-        "core.autocrlf false",
-        "core.autocrlf true",
-        "merge.renormalize false",
-    ] {
+    for setting in ["core.autocrlf false", "core.autocrlf true"] {
         let project = forked_row(
             |side| set_owner(side, "a", "first"),
             |main| set_owner(main, "z", "last"),
@@ -142,20 +138,63 @@ fn a_rebase_drops_a_commit_whose_sources_are_there_already() {
     assert_eq!(project.git("rev-list main..side"), "");
 }
 
+/// Runs the command that a refused rebase has named.
+pub fn follow_advice(project: &Project, refusal: &Run) -> Run {
+    let advice = refusal.err.split("run `").nth(1).unwrap();
+    let command = advice.split('`').next().unwrap();
+    run(project.command("sh").args(["-c", command]))
+}
+
 /// Git knows a copy by its patch, of which no attribute leaves a file out.
 #[test]
-fn a_rebase_stops_on_the_source_of_a_copy_with_other_pages_and_skipping_goes_on() {
+fn a_rebase_that_would_apply_a_copy_again_stops_before_it_starts() {
+    let revert = |project: &Project| project.remove("graph/a.toml");
+    let edit = |project: &Project| project.write("graph/a.toml", "[service.a]\nowner = 'x'\n");
+    for later in [&revert as &dyn Fn(&Project), &edit] {
+        for command in [
+            "rebase main",
+            "pull --rebase . main",
+            "rebase --onto main main side",
+        ] {
+            let project = picked_with_other_pages();
+            later(&project);
+            project.commit();
+            let wanted = project.files("graph");
+            project.git("switch -q side");
+            let before = project.git("rev-parse --short HEAD");
+            let refusal = project.try_git(command);
+            assert_ne!(refusal.code, 0);
+            assert_has(&refusal.err, &[&format!("{} (change)", before.trim())]);
+            assert_eq!(project.git("rev-parse --short HEAD"), before);
+            assert!(!project.has(".git/rebase-merge"));
+            assert_eq!(follow_advice(&project, &refusal).code, 0);
+            assert_same(&project.files("graph"), &wanted);
+        }
+    }
+}
+
+#[test]
+fn a_rebase_that_is_asked_to_apply_copies_again_goes_ahead() {
     let project = picked_with_other_pages();
-    project.write("graph/a.toml", "[service.a]\nowner = 'team'\n");
+    project.remove("graph/a.toml");
     project.commit();
-    assert_eq!(project.try_git("rebase main side").code, 1);
-    let conflicts = project.git("diff --name-only --diff-filter=U");
-    assert_eq!(conflicts, "graph/a.toml\n");
-    let question = format!("log --cherry-mark --oneline HEAD...REBASE_HEAD -- ':!{CONTEXT}'");
-    let stopped = project.git("rev-parse --short REBASE_HEAD");
-    assert_has(&project.git(&question), &[&format!("= {}", stopped.trim())]);
-    project.git("rebase --skip");
-    assert_eq!(project.git("rev-list main..side"), "");
+    project.git("rebase --reapply-cherry-picks main side");
+    assert!(project.has("graph/a.toml"));
+}
+
+#[test]
+fn a_commit_that_differs_from_its_copy_in_a_persons_file_in_the_folder_is_no_copy() {
+    let project = forked(
+        |side| {
+            add_caller(side, "a", "a");
+            side.write(NOTES, "Mine");
+        },
+        |main| add_caller(main, "a", "a"),
+    );
+    project.remove("graph/a.toml");
+    project.commit();
+    project.git("rebase main side");
+    assert_eq!(project.read(NOTES), "Mine");
 }
 
 /// Two services with long pages that are much alike, which git takes for one if they are renamed.
@@ -233,13 +272,25 @@ fn a_persons_file_in_the_folder_is_merged_as_ever() {
     assert_has(&project.read(NOTES), &["<<<<<<< ours\nI\n=======\n1\n"]);
 }
 
+fn restore_and_continue(project: &Project, operation: &str) {
+    project.ok("restore");
+    let command = words(operation)[0];
+    project.git(&format!("-c core.editor=true {command} --continue"));
+    assert_eq!(project.git("status --porcelain"), "");
+}
+
 #[test]
 fn one_side_removes_a_page_that_the_other_changes() {
     let remove = |project: &Project| project.remove("graph/lone.toml");
     let change = |project: &Project| project.write("graph/a.toml", "[service.lone]\nowner = 'x'\n");
     for operation in ["merge side", "rebase side", "cherry-pick side"] {
         for project in [forked(remove, change), forked(change, remove)] {
-            assert_goes_through_and_a_build_mends(&project, operation, "lone.md");
+            assert_has(&project.try_git(operation).out, &["modify/delete"]);
+            restore_and_continue(&project, operation);
+            project.build();
+            project.try_git("add -A");
+            project.try_git("commit -q -m pages");
+            assert_head_is_fresh(&project, "lone.md");
         }
     }
 }
@@ -248,13 +299,15 @@ fn one_side_removes_a_page_that_the_other_changes() {
 fn a_persons_file_that_one_side_removes_is_still_a_conflict() {
     let project = forked(|side| side.remove(NOTES), |main| main.write(NOTES, "Mine"));
     assert_has(&project.try_git("merge side").out, &["modify/delete"]);
+    project.ok("restore");
+    assert_eq!(project.git("status --porcelain"), format!("UD {NOTES}\n"));
     assert_eq!(project.read(NOTES), "Mine");
 }
 
 #[test]
 fn a_picked_commit_that_only_has_pages_does_not_end_up_empty() {
     let project = forked(
-        |side| add_caller(side, "a", "a"),
+        |side| add_caller(side, "lone", "lone"),
         |main| add_caller(main, "c", "c"),
     );
     project.git("branch before");
@@ -280,9 +333,9 @@ fn replace_twin(project: &Project, new: Option<&str>) {
     project.remove("graph/one.toml");
 }
 
-/// Git finds renames by content alone, and stops whatever driver and filter say.
+/// Git finds renames by content alone, and stops whatever the driver says.
 #[test]
-fn the_hook_settles_a_page_that_both_sides_removed_and_git_takes_for_renamed() {
+fn restoring_settles_a_page_that_both_sides_removed_and_git_takes_for_renamed() {
     for (operation, on_side, conflict) in [
         ("merge", None, "rename/delete"),
         ("rebase", Some("other"), "rename/rename"),
@@ -293,15 +346,14 @@ fn the_hook_settles_a_page_that_both_sides_removed_and_git_takes_for_renamed() {
         );
         let stop = project.try_git(&format!("{operation} side"));
         assert_has(&stop.out, &[conflict]);
-        project.ok("hook");
-        project.git(&format!("-c core.editor=true {operation} --continue"));
-        assert_eq!(project.git("status --porcelain"), "");
+        restore_and_continue(&project, operation);
+        project.git("commit -q --amend --no-edit");
         assert_head_is_fresh(&project, "new.md");
     }
 }
 
 #[test]
-fn a_pick_onto_a_branch_without_the_folder_goes_through_and_the_hook_drops_its_new_pages() {
+fn a_pick_onto_a_branch_without_the_folder_brings_no_pages_once_they_are_restored() {
     let project = Project::with(&[(TOML, &calling(&["a", "b"]))]);
     project.commit();
     project.git("branch old");
@@ -310,19 +362,10 @@ fn a_pick_onto_a_branch_without_the_folder_goes_through_and_the_hook_drops_its_n
     project.write(TOML, calling(&["a", "b", "c"]));
     project.commit();
     project.git("switch -q old");
-    let pick = project.try_git("cherry-pick main");
-    assert_eq!(pick.code, 0, "{pick:?}");
-    assert_has(&pick.err, &["run `git commit --amend --no-edit`"]);
-    project.git("commit -q --amend --no-edit");
+    assert_eq!(project.try_git("cherry-pick main").code, 1);
+    restore_and_continue(&project, "cherry-pick");
     assert_eq!(project.git("ls-files"), format!("{TOML}\n"));
     assert_eq!(project.git("status --porcelain"), "");
-}
-
-#[test]
-fn the_filter_passes_a_large_file_whole() {
-    let notes = "A line of mine.\n".repeat(20_000);
-    let project = forked(|side| side.write("x", ""), |main| main.write(NOTES, &notes));
-    assert_eq!(project.git(&format!("show HEAD:{NOTES}")), notes);
 }
 
 #[test]
@@ -341,41 +384,52 @@ fn git_works_as_ever_once_forge_is_gone() {
 }
 
 #[test]
-fn the_users_own_settings_and_filter_stay() {
-    let project = Project::with(&[(TOML, "[service.a]\n"), (".gitattributes", "*.md filter=x")]);
+fn the_merge_driver_is_all_that_install_sets() {
+    let project = Project::with(&[(TOML, "[service.a]\n")]);
     project.git("init -q");
-    project.git("config core.fsmonitor false");
-    project.git("config merge.renormalize true");
-    let before = project.read(".git/config");
-    let warnings = project.forge("install hook").err;
-    assert_has(&warnings, &["core.fsmonitor is set already"]);
-    assert_lacks(&warnings, &["renormalize"]);
-    let filters = project.git(&format!(
-        "check-attr filter {CONTEXT}/a.md {CONTEXT}/a.json"
-    ));
-    assert_has(&filters, &["a.md: filter: x", "a.json: filter: forge"]);
-    project.ok("uninstall hook");
-    assert_eq!(project.read(".git/config"), before);
+    let before = project.git("config --local --list --name-only");
+    project.ok("install hook");
+    let after = project.git("config --local --list --name-only");
+    assert_eq!(after, before + "merge.forge.driver\n");
+    let attributes = project.git(&format!("check-attr --all {CONTEXT}/a.md {TOML}"));
+    assert_eq!(attributes, format!("{CONTEXT}/a.md: merge: forge\n"));
+}
+
+/// A clone as version 0.1.0 left it, in which the user has since chosen a monitor of their own.
+fn set_up_by_first_release() -> Project {
+    let project = crate::hook::hooked();
+    for setting in [
+        "filter.forge.process cat",
+        "merge.renormalize true",
+        "forge.merge.renormalize true",
+        "core.fsmonitor false",
+        "forge.core.fsmonitor 'forge-context hook before'",
+    ] {
+        project.git(&format!("config {setting}"));
+    }
+    project.git("config --add core.fsmonitor 'forge-context hook before'");
+    let attributes = project.read(".git/info/attributes");
+    let filtered = attributes.replace("merge=forge", "merge=forge filter=forge");
+    project.write(".git/info/attributes", filtered + "*.psd filter=mine\n");
+    project.write(".git/forge-begun", "");
+    project
 }
 
 #[test]
-fn install_says_what_it_sets_and_gives_way_to_a_later_setting_of_the_users() {
-    let project = Project::with(&[(TOML, "[service.a]\n")]);
-    project.git("init -q");
-    let before = project.read(".git/config");
-    let said = project.ok("install hook");
-    for key in [
-        "core.fsmonitor",
-        "merge.renormalize",
-        "filter.forge.process",
-    ] {
-        assert_has(&said, &[&format!("set {key} in git's config, so that")]);
+fn the_settings_of_the_first_release_are_removed_and_the_users_stay() {
+    for command in ["install hook", "hook", "hook after", "uninstall hook"] {
+        let project = set_up_by_first_release();
+        let run = project.forge(command);
+        let said = ["removed core.fsmonitor, filter.forge.process, merge.renormalize"];
+        assert_has(&(run.out + &run.err), &said);
+        let config = project.git("config --local --list");
+        assert_has(&config, &["core.fsmonitor=false"]);
+        assert_lacks(&config, &["renormalize", "filter.", "hook before"]);
+        let attributes = project.read(".git/info/attributes");
+        assert_has(&attributes, &["filter=mine"]);
+        assert_lacks(&attributes, &["filter=forge"]);
+        assert!(!project.has(".git/forge-begun"));
+        let again = project.forge(command);
+        assert_lacks(&(again.out + &again.err), &["earlier forge"]);
     }
-    project.git("config --global core.fsmonitor false");
-    assert_has(&project.ok("install hook"), &["unset core.fsmonitor"]);
-    assert_eq!(project.git("config core.fsmonitor"), "false\n");
-    project.git("config merge.renormalize false");
-    project.ok("uninstall hook");
-    let users = "[merge]\n\trenormalize = false\n";
-    assert_eq!(project.read(".git/config"), before + users);
 }

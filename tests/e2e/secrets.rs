@@ -29,7 +29,7 @@ const KEYS: [&str; 12] = [
     "PGPASSWORD",
 ];
 /// Texts that give a secret away by their form. It stands in the place of `§`.
-const PHRASES: [&str; 14] = [
+const PHRASES: [&str; 15] = [
     "postgres://app:§@db:5432/shop",
     "redis://:§@cache",
     "https://user:§@git.example.com/shop.git",
@@ -43,6 +43,7 @@ const PHRASES: [&str; 14] = [
     "DB_PASS=§",
     "SECRET_KEY_BASE=§",
     "Log in with password: §",
+    "Log in with the password §",
     "Send Authorization: Bearer §00",
 ];
 /// How many positions of each fixture the quick test tries.
@@ -163,13 +164,7 @@ impl Trial<'_> {
             assert!(matches!(run.code, 0 | 2), "{}\n{}", run.err, self.text);
             seen += &format!("{}\n{}\n", run.err, run.out);
         }
-        for top in [&project.root, &project.home] {
-            let paths = fixtures::files_below(top).into_iter();
-            for path in paths.filter(|path| path != self.path) {
-                let bytes = fs::read(top.join(&path)).unwrap();
-                seen += &format!("{path}\n{}\n", String::from_utf8_lossy(&bytes));
-            }
-        }
+        seen += &written_by_forge(&project, &[self.path]);
         let leaked = marked_line(&seen)?;
         let place = format!("{}/{}", fixtures::name(self.folder), self.path);
         Some(format!(
@@ -177,6 +172,19 @@ impl Trial<'_> {
             marked_line(&self.text)?
         ))
     }
+}
+
+/// The paths and the text of all files in the project and in its HOME, but for these.
+fn written_by_forge(project: &Project, sources: &[&str]) -> String {
+    let mut written = String::new();
+    for top in [&project.root, &project.home] {
+        let paths = fixtures::files_below(top).into_iter();
+        for path in paths.filter(|path| !sources.contains(&path.as_str())) {
+            let bytes = fs::read(top.join(&path)).unwrap();
+            written += &format!("{path}\n{}\n", String::from_utf8_lossy(&bytes));
+        }
+    }
+    written
 }
 
 fn marked_line(text: &str) -> Option<&str> {
@@ -220,6 +228,108 @@ fn assert_nothing_leaks(seed: u64, most: usize) {
         .flat_map(|folder| leaks_of(folder, seed, most))
         .collect();
     assert!(leaks.is_empty(), "{}", leaks.join("\n"));
+}
+
+/// A system with `§` wherever a path, a topic, a README or a URL in code can carry a key. No name
+/// says that it is one.
+const CARRIERS: [(&str, &str); 6] = [
+    (
+        "compose.yaml",
+        "services:\n  kafka: {image: apache/kafka}\n  edge: {build: ./edge}\n  \
+        pay: {build: ./pay}\n  bot:\n    build: ./bot\n    environment:\n      \
+        BLUE: '§'\n      PUSH_URL: http://pay/push/§\n      GREEN: events.§\n",
+    ),
+    (
+        "bot/app.py",
+        "import os, requests\nfrom flask import Flask\nfrom kafka import KafkaProducer\n\
+        app = Flask(__name__)\nRED = '§'\n@app.get('/status')\n\
+        @app.post('/hook/' + os.environ['BLUE'])\n@app.post('/in/§')\n@app.post('/on/' + RED)\n\
+        def hook():\n    requests.get(os.environ['PUSH_URL'])\n    \
+        requests.get('http://pay/pull/§/all')\n    \
+        requests.post('https://hooks.slack.com/services/T0/B0/§')\n    \
+        KafkaProducer().send(os.environ['GREEN'])\n    KafkaProducer().send('out-§')\n",
+    ),
+    (
+        "bot/README.md",
+        "# bot\n\nThe bot signs in with § to fetch rates.\n",
+    ),
+    (
+        "pay/app.py",
+        "from flask import Flask\napp = Flask(__name__)\n@app.get('/pay')\ndef pay(): pass\n",
+    ),
+    ("edge/Dockerfile", "FROM nginx\n"),
+    (
+        "edge/nginx.conf",
+        "server { location /to/§/ { proxy_pass http://pay; } }\n",
+    ),
+];
+
+/// All that forge prints and writes for the carriers, with a key in them.
+fn outputs_with(key: &str, files: &[(&str, String)]) -> String {
+    let project = Project::new();
+    for (path, text) in files {
+        project.write(path, text.replace('§', key));
+    }
+    let runs = ["-v build", "export", "explain", "map -f json"].map(|line| project.forge(line));
+    let printed: String = runs.into_iter().map(|run| run.out + &run.err).collect();
+    assert_has(&printed, &["/status", "to fetch rates"]);
+    let sources = Vec::from_iter(files.iter().map(|(path, _)| *path));
+    (printed + &written_by_forge(&project, &sources)).to_lowercase()
+}
+
+#[test]
+fn a_key_under_a_harmless_name_reaches_no_output_or_cache() {
+    let files = CARRIERS.map(|(path, text)| (path, text.to_owned()));
+    let mut random = Rng::with_seed(0);
+    let mut draw = |length: usize, digit: fn(&mut Rng) -> char| -> String {
+        (0..length).map(|_| digit(&mut random)).collect()
+    };
+    let hex = |random: &mut Rng| random.digit(16);
+    for key in [
+        draw(12, Rng::alphanumeric),
+        draw(24, Rng::alphanumeric),
+        draw(20, |random| random.digit(36)),
+        draw(32, hex),
+        [8, 4, 4, 4, 12].map(|length| draw(length, hex)).join("-"),
+    ] {
+        assert_lacks(&outputs_with(&key, &files), &[&key.to_lowercase()]);
+    }
+}
+
+#[test]
+fn a_variable_in_a_route_is_not_shown_however_plain_its_value() {
+    let mut files = CARRIERS.map(|(path, text)| (path, text.replace('§', "word")));
+    files[0].1 = files[0].1.replace("BLUE: 'word'", "BLUE: '§'");
+    assert_lacks(&outputs_with("opensesame", &files), &["opensesame"]);
+}
+
+#[test]
+fn invisible_characters_reach_no_page() {
+    let invisible = [
+        "\u{e0049}",
+        "\u{200b}",
+        "\u{200f}",
+        "\u{202e}",
+        "\u{2060}",
+        "\u{fe0f}",
+        "\u{3164}",
+    ];
+    let mark = format!("ab{}cd", invisible.concat());
+    let mut files = CARRIERS
+        .map(|(path, text)| (path, text.to_owned()))
+        .to_vec();
+    let path = format!("bot/{mark}.py");
+    files.push((
+        &path,
+        "import requests\ndef f§(): requests.get('http://pay/pay')\n".into(),
+    ));
+    let project = Project::new();
+    for (path, text) in &files {
+        project.write(path, text.replace('§', &mark));
+    }
+    let pages = project.build().into_values().collect::<String>() + &project.ok("explain");
+    assert_has(&pages, &["with abcd to fetch", "bot/abcd.py"]);
+    assert_lacks(&pages, &invisible);
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn a_branch_from_before_the_folder_stays_without_it() {
     project.commit();
     let daemon = project.watch("");
     project.git("switch -q old");
-    daemon.wait_for_log("this branch lacks .forge/context");
+    daemon.wait_for_log("this checkout lacks .forge/context");
     daemon.pass_after(|| project.save(TOML, "[service.b]\n"));
     assert!(!project.has(CONTEXT));
     project.build();
@@ -68,12 +68,11 @@ fn forked_hub() -> Project {
 }
 
 #[test]
-fn uncommitted_edits_go_along_and_their_pages_follow() {
+fn once_their_pages_are_restored_uncommitted_edits_go_along_and_the_pages_follow() {
     let edit = "[service.new]\nowner = 'me'\ncalls = 'hub'\n";
     for commands in [
         &["checkout side"][..],
         &["switch side", "switch main"],
-        &["-c alias.go=switch go side"],
         &["merge side"],
         &["pull --no-rebase . side"],
         &["cherry-pick side"],
@@ -86,7 +85,9 @@ fn uncommitted_edits_go_along_and_their_pages_follow() {
         project.write(".forge/context/added.md", "Added");
         project.remove(".forge/context/deleted.md");
         daemon.pass_after(|| project.save("graph/mine.toml", edit));
+        assert_ne!(project.try_git("checkout side").code, 0);
         for command in commands {
+            project.ok("restore");
             project.git(command);
         }
         assert_eq!(project.read("graph/mine.toml"), edit);
@@ -97,6 +98,19 @@ fn uncommitted_edits_go_along_and_their_pages_follow() {
         assert!(!project.has(".forge/context/deleted.md"));
         wait_for("fresh pages", || project.forge("check").code == 0);
     }
+}
+
+#[test]
+fn restored_pages_stay_so_until_the_next_save() {
+    let project = forked_hub();
+    let daemon = project.watch("");
+    daemon.pass_after(|| project.save("graph/mine.toml", "[service.first]\n"));
+    project.git(&format!("add {CONTEXT}"));
+    project.ok("restore");
+    daemon.wait_for_log("stale files");
+    assert_eq!(project.git("status --porcelain"), " M graph/mine.toml\n");
+    project.save("graph/mine.toml", "[service.second]\n");
+    wait_for("fresh pages", || project.forge("check").code == 0);
 }
 
 #[test]

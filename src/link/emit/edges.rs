@@ -34,7 +34,7 @@ impl<'a> EdgeKey<'a> {
         let (method, path) = match &reason.grounds.traffic {
             _ if reason.is_to_a_part => (None, None),
             Carried::Unknown => (None, None),
-            Carried::Route { prefix, .. } => (None, prefix.clone()),
+            Carried::Route { prefix, .. } => (None, prefix.as_deref().map(url::shown_prefix)),
             Carried::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
         };
         Self {

@@ -29,6 +29,7 @@ use super::homes::Duty;
 use super::system::{ComponentId, System};
 use crate::facts::{
     Act, Binding, Expr, Forward, Parameter, Product, Setting, Target, Unit, Use, Verb,
+    without_keys_in_path,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
@@ -424,7 +425,12 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
         if *verb == Verb::Serves {
             targets = concatenations(&evaluator.prefixes_of_file(from.file), &targets);
         }
-        let details = detail.as_ref().map(|detail| evaluator.texts(detail, &from));
+        let mut details = detail.as_ref().map(|detail| evaluator.texts(detail, &from));
+        hide_secrets(
+            *verb,
+            &mut targets,
+            details.as_deref_mut().unwrap_or_default(),
+        );
         if !targets.is_empty() && !details.as_ref().is_some_and(Vec::is_empty) {
             deeds.push(Deed {
                 act,
@@ -438,6 +444,22 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
         }
     }
     deeds
+}
+
+/// Paths and topics are shown whole, so a credential in one would reach the pages.
+fn hide_secrets<'f>(verb: Verb, targets: &mut [Known<'f>], details: &mut [Known<'f>]) {
+    match verb {
+        Verb::Serves | Verb::Calls | Verb::Prefixes => {
+            targets.iter_mut().for_each(Known::hide_secrets_in_path);
+        }
+        Verb::Forwards => details.iter_mut().for_each(Known::hide_secrets_in_path),
+        Verb::Publishes | Verb::Subscribes | Verb::Binds => {
+            for name in targets.iter_mut().chain(details) {
+                name.text = without_keys_in_path(&name.text);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// An act in a wrapper happens once for each call of the wrapper, with that call's arguments.

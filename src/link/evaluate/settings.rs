@@ -4,6 +4,7 @@ use super::evaluator::Evaluator;
 use super::value::{Known, Viewpoint, Worth};
 use crate::facts::{Channel, Expr, Holder, Setting, Unit};
 use crate::link::collect::Said;
+use crate::link::url;
 use crate::text::{self, Text};
 
 impl<'f> Evaluator<'_, 'f> {
@@ -90,9 +91,12 @@ impl<'f> Evaluator<'_, 'f> {
                 }],
                 (_, value) => self.texts(value, &self.viewpoint_of(setting)),
             };
-            texts.into_iter().map(move |known| Known {
-                setting: known.setting.or(Some(setting)),
-                ..known
+            texts.into_iter().map(move |mut known| {
+                if known.setting.is_none() {
+                    known.opaque_values = opaque_parts(&setting.key, &known.text);
+                }
+                known.setting.get_or_insert(setting);
+                known
             })
         });
         texts.map(Worth::Text).collect()
@@ -113,4 +117,29 @@ fn refers_to_its_key(setting: &Setting) -> bool {
     setting
         .value
         .has_part(|part| matches!(part, Expr::Setting { key, .. } if text::squashed(key) == own))
+}
+
+/// What of a setting's value may be a credential, if it ends up in a path: all of it, or the
+/// segments of its path that are no plain words.
+fn opaque_parts(key: &str, value: &str) -> Vec<Text> {
+    const SHORTEST: usize = 10;
+    if is_opaque(key, value) {
+        return vec![value.into()];
+    }
+    let is_plain = |c: char| c.is_ascii_lowercase() || !c.is_alphanumeric();
+    let segments = url::segments(url::split(value).1);
+    let odd = segments.filter(|word| word.len() >= SHORTEST && !word.chars().all(is_plain));
+    odd.map(Text::from).collect()
+}
+
+/// Whether neither a setting's key nor its value shows it to be an address or a piece of a path.
+fn is_opaque(key: &str, value: &str) -> bool {
+    const PLAIN_KEYS: &str = "addr address base context endpoint host hostname name path port \
+        prefix root route service stage uri url version";
+    let words = text::words(key);
+    let is_plain = words
+        .last()
+        .is_some_and(|word| text::has_word(PLAIN_KEYS, word))
+        && !words.iter().any(|word| text::names_a_secret(word));
+    !is_plain && !value.is_empty() && !value.starts_with('/') && !value.contains("://")
 }

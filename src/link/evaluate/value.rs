@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::facts::{Argument, Expr, Handle, Setting, UNKNOWN_PART};
+use crate::facts::{Argument, Expr, Handle, Setting, UNKNOWN_PART, without_keys_in_path};
 use crate::link::collect::Said;
 use crate::link::system::ComponentId;
+use crate::link::url::{self, UrlStart};
 use crate::text::Text;
 
 /// A value has at most this many alternatives, since each part of it can multiply them.
@@ -22,6 +23,8 @@ pub struct Known<'f> {
     pub unset_key: Option<Text>,
     /// It comes from one of several exports or stored parameters that fit a name.
     pub is_one_of_several: bool,
+    /// The values that settings gave it, where nothing shows them to be an address or a path.
+    pub opaque_values: Vec<Text>,
 }
 
 impl<'f> Known<'f> {
@@ -59,7 +62,22 @@ impl<'f> Known<'f> {
             setting: self.setting.or(end.setting),
             unset_key: self.unset_key.clone().or(end.unset_key.clone()),
             is_one_of_several: self.is_one_of_several || end.is_one_of_several,
+            opaque_values: [&self.opaque_values[..], &end.opaque_values].concat(),
         }
+    }
+
+    /// Makes an unknown part of whatever in a URL's path may be a credential. Webhooks and bots are
+    /// often guarded by nothing but a secret in their path, which a variable supplies.
+    pub fn hide_secrets_in_path(&mut self) {
+        let start = match url::split(&self.text) {
+            (UrlStart::Server(server), _) => server.len(),
+            _ => self.text.find('/').unwrap_or(0),
+        };
+        let mut path = self.text.split_off(start);
+        for value in &self.opaque_values {
+            path = path.replace(value.as_str(), UNKNOWN_PART.encode_utf8(&mut [0; 4]));
+        }
+        self.text += &without_keys_in_path(&path);
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::facts::{Argument, Expr, UNKNOWN_PART};
+use crate::facts::{Argument, Expr, UNKNOWN_PART, without_keys_in_path};
 use crate::graph::http_method;
 use crate::text::{self, fixed_regex};
 
@@ -35,7 +35,7 @@ pub fn literal(text: &str) -> Expr {
     let redacted = text::redact(text);
     let pieces = redacted.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
     let kept: String = pieces.flat_map(without_key).collect();
-    Expr::Text(kept.into())
+    Expr::Text(without_keys_in_path(&kept).into())
 }
 
 fn without_key(piece: &str) -> impl Iterator<Item = char> {

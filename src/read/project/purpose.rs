@@ -51,7 +51,8 @@ pub fn first_sentence(paragraph: &str) -> Text {
             break;
         }
     }
-    text::shorten(&words.join(" "), MAX_BYTES).into()
+    let sentence = words.join(" ");
+    text::shorten(&text::without_keys(&sentence, text::REDACTED), MAX_BYTES).into()
 }
 
 fn ends_a_sentence(word: &str) -> bool {

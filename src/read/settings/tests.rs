@@ -5,7 +5,7 @@ use crate::read::no_files::NoFiles;
 use crate::read::{Origin, Outcome, SourceFile, read};
 
 fn facts_of(path: &str, text: &str) -> Facts {
-    let file = SourceFile::new(path, text.into(), Origin::Found, &"/".into()).unwrap();
+    let file = SourceFile::new(path, text, Origin::Found, &"/".into());
     match read(&file, &[], &NoFiles) {
         Outcome::Source(_, facts) => facts,
         Outcome::Broken(problem) => panic!("{path}: {problem:?}"),

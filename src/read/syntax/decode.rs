@@ -5,38 +5,21 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
-use crate::problem::{Place, Problem, Result};
+use crate::problem::{Place, Problem};
 
 /// A larger file is hashed on all cores.
 const PIECE_BYTES: usize = 1 << 20;
 const EMPTY: &str = "the file is empty";
 const CONFLICT: &str = "the file has merge conflict markers";
 
-/// Reads UTF-8, with or without a mark, and the UTF-16 that PowerShell writes.
-pub fn decode(mut bytes: Vec<u8>, file: &Place) -> Result<String> {
-    match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => return utf16(rest, u16::from_le_bytes, file),
-        [0xfe, 0xff, rest @ ..] => return utf16(rest, u16::from_be_bytes, file),
-        [1..=0x7f, 0, ..] => return utf16(&bytes, u16::from_le_bytes, file),
-        [0, 1..=0x7f, ..] => return utf16(&bytes, u16::from_be_bytes, file),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
-        // What a crash can leave of a file.
-        [0, ..] if bytes.iter().all(|byte| *byte == 0) => bytes.clear(),
-        _ => {}
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        let place = file.at_offset(&valid, valid.len());
-        Problem::new("the file is not UTF-8 text", "save it as UTF-8").at(&place)
-    })
+/// UTF-8, or the UTF-16 that a byte order mark announces. A stray byte becomes U+FFFD.
+pub fn decode(bytes: impl AsRef<[u8]>) -> String {
+    encoding_rs::UTF_8.decode(bytes.as_ref()).0.into_owned()
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16, file: &Place) -> Result<String> {
-    let (pairs, odd) = bytes.as_chunks();
-    match char::decode_utf16(pairs.iter().copied().map(unit)).collect() {
-        Ok(text) if odd.is_empty() => Ok(text),
-        _ => Err(Problem::new("the file is broken UTF-16 text", "save it as UTF-8").at(file)),
-    }
+/// Whether a file has only white space, or the zeros that a crash can leave.
+pub fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || c == '\0')
 }
 
 /// Tells, within one run, whether bytes are the same as before.

@@ -39,6 +39,13 @@ pub fn write(excerpt: &Excerpt<'_>, frame: &Frame<'_>, out: &mut Out<'_>) {
             out.end_line();
         }
     }
+    if !excerpt.unchecked.is_empty() {
+        let files = Vec::from_iter(excerpt.unchecked.iter().map(|entry| &entry.file));
+        out.raw("\nNot checked: ")
+            .prose(&text::first_few(&files, PLACES))
+            .raw("; `forge explain` says why.")
+            .end_line();
+    }
     out.left_out(
         &[LeftOut {
             count: excerpt.omitted,

@@ -11,7 +11,7 @@ use manifest::{KubeManifest, text_of_entry};
 use object::{Object, ObjectKind};
 
 use crate::facts::{Behind, Channel, Expr, Facts, Front, Holder, Setting};
-use crate::problem::{Place, Result};
+use crate::problem::{Place, Problem, Result};
 use crate::read::syntax::flat::flatten_file;
 use crate::read::syntax::yaml::{Content, Pair, Yaml};
 use crate::read::{Family, Neighbours, Origin, Reader, SourceFile, is_yaml, is_yaml_or_json};
@@ -27,7 +27,14 @@ pub const READER: Reader = Reader {
 };
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
-    if !file.text.contains("apiVersion") || !file.documents()?.iter().any(is_manifest) {
+    if !file.text.contains("apiVersion") {
+        return Ok(None);
+    }
+    if let Some(document) = file.documents()?.iter().find(|own| has_lost_its_name(own)) {
+        let problem = Problem::new("`name` is not inside `metadata`", "indent it");
+        return Err(problem.at(&document.get("name").place()));
+    }
+    if !file.documents()?.iter().any(is_manifest) {
         return Ok(None);
     }
     let mut facts = Facts::default();
@@ -38,6 +45,15 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     );
     // Many tools' settings look like manifests, and many manifests say nothing of services.
     Ok((!facts.is_empty() || file.origin != Origin::Found).then_some(facts))
+}
+
+/// Without its name, a workload would pass for removed.
+fn has_lost_its_name(document: &Yaml) -> bool {
+    let has = |key: &str| document.pairs().iter().any(|pair| pair.key == key);
+    ["apiVersion", "kind", "metadata", "name"]
+        .into_iter()
+        .all(has)
+        && !is_manifest(document)
 }
 
 fn is_manifest(document: &Yaml) -> bool {

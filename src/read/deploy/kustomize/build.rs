@@ -34,7 +34,8 @@ pub struct Kustomizer<'a> {
     variables: Vec<Yaml>,
     /// Not all objects are at hand, so a patch that finds none is no fault.
     is_partial: bool,
-    /// The kustomizations that include themselves. None of them takes in another.
+    /// The kustomizations that include themselves, or nest so deep that they may. None of them
+    /// takes in another.
     circular: Vec<String>,
 }
 
@@ -127,6 +128,7 @@ impl<'a> Kustomizer<'a> {
             return Err(Problem::new(cause, "remove this entry"));
         }
         if self.open.len() >= MAX_DEPTH {
+            self.circular.extend_from_slice(&self.open);
             let cause = format!("kustomizations nest deeper than {MAX_DEPTH} levels");
             return Err(Problem::new(cause, "use fewer layers"));
         }
