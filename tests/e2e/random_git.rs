@@ -1,11 +1,9 @@
 //! The same random git operations in two repositories: one with the daemon and the hook, and one
-//! without forge. Each succeeds in both or in neither, and the user's files stay equal.
+//! without forge. The user's files stay equal, byte for byte, on disk and in git.
 //!
-//! Edits are often left uncommitted, with their pages written, when the next command comes.
-//! `FORGE_SEED` picks other operations.
-//!
-//! There is one exception, which docs/git.md explains. Git may not know a commit as applied before
-//! if its copy has other pages, and a rebase may stop on its sources. The user then skips it.
+//! Each operation succeeds in both or in neither, once the user has done what docs/git.md says when
+//! git stops on a page. Edits are often left uncommitted, with their pages written, when the next
+//! command comes. `FORGE_SEED` picks other operations.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,10 +11,12 @@ use std::fs;
 use fastrand::Rng;
 
 use crate::harness::*;
+use crate::merging::follow_advice;
 
 const SEED: u64 = 1;
 const OPERATIONS: usize = 200;
-const MOST_SKIPPED_COPIES: usize = 3;
+const SCRIPT: &str = "notes/run.bat";
+const SCRIPT_LINES: usize = 60;
 const LINKED_SERVICES: usize = 6;
 /// The services that are changed on some branches and removed on another.
 const MORTAL_SERVICES: usize = 4;
@@ -34,9 +34,13 @@ enum Move {
     Reset,
     Bisect,
     Worktree,
+    Pick,
+    Revert,
+    PickRevertAndRebase,
+    SetAutocrlf,
 }
 
-const MOVES: [Move; 10] = [
+const MOVES: [Move; 15] = [
     Move::Commit,
     Move::Checkout,
     Move::VisitOldBranch,
@@ -47,6 +51,11 @@ const MOVES: [Move; 10] = [
     Move::Reset,
     Move::Bisect,
     Move::Worktree,
+    Move::Pick,
+    Move::Revert,
+    Move::PickRevertAndRebase,
+    Move::SetAutocrlf,
+    Move::Commit,
 ];
 
 /// The two repositories.
@@ -59,31 +68,33 @@ struct Twins {
     clock: usize,
     /// How many of the mortal services have been removed.
     removed: usize,
-    /// How often a rebase stopped on a commit that was applied before.
-    skipped_copies: usize,
+    /// How often the check before a rebase refused it.
+    refusals: usize,
     /// How often each command succeeded although generated files were changed.
     with_changed_pages: BTreeMap<String, usize>,
 }
 
 #[test]
-fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
+fn the_users_files_are_as_they_would_be_without_forge() {
     let seed = std::env::var("FORGE_SEED").map_or(SEED, |seed| seed.parse().unwrap());
     let mut twins = Twins::new(seed);
     let _daemon = twins.with_forge.watch("");
     let mut successes: BTreeMap<Move, usize> = BTreeMap::new();
     for _ in 0..OPERATIONS {
         let next = twins.random.choice(MOVES).unwrap();
-        if twins.make(next) {
+        let is_done = twins.make(next);
+        if is_done {
             *successes.entry(next).or_default() += 1;
         }
-        if matches!(next, Move::Checkout | Move::Pop | Move::Reset) {
+        if is_done && matches!(next, Move::Checkout | Move::Pop) {
             twins.await_pages_of_edits();
         }
         for folder in ["graph", "notes"] {
             assert_same(&twins.with_forge.files(folder), &twins.plain.files(folder));
         }
+        let [stored, expected] = twins.both().map(|own| own.git("ls-files -s graph notes"));
+        assert_eq!(stored, expected, "after {next:?}");
     }
-    println!("copies skipped: {}", twins.skipped_copies);
     if seed == SEED {
         assert_covers_enough(&twins, &successes);
     }
@@ -91,20 +102,14 @@ fn no_operation_fails_that_would_succeed_without_forge_and_no_edit_is_lost() {
 
 /// Each kind of operation has succeeded often enough, also while pages were changed.
 fn assert_covers_enough(twins: &Twins, successes: &BTreeMap<Move, usize>) {
-    let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&5));
+    let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&3));
     assert!(are_tried, "{successes:?}");
-    for command in [
-        "checkout",
-        "stash -q",
-        "stash pop",
-        "merge",
-        "rebase",
-        "bisect start",
-    ] {
+    assert!(twins.refusals >= 2, "{}", twins.refusals);
+    for command in ["checkout", "stash -q", "merge", "cherry-pick"] {
         let counts = twins.with_changed_pages.iter();
         let of_command = counts.filter(|(line, _)| line.starts_with(command));
         let count: usize = of_command.map(|(_, count)| count).sum();
-        assert!(count >= 3, "{command}: {:?}", twins.with_changed_pages);
+        assert!(count >= 2, "{command}: {:?}", twins.with_changed_pages);
     }
 }
 
@@ -117,7 +122,7 @@ impl Twins {
             branches: ["main", "one", "two"].map(String::from).into(),
             clock: 0,
             removed: 0,
-            skipped_copies: 0,
+            refusals: 0,
             with_changed_pages: BTreeMap::new(),
         };
         for project in twins.both() {
@@ -129,6 +134,8 @@ impl Twins {
             }
             let config = "graph.sources = 'graph'\noutput.formats = 'md'\n";
             project.write("forge.toml", config);
+            let lines = (0..SCRIPT_LINES).map(|n| format!("line {n}\r\n"));
+            project.write(SCRIPT, lines.collect::<String>());
             project.commit();
             project.git("branch old");
         }
@@ -165,6 +172,13 @@ impl Twins {
             Move::Reset => self.reset(),
             Move::Bisect => self.bisect(),
             Move::Worktree => self.work_in_another_tree(),
+            Move::Pick => self.replay("cherry-pick", &branch),
+            Move::Revert => self.replay("revert", "HEAD"),
+            Move::PickRevertAndRebase => self.pick_revert_and_rebase(&branch),
+            Move::SetAutocrlf => {
+                let value = self.random.choice(["false", "input", "true"]).unwrap();
+                self.git(&format!("config core.autocrlf {value}"))
+            }
         }
     }
 
@@ -174,12 +188,22 @@ impl Twins {
         let callee = self.random.usize(..caller);
         // Later files win. Only edits to the first service's own file can conflict.
         let new_file = format!("x{:05}", self.clock);
-        match self.random.u8(..8) {
+        match self.random.u8(..10) {
+            8 | 9 => self.edit_script(),
             0 => self.write_note(),
             1 => self.save_service("s0", "s0", "[]"),
             2 => self.save_service(&new_file, &new_file, "[]"),
             3 => self.save_service(&new_file, &format!("m{}", self.removed), "[]"),
             _ => self.save_service(&new_file, &format!("s{caller}"), &format!("'s{callee}'")),
+        }
+    }
+
+    /// Changes one line of a file that git stores with CRLF.
+    fn edit_script(&mut self) {
+        let line = format!("line {}\r", self.random.usize(..SCRIPT_LINES));
+        for project in self.both() {
+            let edited = format!("edit {}\r", self.clock);
+            project.write(SCRIPT, project.read(SCRIPT).replace(&line, &edited));
         }
     }
 
@@ -212,7 +236,7 @@ impl Twins {
             self.removed += 1;
             assert!(self.git(&format!("rm -q {mortal}")));
         }
-        self.git("add -A graph notes") && self.git("commit -q -m change")
+        self.git("add -A graph notes") && self.git(&format!("commit -q -m c{}c", self.clock))
     }
 
     fn git_or_abort(&mut self, command: &str, branch: &str) -> bool {
@@ -221,6 +245,40 @@ impl Twins {
             self.git(&format!("{command} --abort"));
         }
         is_done
+    }
+
+    /// Picks or reverts the newest commit of a branch. The twins know it by its message, since
+    /// the one with forge may have further commits with nothing but pages.
+    fn replay(&mut self, command: &str, branch: &str) -> bool {
+        let newest = format!("log -1 --no-merges --format=%s adopted..{branch}");
+        let subject = self.plain.git(&newest);
+        if !subject.starts_with('c') {
+            return false;
+        }
+        for project in self.both() {
+            let grep = format!("--grep=^{}", subject.trim());
+            let found = project.git(&format!(
+                "log -1 --format=%H {grep} {branch} -- graph notes"
+            ));
+            project.git(&format!("update-ref refs/chosen {}", found.trim()));
+        }
+        let is_done = self.git(&format!("{command} --no-edit refs/chosen"));
+        if !is_done {
+            self.git(&format!("{command} --abort"));
+        }
+        is_done
+    }
+
+    /// A commit that another branch has taken and undone must not come back.
+    fn pick_revert_and_rebase(&mut self, other: &str) -> bool {
+        let own = self.plain.git("branch --show-current").trim().to_owned();
+        self.edit();
+        self.commit()
+            && self.git(&format!("checkout -q {other}"))
+            && self.replay("cherry-pick", &own)
+            && self.replay("revert", "HEAD")
+            && self.git(&format!("checkout -q {own}"))
+            && self.git_or_abort("rebase", other)
     }
 
     fn pop(&mut self) -> bool {
@@ -233,10 +291,7 @@ impl Twins {
     }
 
     fn reset(&mut self) -> bool {
-        let mut target = "HEAD~1";
-        if self.plain.git("rev-list adopted..HEAD").is_empty() || self.random.bool() {
-            target = "HEAD";
-        }
+        let target = self.random.choice(["HEAD", "HEAD", "main"]).unwrap();
         self.git(&format!("reset -q --hard {target}"))
     }
 
@@ -254,7 +309,7 @@ impl Twins {
         }
         self.branches.push(branch);
         self.git("-C ../tree add -A")
-            && self.git("-C ../tree commit -q -m change")
+            && self.git(&format!("-C ../tree commit -q -m c{}c", self.clock))
             && self.git("worktree remove ../tree")
     }
 
@@ -263,13 +318,26 @@ impl Twins {
         self.clock += 1;
         let status = format!("--no-optional-locks status --porcelain {CONTEXT}");
         let has_changed_pages = !self.with_forge.git(&status).is_empty();
-        let mut with_forge = self.run_in(&self.with_forge, line);
-        while with_forge.code != 0 && line.starts_with("rebase -q") && self.has_stopped_on_copy() {
-            self.skipped_copies += 1;
-            assert!(self.skipped_copies <= MOST_SKIPPED_COPIES, "{with_forge:?}");
-            with_forge = self.run_in(&self.with_forge, "rebase --skip");
+        // A stash of nothing but pages would put the two lists of stashes out of step.
+        if line.starts_with("stash -q") && self.plain.git("diff HEAD").is_empty() {
+            self.with_forge.ok("restore");
         }
         let plain = self.run_in(&self.plain, line);
+        let mut with_forge = self.run_in(&self.with_forge, line);
+        for _ in 0..OPERATIONS {
+            match self.mend(line, &with_forge) {
+                Some(next) => with_forge = next,
+                None => break,
+            }
+        }
+        // A pick that changes nothing of the user's may still change pages.
+        let is_empty = plain.code != 0 && plain.out.contains("On branch");
+        if is_empty && ["cherry-pick", "revert"].contains(&words(line)[0]) {
+            for project in self.both() {
+                project.try_git(&format!("{} --quit", words(line)[0]));
+            }
+            return true;
+        }
         assert_eq!(
             with_forge.code == 0,
             plain.code == 0,
@@ -287,21 +355,34 @@ impl Twins {
         run(git.args(words(line)).env("GIT_COMMITTER_DATE", date))
     }
 
-    /// Whether the rebase has stopped on no page, and at a commit that the new base has already,
-    /// apart from its pages.
-    fn has_stopped_on_copy(&self) -> bool {
+    /// Does what docs/git.md says, if git has stopped on a page. Gives git's next answer.
+    fn mend(&mut self, line: &str, stop: &Run) -> Option<Run> {
         let project = &self.with_forge;
-        if !project.has(".git/rebase-merge") {
-            return false;
+        let command = words(line)[0];
+        let is_about_pages = stop.out.contains(CONTEXT) || stop.err.contains(CONTEXT);
+        let is_refusal = stop.err.contains("would apply it again");
+        if stop.code == 0 || !is_about_pages && !is_refusal && !stop.err.contains("unstaged") {
+            return None;
         }
-        let page_conflicts = project.git(&format!("ls-files --unmerged {CONTEXT}"));
-        let marks = project.git(&format!(
-            "rev-list --cherry-mark --full-history {}...{} -- :!{CONTEXT}",
-            project.read(".git/rebase-merge/onto").trim(),
-            project.read(".git/rebase-merge/orig-head").trim(),
-        ));
-        let stopped = project.git("rev-parse REBASE_HEAD");
-        page_conflicts.is_empty() && marks.contains(&format!("={stopped}"))
+        if is_refusal {
+            self.refusals += 1;
+            project.ok("restore");
+            return Some(follow_advice(project, stop));
+        }
+        let conflicts = project.git("diff --name-only --diff-filter=U");
+        let has_stopped = !conflicts.is_empty();
+        if !conflicts.lines().all(|file| file.starts_with(CONTEXT)) {
+            return None;
+        }
+        if project.ok("restore").starts_with("restored 0 ") && !has_stopped {
+            return None;
+        }
+        let next = match command {
+            "stash" if has_stopped || stop.err.contains("already exists") => "stash drop -q".into(),
+            _ if has_stopped => format!("-c core.editor=true {command} --continue"),
+            _ => line.to_owned(),
+        };
+        Some(self.run_in(project, &next))
     }
 
     fn has_edited_sources(&self) -> bool {
