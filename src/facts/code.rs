@@ -8,7 +8,7 @@ use crate::text::Text;
 
 /// A program does something that concerns the rest of the system.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Act {
+pub struct Effect {
     pub by: Unit,
     pub verb: Verb,
     pub target: Expr,
@@ -22,7 +22,7 @@ pub struct Act {
     pub is_declared: bool,
 }
 
-impl Act {
+impl Effect {
     pub fn new(by: Unit, verb: Verb, target: Expr) -> Self {
         Self {
             by,

@@ -13,7 +13,7 @@ mod unit;
 mod usage;
 
 pub use browser::{is_a_browser_framework, is_a_browser_setting};
-pub use code::{Act, Binding, Invocation, Module, Verb};
+pub use code::{Binding, Effect, Invocation, Module, Verb};
 pub use expr::{Argument, Expr, Handle, Parameter, UNKNOWN_PART, without_keys_in_path};
 pub use package::{Nature, OwnerRule, Package};
 pub use product::{KindClaim, Product, Strength, without_tag};
@@ -32,7 +32,7 @@ use crate::text::Text;
 pub enum Fact {
     Builds(Box<Package>),
     Assigns(Box<OwnerRule>),
-    Does(Box<Act>),
+    Does(Box<Effect>),
     Binds(Box<Binding>),
     Invokes(Box<Invocation>),
     Holds(Box<Module>),
@@ -72,7 +72,7 @@ into_fact! {
     Forward => Forwards,
     Package => Builds,
     OwnerRule => Assigns,
-    Act => Does,
+    Effect => Does,
     Binding => Binds,
     Invocation => Invokes,
     Module => Holds,

@@ -39,16 +39,16 @@ fn fits(pattern: &str, name: &str) -> bool {
 }
 
 /// Programs that share a role all have each of its permissions. One that some are seen to need
-/// says nothing of another, whose code was read and which has no other tie to the resource.
+/// says nothing of another, whose code was read and which has no other affinity to the resource.
 pub fn drop_permissions_meant_for_others(connections: &mut Vec<Connection>, system: &System<'_>) {
-    let is_permission = |own: &Connection| matches!(own.grounds.how, How::MayDo(_));
+    let is_permission = |own: &Connection| matches!(own.evidence.how, How::MayDo(_));
     if !connections.iter().any(is_permission) {
         return;
     }
-    let ties = connections.iter().filter(|own| !is_permission(own));
-    let tied: HashSet<_> = ties.map(|own| (own.source, own.target)).collect();
+    let affinities = connections.iter().filter(|own| !is_permission(own));
+    let tied: HashSet<_> = affinities.map(|own| (own.source, own.target)).collect();
     let is_tied = |own: &Connection| tied.contains(&(own.source, own.target));
-    let grant = |own: &Connection| (own.grounds.citation.clone(), own.target);
+    let grant = |own: &Connection| (own.evidence.citation.clone(), own.target);
     let needed = connections
         .iter()
         .filter(|own| is_permission(own) && is_tied(own));

@@ -5,33 +5,33 @@ use std::sync::Arc;
 
 use super::outline::{Outline, public_facts};
 use crate::facts::{
-    Act, Declaration, Fact, Facts, Forward, Front, Import, OwnerRule, Package, Setting, Use,
+    Declaration, Effect, Fact, Facts, Forward, Front, Import, OwnerRule, Package, Setting, Use,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
 
 /// A fact with where it was said.
-pub struct Said<'f, T> {
+pub struct Located<'f, T> {
     pub fact: &'f T,
     pub place: &'f Place,
     pub basis: Basis,
 }
 
-impl<T> Said<'_, T> {
+impl<T> Located<'_, T> {
     pub fn cite(&self, anchor: Option<&str>) -> Citation {
         Citation::of(self.place, self.basis, anchor)
     }
 }
 
-impl<T> Clone for Said<'_, T> {
+impl<T> Clone for Located<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Said<'_, T> {}
+impl<T> Copy for Located<'_, T> {}
 
-impl<T> Deref for Said<'_, T> {
+impl<T> Deref for Located<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -42,16 +42,16 @@ impl<T> Deref for Said<'_, T> {
 /// Each sort of fact, in the order of the sources.
 #[derive(Default)]
 pub struct Collected<'f> {
-    pub declarations: Vec<Said<'f, Declaration>>,
-    pub fronts: Vec<Said<'f, Front>>,
-    pub settings: Vec<Said<'f, Setting>>,
-    pub imports: Vec<Said<'f, Import>>,
-    pub uses: Vec<Said<'f, Use>>,
-    pub forwards: Vec<Said<'f, Forward>>,
-    pub packages: Vec<Said<'f, Package>>,
-    pub owner_rules: Vec<Said<'f, OwnerRule>>,
-    /// Of the acts of code, only those that concern other components.
-    pub acts: Vec<Said<'f, Act>>,
+    pub declarations: Vec<Located<'f, Declaration>>,
+    pub fronts: Vec<Located<'f, Front>>,
+    pub settings: Vec<Located<'f, Setting>>,
+    pub imports: Vec<Located<'f, Import>>,
+    pub uses: Vec<Located<'f, Use>>,
+    pub forwards: Vec<Located<'f, Forward>>,
+    pub packages: Vec<Located<'f, Package>>,
+    pub owner_rules: Vec<Located<'f, OwnerRule>>,
+    /// Of the effects of code, only those that concern other components.
+    pub stated_effects: Vec<Located<'f, Effect>>,
     pub outlines: Vec<Outline<'f>>,
     /// The sources that have names of code, which are looked up file by file.
     pub code: Vec<&'f Facts>,
@@ -82,16 +82,16 @@ impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
 impl<'f> Collected<'f> {
     fn add(&mut self, fact: &'f Fact, place: &'f Place, basis: Basis) {
         match fact {
-            Fact::Declares(fact) => self.declarations.push(Said { fact, place, basis }),
-            Fact::Fronts(fact) => self.fronts.push(Said { fact, place, basis }),
-            Fact::Sets(fact) => self.settings.push(Said { fact, place, basis }),
-            Fact::Imports(fact) => self.imports.push(Said { fact, place, basis }),
-            Fact::Uses(fact) => self.uses.push(Said { fact, place, basis }),
-            Fact::Builds(fact) => self.packages.push(Said { fact, place, basis }),
-            Fact::Assigns(fact) => self.owner_rules.push(Said { fact, place, basis }),
-            Fact::Does(fact) => self.acts.push(Said { fact, place, basis }),
+            Fact::Declares(fact) => self.declarations.push(Located { fact, place, basis }),
+            Fact::Fronts(fact) => self.fronts.push(Located { fact, place, basis }),
+            Fact::Sets(fact) => self.settings.push(Located { fact, place, basis }),
+            Fact::Imports(fact) => self.imports.push(Located { fact, place, basis }),
+            Fact::Uses(fact) => self.uses.push(Located { fact, place, basis }),
+            Fact::Builds(fact) => self.packages.push(Located { fact, place, basis }),
+            Fact::Assigns(fact) => self.owner_rules.push(Located { fact, place, basis }),
+            Fact::Does(fact) => self.stated_effects.push(Located { fact, place, basis }),
             Fact::Binds(_) | Fact::Invokes(_) | Fact::Holds(_) => {}
-            Fact::Forwards(fact) => self.forwards.push(Said { fact, place, basis }),
+            Fact::Forwards(fact) => self.forwards.push(Located { fact, place, basis }),
         }
     }
 }

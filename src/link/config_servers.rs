@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::homes::{ComponentId, Homes};
+use super::source_roots::{ComponentId, SourceRoots};
 use crate::text::{Text, path};
 
 /// The folders of the programs that hold settings for all their clients.
@@ -25,8 +25,11 @@ pub enum Audience {
 
 impl ConfigServers {
     /// `served_files` are those that speak to all of a server's clients.
-    pub fn new<'a>(served_files: impl Iterator<Item = &'a str>, homes: &Homes) -> Self {
-        let served = served_files.filter_map(|file| homes.folder_of(file));
+    pub fn new<'a>(
+        served_files: impl Iterator<Item = &'a str>,
+        source_roots: &SourceRoots,
+    ) -> Self {
+        let served = served_files.filter_map(|file| source_roots.folder_of(file));
         let folders: HashSet<Text> = served.map(Text::from).collect();
         if folders.len() < 2 {
             return Self::default();
@@ -36,11 +39,11 @@ impl ConfigServers {
             .flat_map(|own| path::ancestors(own))
             .collect();
         let mut reaches = HashMap::default();
-        let mut by_folder = Vec::from_iter(&homes.by_folder);
+        let mut by_folder = Vec::from_iter(&source_roots.by_folder);
         by_folder.sort_unstable_by_key(|(folder, _)| *folder);
-        for (folder, home) in by_folder {
+        for (folder, root) in by_folder {
             if let Some(reach) = path::ancestors(folder).find(|own| above.contains(own)) {
-                reaches.extend(home.residents.iter().map(|&id| (id, Text::from(reach))));
+                reaches.extend(root.owners.iter().map(|&id| (id, Text::from(reach))));
             }
         }
         Self {
@@ -66,9 +69,9 @@ impl ConfigServers {
         &self,
         audience: &Audience,
         file: &str,
-        homes: &Homes,
+        source_roots: &SourceRoots,
     ) -> Option<Vec<ComponentId>> {
-        let server = homes
+        let server = source_roots
             .folder_of(file)
             .filter(|own| self.folders.contains(*own))?;
         let reaches = path::ancestors(server).map(|own| Some(Text::from(own)));

@@ -2,46 +2,50 @@
 
 use std::sync::Arc;
 
-use super::collect::Said;
+use super::collect::Located;
 use super::system::ComponentId;
 use crate::facts::{How, Setting};
 use crate::graph::Citation;
 use crate::text::{self, Text};
 
-/// A dependence of one component on another, with its grounds.
+/// A dependence of one component on another, with its evidence.
 #[derive(Clone)]
 pub struct Connection {
     pub source: ComponentId,
     pub target: ComponentId,
-    pub grounds: Arc<Grounds>,
+    pub evidence: Arc<Evidence>,
 }
 
 impl Connection {
-    pub fn new(source: ComponentId, target: ComponentId, grounds: impl Into<Arc<Grounds>>) -> Self {
+    pub fn new(
+        source: ComponentId,
+        target: ComponentId,
+        evidence: impl Into<Arc<Evidence>>,
+    ) -> Self {
         Self {
             source,
             target,
-            grounds: grounds.into(),
+            evidence: evidence.into(),
         }
     }
 }
 
 /// All about a connection but its ends.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Grounds {
+pub struct Evidence {
     pub how: How,
     pub citation: Citation,
-    pub traffic: Carried,
+    pub traffic: Traffic,
     /// The logical database that is used in the target.
     pub database: Option<Text>,
     /// Why it is no more than possible.
     pub doubt: Option<Text>,
-    pub lead: Lead,
+    pub lead: Trace,
 }
 
 /// What led from the evidence to the target.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Lead {
+pub struct Trace {
     /// The key that gave the address, and where it is set.
     pub setting: Option<(Text, Citation)>,
     pub host: Option<Text>,
@@ -49,7 +53,7 @@ pub struct Lead {
 
 /// What is known of the requests that go over a connection.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Carried {
+pub enum Traffic {
     Unknown,
     /// A proxy passes on those whose paths start with `prefix`, which `rewrite` replaces.
     Route {
@@ -77,19 +81,19 @@ impl HttpRequest {
     }
 }
 
-impl Grounds {
+impl Evidence {
     pub fn new(how: How, citation: Citation) -> Self {
         Self {
             how,
             citation,
-            traffic: Carried::Unknown,
+            traffic: Traffic::Unknown,
             database: None,
             doubt: None,
-            lead: Lead::default(),
+            lead: Trace::default(),
         }
     }
 
-    pub fn through(mut self, setting: Option<Said<'_, Setting>>) -> Self {
+    pub fn through(mut self, setting: Option<Located<'_, Setting>>) -> Self {
         self.lead.setting = setting.map(|own| (text::clean(&own.key), own.cite(None)));
         self
     }

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::connection::{Connection, Grounds, Lead};
-use super::parts::Parts;
-use super::system::{Component, Presence, System};
+use super::connection::{Connection, Evidence, Trace};
+use super::passes::LinkedSystem;
+use super::system::{Component, Presence};
 use crate::facts::{How, KindClaim, Strength};
 use crate::graph::{Citation, Node};
 use crate::text::{self, Text};
@@ -28,39 +28,41 @@ pub struct ComponentOrigin {
 }
 
 impl Derivation {
-    pub(super) fn new(
-        system: &System<'_>,
-        kinds: &[KindClaim],
-        connections: &[Connection],
-        parts: &Parts,
-    ) -> Self {
+    pub(super) fn new(linked: &LinkedSystem<'_, '_>) -> Self {
+        let LinkedSystem {
+            system,
+            kinds,
+            connections,
+            parts,
+            ..
+        } = *linked;
         let origins = system
             .ids()
             .map(|id| ComponentOrigin::new(&system[id], &kinds[id.0]))
             .collect();
         let mut steps: HashMap<Citation, Vec<(Option<Text>, String)>> = HashMap::default();
         for Connection {
-            target, grounds, ..
+            target, evidence, ..
         } in connections
         {
             let name = &system[*target].name;
             steps
-                .entry(grounds.citation.clone())
+                .entry(evidence.citation.clone())
                 .or_default()
-                .push((Some(name.clone()), step(grounds, name)));
+                .push((Some(name.clone()), step(evidence, name)));
         }
         for usage in parts
             .uses
             .iter()
-            .filter(|usage| usage.grounds.lead.host.is_some())
+            .filter(|usage| usage.evidence.lead.host.is_some())
         {
             let holder = parts
                 .holder(usage.part)
                 .map(|holder| system[holder].name.as_str());
             steps
-                .entry(usage.grounds.citation.clone())
+                .entry(usage.evidence.citation.clone())
                 .or_default()
-                .push((None, step(&usage.grounds, holder.unwrap_or("it"))));
+                .push((None, step(&usage.evidence, holder.unwrap_or("it"))));
         }
         Self { origins, steps }
     }
@@ -87,17 +89,17 @@ impl Derivation {
     }
 }
 
-fn step(grounds: &Grounds, target: &str) -> String {
-    let Lead { setting, host } = &grounds.lead;
-    let mut words = vec![grounds.citation.to_string()];
+fn step(evidence: &Evidence, target: &str) -> String {
+    let Trace { setting, host } = &evidence.lead;
+    let mut words = vec![evidence.citation.to_string()];
     match setting {
-        Some((key, citation)) if **citation == *grounds.citation => {
+        Some((key, citation)) if **citation == *evidence.citation => {
             words.push(format!("sets {key}"))
         }
         Some((key, citation)) => words.push(format!("reads {key}, which {} sets", &**citation)),
         None => {}
     }
-    words.push(match (host, &grounds.how) {
+    words.push(match (host, &evidence.how) {
         (Some(host), _) if setting.is_some() => format!("to the host {host}, and that is {target}"),
         (Some(host), _) => format!("names the host {host}, and that is {target}"),
         (None, How::StartsAfter) => format!("waits for {target} to start"),
@@ -117,13 +119,13 @@ impl ComponentOrigin {
             });
             format!("{}, as {}{image}", own.place, own.unit.name)
         });
-        let holdings = &component.holdings;
-        let own = holdings
+        let roots = &component.roots;
+        let own = roots
             .folders
             .iter()
-            .chain(&holdings.entry)
+            .chain(&roots.entry)
             .map(|folder| text::clean(folder).to_string());
-        let libraries = holdings
+        let libraries = roots
             .libraries
             .iter()
             .map(|folder| format!("what that leads to in {}", text::clean(folder)));

@@ -50,21 +50,21 @@ pub fn judge(
     connections.retain_mut(|connection| {
         let judgement = judge.weigh(connection);
         if let Judgement::Doubtful(reason) = judgement {
-            Arc::make_mut(&mut connection.grounds).doubt = Some(reason.into());
+            Arc::make_mut(&mut connection.evidence).doubt = Some(reason.into());
         }
         !matches!(judgement, Judgement::Refuted)
     });
 }
 
 fn only_allows_or_orders(connection: &Connection) -> bool {
-    matches!(connection.grounds.how, How::StartsAfter | How::MayDo(_))
+    matches!(connection.evidence.how, How::StartsAfter | How::MayDo(_))
 }
 
 impl Judge<'_, '_> {
     fn hear(&mut self, connections: &[Connection], parts: &Parts) {
         for connection in connections.iter().filter(|own| !only_allows_or_orders(own)) {
             let ends = (connection.source, connection.target);
-            if let How::Exactly(kind) = &connection.grounds.how {
+            if let How::Exactly(kind) = &connection.evidence.how {
                 self.exact.entry(ends).or_default().push(kind.clone());
             }
             self.in_use.insert(ends);
@@ -72,14 +72,14 @@ impl Judge<'_, '_> {
         for usage in &parts.uses {
             self.in_use
                 .extend(parts.holder(usage.part).map(|holder| (usage.user, holder)));
-            if usage.kind == EdgeKind::Calls && usage.grounds.doubt.is_none() {
+            if usage.kind == EdgeKind::Calls && usage.evidence.doubt.is_none() {
                 self.callers.insert(usage.user);
             }
         }
     }
 
     fn weigh(&self, connection: &Connection) -> Judgement {
-        match &connection.grounds.how {
+        match &connection.evidence.how {
             How::StartsAfter => self.weigh_waiting(connection.source, connection.target),
             How::MayDo(kind) => self.weigh_permission(connection.source, connection.target, kind),
             _ => Judgement::Stands,
@@ -94,7 +94,7 @@ impl Judge<'_, '_> {
         if !waiter.has_code || is_store || self.in_use.contains(&(source, target)) {
             return Judgement::Stands;
         }
-        let is_one_program = waiter.holdings.folders == awaited.holdings.folders;
+        let is_one_program = waiter.roots.folders == awaited.roots.folders;
         let is_seen_whole = self.callers.contains(&source) && waiter.gaps.is_empty();
         if awaited.has_code && awaited.stated_product.is_none() && (is_one_program || is_seen_whole)
         {

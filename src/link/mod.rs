@@ -3,7 +3,7 @@
 //! | Pass | Decides |
 //! |---|---|
 //! | [`unify`] | which units are one component |
-//! | [`own`] | which packages are services, and whose each file is |
+//! | [`ownership`] | which packages are services, and whose each file is |
 //! | [`evaluate`] | what each component's settings are, and the values in its code |
 //! | [`connect`] | what each address and each reference leads to |
 //! | [`classify`] | what kind of node each component is |
@@ -13,7 +13,7 @@
 //! | [`merge`] | which of those nodes the stated graphs mean |
 //! | [`assemble`] | the canonical order, and what the settings leave out |
 //!
-//! [`groundwork`] runs the passes up to `judge`, and [`Linker`] keeps the slow ones between saves.
+//! [`passes`] runs those up to `judge`. Nothing is kept from one link to the next.
 
 mod address;
 mod assemble;
@@ -26,16 +26,15 @@ mod connection;
 mod derivation;
 mod emit;
 mod evaluate;
-mod groundwork;
-mod homes;
 mod hosts;
 mod judge;
-mod linker;
 mod merge;
 mod namesakes;
 mod outline;
-mod own;
+mod ownership;
 mod parts;
+mod passes;
+mod source_roots;
 mod system;
 mod unify;
 mod url;
@@ -44,8 +43,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use derivation::Derivation;
-use groundwork::{Groundwork, Material, Revision};
-pub use linker::{Inference, Linker};
 use rayon::prelude::*;
 
 use crate::facts::{Facts, StatedGraph};
@@ -67,12 +64,26 @@ pub struct Linked {
     pub warnings: Vec<Problem>,
 }
 
+/// The nodes and edges that follow from the statements of all sources.
+pub struct Inference {
+    pub graph: StatedGraph,
+    pub warnings: Vec<Problem>,
+}
+
+/// All passes up to [`emit`].
+pub fn infer(sources: &[Arc<Facts>]) -> Inference {
+    passes::run(sources, |linked| Inference {
+        graph: emit::emit(&linked),
+        warnings: linked.warnings,
+    })
+}
+
 pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
-    link_with(sources, settings, || Linker::default().infer(sources))
+    link_with(sources, settings, || infer(sources))
 }
 
 /// Later sources win. All that is inferred counts as one source, at the place of its first.
-/// `inference` gives what [`Linker::infer`] would. It is called only if a source has a statement.
+/// `inference` gives what [`infer`] would. It is called only if a source has a statement.
 pub fn link_with(
     sources: &[Arc<Facts>],
     settings: &LinkSettings,
@@ -109,13 +120,12 @@ pub fn link_with(
 
 /// Runs the passes again, for their reasons. A graph is not burdened with those.
 pub fn derive(sources: &[Arc<Facts>]) -> Derivation {
-    let material = Material::new(sources);
-    Groundwork::new(&material).conclude(&Revision::default(), Derivation::new)
+    passes::run(sources, |linked| Derivation::new(&linked))
 }
 
 #[cfg(test)]
 mod crowd_tests;
 #[cfg(test)]
-mod edit_tests;
+mod rule_tests;
 #[cfg(test)]
 mod tests;

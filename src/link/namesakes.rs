@@ -11,7 +11,7 @@ use crate::facts::Realm;
 use crate::problem::Place;
 use crate::text::path;
 
-/// Up to this many namesakes are all compared. Of more, this many for each tie.
+/// Up to this many namesakes are all compared. Of more, this many for each affinity.
 const COMPARED: usize = 32;
 
 /// A set of realms that are variants or pieces of one deployment.
@@ -20,7 +20,7 @@ pub struct VariantGroup(pub usize);
 
 /// Something that two things can have in common beside their name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Tie<'t> {
+pub enum Affinity<'t> {
     /// They lie in or below this folder.
     Folder(&'t str),
     Realm(&'t Realm),
@@ -36,7 +36,7 @@ pub enum Tie<'t> {
     Program(&'t str),
 }
 
-impl<'t> Tie<'t> {
+impl<'t> Affinity<'t> {
     /// Everything has the last of these.
     pub fn of_folder(folder: &'t str) -> Vec<Self> {
         let folders = path::ancestors(folder).chain(["."]);
@@ -44,17 +44,17 @@ impl<'t> Tie<'t> {
     }
 
     pub fn of_realm(realm: &'t Realm, variants: Option<VariantGroup>) -> Vec<Self> {
-        let mut ties = Self::of_folder(&realm.folder);
-        ties.push(Self::Realm(realm));
-        ties.push(Self::Namespace(realm.namespace.as_deref()));
-        ties.extend(variants.map(Self::Variants));
-        ties
+        let mut affinities = Self::of_folder(&realm.folder);
+        affinities.push(Self::Realm(realm));
+        affinities.push(Self::Namespace(realm.namespace.as_deref()));
+        affinities.extend(variants.map(Self::Variants));
+        affinities
     }
 }
 
-/// For each tie, the positions of the first few that have it.
+/// For each affinity, the positions of the first few that have it.
 #[derive(Default)]
-pub struct Shortlists<'t>(HashMap<Tie<'t>, Vec<usize>>);
+pub struct Shortlists<'t>(HashMap<Affinity<'t>, Vec<usize>>);
 
 impl<'t> Shortlists<'t> {
     /// `None` if so few can all be compared.
@@ -62,9 +62,9 @@ impl<'t> Shortlists<'t> {
         (count > COMPARED).then(Self::default)
     }
 
-    pub fn add(&mut self, position: usize, ties: &[Tie<'t>]) {
-        for &tie in ties {
-            let list = self.0.entry(tie).or_default();
+    pub fn add(&mut self, position: usize, affinities: &[Affinity<'t>]) {
+        for &affinity in affinities {
+            let list = self.0.entry(affinity).or_default();
             if list.len() < COMPARED && !list.contains(&position) {
                 list.push(position);
             }
@@ -72,8 +72,10 @@ impl<'t> Shortlists<'t> {
     }
 
     /// In rising order, each once.
-    pub fn with_any(&self, ties: &[Tie<'_>]) -> Vec<usize> {
-        let lists = ties.iter().filter_map(|tie| self.0.get(tie));
+    pub fn with_any(&self, affinities: &[Affinity<'_>]) -> Vec<usize> {
+        let lists = affinities
+            .iter()
+            .filter_map(|affinity| self.0.get(affinity));
         let mut positions: Vec<usize> = lists.flatten().copied().collect();
         positions.sort_unstable();
         positions.dedup();
@@ -88,29 +90,29 @@ pub struct NameGroup<'t, T> {
 }
 
 impl<'t, T> NameGroup<'t, T> {
-    /// Where too many have one tie, those of the lowest `rank` are kept for it.
+    /// Where too many have one affinity, those of the lowest `rank` are kept for it.
     pub fn new<R: Ord>(
         all: Vec<T>,
         mut rank: impl FnMut(&T) -> R,
-        ties: impl Fn(&T) -> Vec<Tie<'t>>,
+        affinities: impl Fn(&T) -> Vec<Affinity<'t>>,
     ) -> Self {
         let mut shortlists = Shortlists::among(all.len());
         if let Some(shortlists) = &mut shortlists {
             let mut positions = Vec::from_iter(0..all.len());
             positions.sort_by_cached_key(|&position| rank(&all[position]));
             for position in positions {
-                shortlists.add(position, &ties(&all[position]));
+                shortlists.add(position, &affinities(&all[position]));
             }
         }
         Self { all, shortlists }
     }
 
-    /// Those to compare with a user that has these ties, in their order and with their positions.
-    pub fn near<'u>(&self, ties: impl FnOnce() -> Vec<Tie<'u>>) -> Vec<(usize, &T)> {
+    /// Those to compare with a user that has these affinities, in their order and with their positions.
+    pub fn near<'u>(&self, affinities: impl FnOnce() -> Vec<Affinity<'u>>) -> Vec<(usize, &T)> {
         let Some(shortlists) = &self.shortlists else {
             return self.all.iter().enumerate().collect();
         };
-        let positions = shortlists.with_any(&ties()).into_iter();
+        let positions = shortlists.with_any(&affinities()).into_iter();
         positions.map(|at| (at, &self.all[at])).collect()
     }
 }
@@ -142,8 +144,8 @@ mod tests {
     fn shown(count: usize, user: &str) -> Vec<String> {
         let folders = Vec::from_iter((0..count).map(|number| format!("p{number}/deploy")));
         let all = Vec::from_iter(folders.iter().map(String::as_str));
-        let namesakes = NameGroup::new(all, |_| (), |folder| Tie::of_folder(folder));
-        let near = namesakes.near(|| Tie::of_folder(user));
+        let namesakes = NameGroup::new(all, |_| (), |folder| Affinity::of_folder(folder));
+        let near = namesakes.near(|| Affinity::of_folder(user));
         Vec::from_iter(near.into_iter().map(|(_, folder)| folder.to_string()))
     }
 

@@ -3,7 +3,7 @@
 //! The passes that lay out the system see only this of code. So a save that leaves it as it was
 //! cannot change what they found.
 
-use crate::facts::{Act, Fact, Facts, Unit, Verb};
+use crate::facts::{Effect, Fact, Facts, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::Place;
 use crate::text::Text;
@@ -32,7 +32,7 @@ impl<'f> Outline<'f> {
         })?;
         let does = |is_meant: fn(Verb) -> bool| {
             facts.iter().any(|(fact, _)| {
-                matches!(fact, Fact::Does(act) if act.by == Unit::Owner && is_meant(act.verb))
+                matches!(fact, Fact::Does(stated) if stated.by == Unit::Owner && is_meant(stated.verb))
             })
         };
         let is_go = module.language == "go";
@@ -60,26 +60,20 @@ pub fn shows_a_server(verb: Verb) -> bool {
     )
 }
 
-pub fn connects_to_a_config_server(act: &Act) -> bool {
-    let product = act.product.as_deref().unwrap_or_default();
-    act.verb == Verb::Connects && product.contains(CONFIG_SERVER)
+pub fn connects_to_a_config_server(stated: &Effect) -> bool {
+    let product = stated.product.as_deref().unwrap_or_default();
+    stated.verb == Verb::Connects && product.contains(CONFIG_SERVER)
 }
 
 /// A source's facts, without those that concern only the components that run its code.
 pub fn public_facts(facts: &Facts) -> impl Iterator<Item = (&Fact, &Place)> {
     facts.iter().filter(|(fact, _)| match fact {
         Fact::Binds(_) | Fact::Invokes(_) | Fact::Holds(_) => false,
-        Fact::Does(act) if facts.basis == Basis::Code => {
-            matches!(act.verb, Verb::Registers | Verb::Is)
-                || act.verb.is_of_an_rpc_contract()
-                || connects_to_a_config_server(act)
+        Fact::Does(stated) if facts.basis == Basis::Code => {
+            matches!(stated.verb, Verb::Registers | Verb::Is)
+                || stated.verb.is_of_an_rpc_contract()
+                || connects_to_a_config_server(stated)
         }
         _ => true,
     })
-}
-
-/// Whether two sources are one file of code, and differ in nothing that others can see.
-pub fn is_a_private_edit(old: &Facts, new: &Facts) -> bool {
-    let outline = Outline::of(old);
-    outline.is_some() && outline == Outline::of(new) && public_facts(old).eq(public_facts(new))
 }

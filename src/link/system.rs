@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::collect::{Collected, Said};
+use super::collect::{Collected, Located};
 use super::config_servers::{Audience, ConfigServers};
-pub use super::homes::ComponentId;
-use super::homes::{Holdings, Homes};
-use super::namesakes::{Tie, VariantGroup};
+use super::namesakes::{Affinity, VariantGroup};
 use super::outline::connects_to_a_config_server;
+pub use super::source_roots::ComponentId;
+use super::source_roots::{CodeRoots, SourceRoots};
 use crate::facts::{Declaration, Holder, KindClaim, Platform, Realm, Unit, UnitName};
 use crate::graph::{Gap, Node};
 use crate::problem::Place;
@@ -33,7 +33,7 @@ pub struct Component<'f> {
     pub namespace: Text,
     pub presence: Presence,
     /// In the order of the sources.
-    pub declarations: Vec<Said<'f, Declaration>>,
+    pub declarations: Vec<Located<'f, Declaration>>,
     pub place: Place,
     /// What others' references to it say that it is.
     pub claims: Vec<KindClaim>,
@@ -43,7 +43,7 @@ pub struct Component<'f> {
     /// The names of its folder and its package, and those that it registers.
     pub code_names: Vec<Text>,
     pub base_image: Option<&'f str>,
-    pub holdings: Holdings,
+    pub roots: CodeRoots,
     /// Whether any of its code was read.
     pub has_code: bool,
     /// The ports that its code or its image says it listens on.
@@ -66,7 +66,7 @@ impl<'f> Component<'f> {
             details: Node::default(),
             code_names: Vec::new(),
             base_image: None,
-            holdings: Holdings::default(),
+            roots: CodeRoots::default(),
             has_code: false,
             ports: Vec::new(),
             stated_product: None,
@@ -126,7 +126,7 @@ pub struct System<'f> {
     by_unit: HashMap<(&'f Realm, Text), ComponentId>,
     by_mention: HashMap<Mention, ComponentId>,
     pub variant_groups: HashMap<&'f Realm, VariantGroup>,
-    pub homes: Arc<Homes>,
+    pub source_roots: Arc<SourceRoots>,
     /// By each of their names, without case and punctuation.
     by_name: Arc<HashMap<Text, Vec<ComponentId>>>,
     config_clients: Vec<ComponentId>,
@@ -138,7 +138,7 @@ impl<'f> System<'f> {
         &mut self,
         name: Text,
         namespace: Text,
-        declarations: Vec<Said<'f, Declaration>>,
+        declarations: Vec<Located<'f, Declaration>>,
     ) -> ComponentId {
         let id = ComponentId(self.components.len());
         for declaration in &declarations {
@@ -182,13 +182,13 @@ impl<'f> System<'f> {
     pub fn meant_by(&self, unit: &Unit, place: &Place) -> Vec<ComponentId> {
         let audience = match unit {
             Unit::Named(name) => return Vec::from_iter(self.named(name)),
-            Unit::Owner => return self.homes.owners_of(&place.file).to_vec(),
+            Unit::Owner => return self.source_roots.owners_of(&place.file).to_vec(),
             Unit::Called(name) => Audience::Called(text::squashed(name)),
             Unit::ClientsOfOwner => Audience::AllClients,
         };
         let served = self
             .config_servers
-            .served(&audience, &place.file, &self.homes);
+            .served(&audience, &place.file, &self.source_roots);
         served.unwrap_or_else(|| match audience {
             Audience::Called(name) => self.called(&name),
             Audience::AllClients => self.config_clients.clone(),
@@ -207,8 +207,8 @@ impl<'f> System<'f> {
         self.config_clients.binary_search(&id).is_ok()
     }
 
-    pub fn homes_mut(&mut self) -> &mut Homes {
-        Arc::make_mut(&mut self.homes)
+    pub fn source_roots_mut(&mut self) -> &mut SourceRoots {
+        Arc::make_mut(&mut self.source_roots)
     }
 
     pub fn note_names(&mut self) {
@@ -228,17 +228,18 @@ impl<'f> System<'f> {
             .settings
             .iter()
             .filter(|own| matches!(own.holder, Holder::Unit(Unit::ClientsOfOwner)));
-        let mut servers = ConfigServers::new(served.map(|own| &*own.place.file), &self.homes);
+        let mut servers =
+            ConfigServers::new(served.map(|own| &*own.place.file), &self.source_roots);
         for (name, namesakes) in self.by_name.iter() {
             servers.enlist(&Audience::Called(name.clone()), namesakes);
         }
         self.config_servers = servers.into();
         let to_a_server = facts
-            .acts
+            .stated_effects
             .iter()
-            .filter(|act| connects_to_a_config_server(act));
+            .filter(|stated| connects_to_a_config_server(stated));
         let mut clients: Vec<ComponentId> = to_a_server
-            .flat_map(|act| self.meant_by(&act.by, act.place))
+            .flat_map(|stated| self.meant_by(&stated.by, stated.place))
             .collect();
         clients.sort_unstable();
         clients.dedup();
@@ -262,8 +263,8 @@ impl<'f> System<'f> {
         is_one.then_some(first)
     }
 
-    pub fn ties_of<'r>(&self, realm: &'r Realm) -> Vec<Tie<'r>> {
-        Tie::of_realm(realm, self.variant_groups.get(realm).copied())
+    pub fn affinities_of<'r>(&self, realm: &'r Realm) -> Vec<Affinity<'r>> {
+        Affinity::of_realm(realm, self.variant_groups.get(realm).copied())
     }
 
     pub fn components(&self) -> &[Component<'f>] {

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::{LinkSettings, link};
+use crate::facts::Facts;
 use crate::graph::{Globs, Graph, Rules};
 use crate::problem::Result;
-use crate::read::{Neighbours, Origin, Outcome, SourceFile, read};
+use crate::read::{Neighbours, Origin, Outcome, RuleBook, SourceFile, read};
 
 /// Paths, each with its text.
 type Case<'a> = &'a [(&'a str, &'a str)];
 
 /// The files of one case.
-pub struct CaseFiles<'a>(pub Case<'a>);
+pub struct CaseFiles<'a>(pub Case<'a>, pub &'a RuleBook);
 
 impl Neighbours for CaseFiles<'_> {
     fn file(&self, path: &str) -> Result<Option<Arc<SourceFile>>> {
@@ -26,6 +27,10 @@ impl Neighbours for CaseFiles<'_> {
         self.file(path)
     }
 
+    fn rules(&self) -> &RuleBook {
+        self.1
+    }
+
     fn is_candidate(&self, _: &str) -> bool {
         false
     }
@@ -35,8 +40,9 @@ impl Neighbours for CaseFiles<'_> {
     }
 }
 
-pub fn graph_of(case: Case<'_>) -> Graph {
-    let files = CaseFiles(case);
+/// The facts of each file, which must be a source.
+pub fn sources_of(case: Case<'_>, rules: &RuleBook) -> Vec<Arc<Facts>> {
+    let files = CaseFiles(case, rules);
     let sources =
         case.iter().map(
             |(path, _)| match read(&files.file(path).unwrap().unwrap(), &[], &files) {
@@ -44,6 +50,10 @@ pub fn graph_of(case: Case<'_>) -> Graph {
                 _ => panic!("{path} is no source"),
             },
         );
+    sources.collect()
+}
+
+pub fn graph_of(case: Case<'_>) -> Graph {
     let settings = LinkSettings {
         ignore: Globs::default(),
         unresolved: Globs::default(),
@@ -54,7 +64,9 @@ pub fn graph_of(case: Case<'_>) -> Graph {
             hub_limit: 25,
         },
     };
-    link(&sources.collect::<Vec<_>>(), &settings).unwrap().graph
+    link(&sources_of(case, RuleBook::built_in()), &settings)
+        .unwrap()
+        .graph
 }
 
 fn ids(case: Case<'_>) -> String {

@@ -18,7 +18,7 @@ use super::reading::{Reading, Verdict};
 use super::readings::Readings;
 use crate::config::Config;
 use crate::facts::Facts;
-use crate::link::{self, Inference, Linker};
+use crate::link::{self, Inference};
 use crate::problem::Result;
 use crate::read::{self, Origin};
 use crate::text;
@@ -29,11 +29,10 @@ pub struct Gatherer<'g> {
     pub readings: &'g Readings,
     pub last: Option<&'g Arc<Loaded>>,
     pub cache: Option<&'g Shelf>,
-    pub linker: &'g mut Linker,
 }
 
 impl Gatherer<'_> {
-    pub fn gather(mut self, project: &Project, config: &Config) -> Result<Arc<Loaded>> {
+    pub fn gather(self, project: &Project, config: &Config) -> Result<Arc<Loaded>> {
         let readings = self.readings.in_order();
         let absorbed = absorbed(&readings);
         let damaged = self.damaged(&readings, &absorbed);
@@ -78,7 +77,7 @@ impl Gatherer<'_> {
 
     /// The graph of these facts, which is that of last time if they are the same.
     fn linked(
-        &mut self,
+        &self,
         facts: &[Arc<Facts>],
         readings: &[(&Arc<str>, &Reading)],
         config: &Config,
@@ -111,13 +110,13 @@ impl Gatherer<'_> {
         })
     }
 
-    fn inference(&mut self, facts: &[Arc<Facts>], readings: &[(&Arc<str>, &Reading)]) -> Inference {
+    fn inference(&self, facts: &[Arc<Facts>], readings: &[(&Arc<str>, &Reading)]) -> Inference {
         let Some(shelf) = self.cache else {
-            return self.linker.infer(facts);
+            return link::infer(facts);
         };
         let slot = InferenceSlot::new(shelf, digest(readings));
         slot.recall().unwrap_or_else(|| {
-            let inference = self.linker.infer(facts);
+            let inference = link::infer(facts);
             slot.keep(&inference);
             inference
         })

@@ -16,7 +16,6 @@ use super::readings::Readings;
 use super::rule_files::RuleFiles;
 use super::tree::{Touched, Tree};
 use crate::config::Config;
-use crate::link::Linker;
 use crate::os::progress::Progress;
 use crate::problem::{Problem, Result};
 use crate::read::Family;
@@ -36,7 +35,6 @@ pub struct Loader {
     candidates: Candidates,
     readings: Readings,
     hashes: KnownHashes,
-    linker: Linker,
     last: Option<Arc<Loaded>>,
     /// The last load failed, so what it was told had changed may not have been looked at.
     has_failed: bool,
@@ -122,14 +120,13 @@ impl Loader {
         Shelf::new(&project.root, &manner)
     }
 
-    fn gatherer<'a>(&'a mut self, cache: Option<&'a Shelf>) -> Gatherer<'a> {
+    fn gatherer<'a>(&'a self, cache: Option<&'a Shelf>) -> Gatherer<'a> {
         // Where lines do not matter, facts that were kept from an earlier load have its lines.
         let has_true_lines = self.manner.lines_matter || self.last.is_none();
         Gatherer {
             candidates: &self.candidates,
             readings: &self.readings,
             last: self.last.as_ref(),
-            linker: &mut self.linker,
             cache: cache.filter(|_| has_true_lines),
         }
     }

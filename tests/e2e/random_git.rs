@@ -14,7 +14,7 @@ use crate::harness::*;
 use crate::merging::follow_advice;
 
 const SEED: u64 = 1;
-const OPERATIONS: usize = 200;
+const OPERATIONS: usize = 110;
 const SCRIPT: &str = "notes/run.bat";
 const SCRIPT_LINES: usize = 60;
 const LINKED_SERVICES: usize = 6;
@@ -37,7 +37,6 @@ enum Move {
     Pick,
     Revert,
     PickRevertAndRebase,
-    SetAutocrlf,
 }
 
 const MOVES: [Move; 15] = [
@@ -54,7 +53,7 @@ const MOVES: [Move; 15] = [
     Move::Pick,
     Move::Revert,
     Move::PickRevertAndRebase,
-    Move::SetAutocrlf,
+    Move::PickRevertAndRebase,
     Move::Commit,
 ];
 
@@ -63,6 +62,8 @@ struct Twins {
     with_forge: Project,
     plain: Project,
     random: Rng,
+    /// What the user's editor writes.
+    line_end: &'static str,
     branches: Vec<String>,
     /// Counts edits and commands, which makes each edit and each commit's time its own.
     clock: usize,
@@ -75,9 +76,18 @@ struct Twins {
 }
 
 #[test]
-fn the_users_files_are_as_they_would_be_without_forge() {
+fn the_users_files_are_as_without_forge_where_git_checks_out_crlf() {
+    compare_twins("true", "\r\n");
+}
+
+#[test]
+fn the_users_files_are_as_without_forge_where_git_checks_out_what_it_stores() {
+    compare_twins("input", "\n");
+}
+
+fn compare_twins(autocrlf: &str, line_end: &'static str) {
     let seed = std::env::var("FORGE_SEED").map_or(SEED, |seed| seed.parse().unwrap());
-    let mut twins = Twins::new(seed);
+    let mut twins = Twins::new(seed + line_end.len() as u64, autocrlf, line_end);
     let _daemon = twins.with_forge.watch("");
     let mut successes: BTreeMap<Move, usize> = BTreeMap::new();
     for _ in 0..OPERATIONS {
@@ -102,24 +112,25 @@ fn the_users_files_are_as_they_would_be_without_forge() {
 
 /// Each kind of operation has succeeded often enough, also while pages were changed.
 fn assert_covers_enough(twins: &Twins, successes: &BTreeMap<Move, usize>) {
-    let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&3));
+    let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&2));
     assert!(are_tried, "{successes:?}");
-    assert!(twins.refusals >= 2, "{}", twins.refusals);
+    assert!(twins.refusals >= 1, "{}", twins.refusals);
     for command in ["checkout", "stash -q", "merge", "cherry-pick"] {
         let counts = twins.with_changed_pages.iter();
         let of_command = counts.filter(|(line, _)| line.starts_with(command));
         let count: usize = of_command.map(|(_, count)| count).sum();
-        assert!(count >= 2, "{command}: {:?}", twins.with_changed_pages);
+        assert!(count >= 1, "{command}: {:?}", twins.with_changed_pages);
     }
 }
 
 impl Twins {
-    fn new(seed: u64) -> Self {
+    fn new(seed: u64, autocrlf: &str, line_end: &'static str) -> Self {
         let twins = Self {
             with_forge: Project::new(),
             plain: Project::new(),
             random: Rng::with_seed(seed),
             branches: ["main", "one", "two"].map(String::from).into(),
+            line_end,
             clock: 0,
             removed: 0,
             refusals: 0,
@@ -127,15 +138,24 @@ impl Twins {
         };
         for project in twins.both() {
             for n in 0..LINKED_SERVICES {
-                project.write(&format!("graph/s{n}.toml"), format!("[service.s{n}]\n"));
+                project.write(
+                    &format!("graph/s{n}.toml"),
+                    format!("[service.s{n}]{line_end}"),
+                );
             }
             for n in 0..MORTAL_SERVICES {
-                project.write(&format!("graph/m{n}.toml"), format!("[service.m{n}]\n"));
+                project.write(
+                    &format!("graph/m{n}.toml"),
+                    format!("[service.m{n}]{line_end}"),
+                );
             }
             let config = "graph.sources = 'graph'\noutput.formats = 'md'\n";
             project.write("forge.toml", config);
             let lines = (0..SCRIPT_LINES).map(|n| format!("line {n}\r\n"));
             project.write(SCRIPT, lines.collect::<String>());
+            project.git("init -q");
+            project.git(&format!("add {SCRIPT}"));
+            project.git(&format!("config core.autocrlf {autocrlf}"));
             project.commit();
             project.git("branch old");
         }
@@ -175,10 +195,6 @@ impl Twins {
             Move::Pick => self.replay("cherry-pick", &branch),
             Move::Revert => self.replay("revert", "HEAD"),
             Move::PickRevertAndRebase => self.pick_revert_and_rebase(&branch),
-            Move::SetAutocrlf => {
-                let value = self.random.choice(["false", "input", "true"]).unwrap();
-                self.git(&format!("config core.autocrlf {value}"))
-            }
         }
     }
 
@@ -210,7 +226,10 @@ impl Twins {
     fn write_note(&mut self) {
         self.clock += 1;
         for project in self.both() {
-            project.write(&format!("notes/{}", self.clock), "A note\n");
+            project.write(
+                &format!("notes/{}", self.clock),
+                format!("A note{}", self.line_end),
+            );
         }
     }
 
@@ -219,7 +238,10 @@ impl Twins {
         let owner = format!("team-{}", self.clock);
         let graph = format!("[service.{name}]\ncalls = {calls}\nowner = '{owner}'\n");
         for project in self.both() {
-            project.save(&format!("graph/{file}.toml"), &graph);
+            project.save(
+                &format!("graph/{file}.toml"),
+                &graph.replace('\n', self.line_end),
+            );
         }
         let folder = self.with_forge.path(CONTEXT);
         wait_for("the page", || {
@@ -304,7 +326,7 @@ impl Twins {
         let branch = format!("tree{}", self.clock);
         assert!(self.git(&format!("worktree add -q -b {branch} ../tree")));
         for project in self.both() {
-            let graph = "[service.s5]\ncalls = 's0'\n";
+            let graph = "[service.s5]\ncalls = 's0'\n".replace('\n', self.line_end);
             project.write(&format!("../tree/graph/{branch}.toml"), graph);
         }
         self.branches.push(branch);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::facts::{How, Product, Strength};
 use crate::graph::{Citation, Gap, GapReason};
-use crate::link::connection::{Connection, Grounds};
+use crate::link::connection::{Connection, Evidence};
 use crate::link::hosts::Resolution;
 use crate::link::system::{ComponentId, System};
 use crate::problem::Place;
@@ -16,7 +16,7 @@ pub struct Finding<'f> {
     pub resolution: Resolution,
     /// What the reference says that its target is.
     pub product: Option<(Product, Strength)>,
-    pub grounds: Arc<Grounds>,
+    pub evidence: Arc<Evidence>,
     pub place: &'f Place,
     /// What to record if it leads nowhere.
     pub gap: Option<Gap>,
@@ -26,14 +26,14 @@ impl<'f> Finding<'f> {
     pub fn new(
         source: ComponentId,
         resolution: Resolution,
-        grounds: Grounds,
+        evidence: Evidence,
         place: &'f Place,
     ) -> Self {
         Self {
             source,
             resolution,
             product: None,
-            grounds: grounds.into(),
+            evidence: evidence.into(),
             place,
             gap: None,
         }
@@ -43,7 +43,7 @@ impl<'f> Finding<'f> {
         Self::new(
             source,
             Resolution::Nothing,
-            Grounds::new(How::Needs, citation),
+            Evidence::new(How::Needs, citation),
             place,
         )
     }
@@ -52,7 +52,7 @@ impl<'f> Finding<'f> {
         let gap = Gap {
             reference: text::clean(reference),
             reason,
-            citation: self.grounds.citation.clone(),
+            citation: self.evidence.citation.clone(),
         };
         Self {
             gap: Some(gap),
@@ -84,7 +84,7 @@ impl<'f> Finding<'f> {
             if let Some((product, strength)) = &self.product {
                 system[target].claims.push(product.clone().claim(*strength));
             }
-            connections.push(Connection::new(self.source, target, self.grounds.clone()));
+            connections.push(Connection::new(self.source, target, self.evidence.clone()));
         }
     }
 }

@@ -1,24 +1,24 @@
 //! Finds what each address and each reference leads to. What leads nowhere is kept as a gap.
 
-mod asker;
-mod deeds;
+mod effects;
 mod finding;
 mod instances;
 mod products;
+mod resolver;
 mod settings;
 
-use asker::{Asker, Trust, Units};
-use deeds::ProductUse;
-pub use deeds::{grounds_of_request, requests_of};
+use effects::ProductUse;
+pub use effects::{evidence_of_request, requests_of};
 use finding::Finding;
 use foldhash::HashSet;
 use products::Products;
+use resolver::{AddressResolver, Trust, Units};
 use settings::{SettingFinder, shared_lines};
 
 use super::address::{Address, AddressForm};
 use super::collect::Collected;
-use super::connection::{Carried, Connection, Grounds};
-use super::evaluate::{Conduct, Environments, Valued};
+use super::connection::{Connection, Evidence, Traffic};
+use super::evaluate::{Analysis, Environments, Evaluated};
 use super::hosts::{HostDirectory, Resolution};
 use super::system::{ComponentId, Mention, Presence, System};
 use crate::facts::{Forward, How, Product, Reference, Strength, Target, Unit, Use, Verb};
@@ -53,25 +53,25 @@ impl<'f> Finder<'f> {
     pub fn find(
         &self,
         id: ComponentId,
-        conduct: &Conduct<'f>,
+        analysis: &Analysis<'f>,
         environments: &Environments<'f>,
         system: &System<'f>,
     ) -> Lookups<'f> {
         let units = Units::of(&system[id]);
-        let asker = Asker::new(id, &units, system, &self.hosts);
+        let resolver = AddressResolver::new(id, &units, system, &self.hosts);
         let settings = SettingFinder {
             environments,
             shared_lines: &self.shared_lines,
         };
-        let mut findings = settings.find(&asker, conduct);
-        for usage in &conduct.uses {
-            findings.extend(in_use(&asker, usage));
+        let mut findings = settings.find(&resolver, analysis);
+        for usage in &analysis.uses {
+            findings.extend(in_use(&resolver, usage));
         }
-        for forward in &conduct.forwards {
-            findings.extend(in_forward(&asker, forward));
+        for forward in &analysis.forwards {
+            findings.extend(in_forward(&resolver, forward));
         }
         let mut unplaced = Vec::new();
-        findings.extend(deeds::find(&asker, conduct, &mut unplaced));
+        findings.extend(effects::find(&resolver, analysis, &mut unplaced));
         findings.shrink_to_fit();
         Lookups {
             findings,
@@ -80,10 +80,10 @@ impl<'f> Finder<'f> {
     }
 }
 
-/// The lookups and the conducts are those of each component in turn.
+/// The lookups and the analyses are those of each component in turn.
 pub fn connect(
     lookups: &[&Lookups<'_>],
-    conducts: &[&Conduct<'_>],
+    analyses: &[&Analysis<'_>],
     system: &mut System<'_>,
 ) -> Vec<Connection> {
     let findings = lookups.iter().flat_map(|own| &own.findings);
@@ -94,7 +94,7 @@ pub fn connect(
     for finding in others.into_iter().chain(doubtful) {
         finding.settle(system, &mut connections);
     }
-    place_products(lookups, conducts, &mut connections, system);
+    place_products(lookups, analyses, &mut connections, system);
     connections
 }
 
@@ -109,28 +109,23 @@ struct Appearance<'c> {
 }
 
 impl<'c> Appearance<'c> {
-    fn of(conduct: &'c Conduct<'_>) -> Self {
-        let mut registered = conduct
-            .deeds_with(Verb::Registers)
-            .flat_map(|deed| &deed.targets);
+    fn of(analysis: &'c Analysis<'_>) -> Self {
+        let mut registered = analysis
+            .effects_with(Verb::Registers)
+            .flat_map(|effect| &effect.targets);
         Self {
-            has_code: conduct.has_code,
+            has_code: analysis.has_code,
             registered_name: registered.find_map(|name| name.whole()),
-            ports: conduct.ports().collect(),
-            stated_product: products::products_stated_by(conduct).next(),
-            framework: conduct.framework(),
+            ports: analysis.ports().collect(),
+            stated_product: products::products_stated_by(analysis).next(),
+            framework: analysis.framework(),
         }
     }
 }
 
-/// Whether [`note_conduct`] would note the same of both.
-pub fn look_alike(one: &Conduct<'_>, other: &Conduct<'_>) -> bool {
-    Appearance::of(one) == Appearance::of(other)
-}
-
-pub fn note_conduct(conducts: &[Conduct<'_>], system: &mut System<'_>) {
-    for (id, conduct) in system.ids().zip(conducts) {
-        let appearance = Appearance::of(conduct);
+pub fn note_analysis(analyses: &[Analysis<'_>], system: &mut System<'_>) {
+    for (id, analysis) in system.ids().zip(analyses) {
+        let appearance = Appearance::of(analysis);
         let component = &mut system[id];
         component.has_code = appearance.has_code;
         component.registered_name = appearance.registered_name.map(Text::from);
@@ -146,11 +141,11 @@ pub fn note_conduct(conducts: &[Conduct<'_>], system: &mut System<'_>) {
 
 fn place_products(
     lookups: &[&Lookups<'_>],
-    conducts: &[&Conduct<'_>],
+    analyses: &[&Analysis<'_>],
     connections: &mut Vec<Connection>,
     system: &mut System<'_>,
 ) {
-    let mut products = Products::new(system, conducts);
+    let mut products = Products::new(system, analyses);
     let mut neighbours = vec![Vec::new(); lookups.len()];
     for connection in connections.iter() {
         neighbours[connection.source.0].push(connection.target);
@@ -167,19 +162,23 @@ fn place_products(
 /// Each query is no further evidence of the one connection.
 fn telling_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
     let mut products = HashSet::default();
-    uses.sort_by_key(|usage| usage.deed.act.verb != Verb::Connects);
-    uses.retain(|usage| products.insert(usage.product) || usage.deed.act.verb == Verb::Connects);
+    uses.sort_by_key(|usage| usage.effect.stated.verb != Verb::Connects);
+    uses.retain(|usage| {
+        products.insert(usage.product) || usage.effect.stated.verb == Verb::Connects
+    });
     uses
 }
 
-fn in_use<'f>(asker: &Asker<'_, 'f>, usage: &Valued<'f, Use>) -> Vec<Finding<'f>> {
-    let Valued { said, values } = usage;
-    let grounds = Grounds::new(said.how.clone(), said.cite(None));
-    let asker = asker.as_unit(&said.by);
-    let Target::Unit(reference) = &said.target else {
+fn in_use<'f>(resolver: &AddressResolver<'_, 'f>, usage: &Evaluated<'f, Use>) -> Vec<Finding<'f>> {
+    let Evaluated { located, values } = usage;
+    let evidence = Evidence::new(located.how.clone(), located.cite(None));
+    let resolver = resolver.as_unit(&located.by);
+    let Target::Unit(reference) = &located.target else {
         return values
             .iter()
-            .flat_map(|value| asker.at_known(value, trust_in(&said.by), &grounds, said.place))
+            .flat_map(|value| {
+                resolver.at_known(value, trust_in(&located.by), &evidence, located.place)
+            })
             .collect();
     };
     let product = reference
@@ -189,10 +188,10 @@ fn in_use<'f>(asker: &Asker<'_, 'f>, usage: &Valued<'f, Use>) -> Vec<Finding<'f>
     vec![Finding {
         product,
         ..Finding::new(
-            asker.component,
-            resolve_reference(reference, &asker),
-            grounds,
-            said.place,
+            resolver.component,
+            resolve_reference(reference, &resolver),
+            evidence,
+            located.place,
         )
     }]
 }
@@ -204,9 +203,9 @@ fn trust_in(by: &Unit) -> Trust {
     }
 }
 
-fn resolve_reference(reference: &Reference, asker: &Asker<'_, '_>) -> Resolution {
+fn resolve_reference(reference: &Reference, resolver: &AddressResolver<'_, '_>) -> Resolution {
     let mut names = std::iter::once(&reference.name).chain(&reference.fallback);
-    if let Some(component) = names.find_map(|name| asker.system.named(name)) {
+    if let Some(component) = names.find_map(|name| resolver.system.named(name)) {
         return Resolution::Declared(vec![component]);
     }
     let name = &reference.name;
@@ -234,27 +233,30 @@ fn resolve_reference(reference: &Reference, asker: &Asker<'_, '_>) -> Resolution
         database: None,
         form: AddressForm::Possible,
     };
-    match asker.resolve(&host, Trust::Deployed) {
-        Resolution::Declared(found) if !found.contains(&asker.component) => {
+    match resolver.resolve(&host, Trust::Deployed) {
+        Resolution::Declared(found) if !found.contains(&resolver.component) => {
             Resolution::Declared(found)
         }
         _ => Resolution::Undeclared(mention),
     }
 }
 
-fn in_forward<'f>(asker: &Asker<'_, 'f>, forward: &Valued<'f, Forward>) -> Vec<Finding<'f>> {
-    let Valued { said, values } = forward;
-    let traffic = Carried::Route {
-        prefix: said.path.clone(),
-        rewrite: said.rewrite.clone(),
+fn in_forward<'f>(
+    resolver: &AddressResolver<'_, 'f>,
+    forward: &Evaluated<'f, Forward>,
+) -> Vec<Finding<'f>> {
+    let Evaluated { located, values } = forward;
+    let traffic = Traffic::Route {
+        prefix: located.path.clone(),
+        rewrite: located.rewrite.clone(),
     };
-    let grounds = Grounds {
+    let evidence = Evidence {
         traffic,
-        ..Grounds::new(How::Needs, said.cite(None))
+        ..Evidence::new(How::Needs, located.cite(None))
     };
-    let asker = asker.as_unit(&said.by);
+    let resolver = resolver.as_unit(&located.by);
     values
         .iter()
-        .flat_map(|value| asker.at_known(value, trust_in(&said.by), &grounds, said.place))
+        .flat_map(|value| resolver.at_known(value, trust_in(&located.by), &evidence, located.place))
         .collect()
 }

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::deeds::ProductUse;
+use super::effects::ProductUse;
 use super::instances::Instances;
 use crate::facts::{How, KindClaim, Product, Strength, Verb};
 use crate::graph::{Basis, DEFAULT_NAMESPACE, Gap, GapReason, NodeKind};
 use crate::link::address::{self, AddressForm, KeySense};
 use crate::link::classify;
-use crate::link::connection::{Connection, Grounds};
-use crate::link::evaluate::Conduct;
+use crate::link::connection::{Connection, Evidence};
+use crate::link::evaluate::Analysis;
 use crate::link::system::{ComponentId, Mention, Presence, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
@@ -26,10 +26,10 @@ pub struct Products<'f> {
 }
 
 impl<'f> Products<'f> {
-    pub fn new(system: &System<'_>, conducts: &[&Conduct<'_>]) -> Self {
+    pub fn new(system: &System<'_>, analyses: &[&Analysis<'_>]) -> Self {
         let mut stated: HashMap<Text, Vec<ComponentId>> = HashMap::default();
-        for (id, conduct) in system.ids().zip(conducts) {
-            for product in products_stated_by(conduct) {
+        for (id, analysis) in system.ids().zip(analyses) {
+            for product in products_stated_by(analysis) {
                 let instances = stated.entry(text::squashed(product)).or_default();
                 instances.push(id);
                 instances.dedup();
@@ -61,20 +61,20 @@ impl<'f> Products<'f> {
             .copied()
             .filter(|&other| instances.contains(other) || self.may_be(other, wanted.as_ref()))
             .collect();
-        let mut grounds = Grounds {
+        let mut evidence = Evidence {
             database: usage.database.clone(),
-            ..Grounds::new(How::Needs, usage.deed.cite())
+            ..Evidence::new(How::Needs, usage.effect.cite())
         };
         let target = match known[..] {
             [only] => only,
             [_, _, ..] => return None,
             [] if !instances.has_any_but(user) => {
                 return stand_in(user, usage, system)
-                    .map(|target| Connection::new(user, target, grounds));
+                    .map(|target| Connection::new(user, target, evidence));
             }
             [] => {
                 if is_optional(user, usage, system) {
-                    grounds = grounds.doubted(&format!(
+                    evidence = evidence.doubted(&format!(
                         "it has a client for {}, and its deployment gives that no address",
                         usage.product
                     ));
@@ -82,7 +82,7 @@ impl<'f> Products<'f> {
                 nearest(user, &instances, usage, system)?
             }
         };
-        Some(Connection::new(user, target, grounds))
+        Some(Connection::new(user, target, evidence))
     }
 
     fn of(&mut self, product: &str, system: &System<'f>) -> Rc<Instances<'f>> {
@@ -122,14 +122,15 @@ impl<'f> Products<'f> {
     }
 }
 
-pub fn products_stated_by<'c>(conduct: &'c Conduct<'_>) -> impl Iterator<Item = &'c str> {
-    let deeds = conduct.deeds_with(Verb::Is);
-    deeds.filter_map(|deed| {
-        deed.act
+pub fn products_stated_by<'c>(analysis: &'c Analysis<'_>) -> impl Iterator<Item = &'c str> {
+    let effects = analysis.effects_with(Verb::Is);
+    effects.filter_map(|effect| {
+        effect
+            .stated
             .fact
             .product
             .as_deref()
-            .or(deed.targets.first()?.whole())
+            .or(effect.targets.first()?.whole())
     })
 }
 
@@ -148,13 +149,13 @@ fn runs(system: &System<'_>, id: ComponentId, product: &str) -> bool {
 /// Code may have a client for a store that this deployment does not give it.
 fn is_optional(user: ComponentId, usage: &ProductUse<'_>, system: &System<'_>) -> bool {
     let has_no_address = usage
-        .deed
+        .effect
         .targets
         .iter()
         .all(|target| target.unset_key.is_some());
-    let is_only_a_dependency = usage.deed.act.basis != Basis::Code
+    let is_only_a_dependency = usage.effect.stated.basis != Basis::Code
         && usage
-            .deed
+            .effect
             .targets
             .iter()
             .all(|target| target.whole().is_none());
@@ -176,7 +177,7 @@ fn nearest<'f>(
         system[user].gaps.push(Gap {
             reference: format!("its {} client", usage.product).into(),
             reason: GapReason::Ambiguous(usage.product.into()),
-            citation: usage.deed.cite(),
+            citation: usage.effect.cite(),
         });
     }
     meant
@@ -192,20 +193,20 @@ fn stand_in(
     let plumbing = Product::role_of(usage.product).map(|_| Product::unnamed(NodeKind::Service));
     let product = Product::named(usage.product).or(plumbing)?;
     let mut addresses = usage
-        .deed
+        .effect
         .targets
         .iter()
         .flat_map(|target| address::in_setting(KeySense::Host, &target.text));
     if system[user].is_deployed() || !addresses.any(|address| address.form == AddressForm::Local) {
         let key = usage
-            .deed
+            .effect
             .targets
             .iter()
             .find_map(|target| target.unset_key.clone())?;
         system[user].gaps.push(Gap {
             reference: text::clean(&key),
             reason: GapReason::UnknownValue,
-            citation: usage.deed.cite(),
+            citation: usage.effect.cite(),
         });
         return None;
     }
@@ -219,7 +220,7 @@ fn stand_in(
         presence: Presence::Mentioned,
         section: Text::default(),
     };
-    let store = system.mention(&mention, usage.deed.place);
+    let store = system.mention(&mention, usage.effect.place);
     system[store].claims.push(product.claim(Strength::Scheme));
     Some(store)
 }

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::asker::{Asker, Trust, gap_reason};
 use super::finding::Finding;
+use super::resolver::{AddressResolver, Trust, gap_reason};
 use crate::facts::{
     Channel, Holder, How, Import, Setting, Unit, is_a_browser_framework, is_a_browser_setting,
 };
 use crate::graph::GapReason;
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::classify;
-use crate::link::collect::Said;
-use crate::link::connection::Grounds;
+use crate::link::collect::Located;
+use crate::link::connection::Evidence;
 use crate::link::evaluate::{
-    Bundle, Conduct, DIRECTORY_SIZE, Environment, Environments, Known, Valued,
+    Analysis, Bundle, DIRECTORY_SIZE, Environment, Environments, Evaluated, StringValue,
 };
 use crate::link::hosts::Resolution;
 use crate::link::system::{ComponentId, System};
@@ -23,7 +23,7 @@ use crate::problem::Place;
 use crate::text::{self, Text};
 
 /// Words of keys whose addresses are for people to follow, in a mail or a redirect.
-const LINK_WORDS: &str = "frontend front web webapp website site homepage home docs documentation \
+const LINK_WORDS: &str = "frontend front web webapp website site homepage root docs documentation \
     logo image icon avatar link links terms privacy license contact login logout ui dashboard \
     external issuer audience";
 
@@ -52,21 +52,25 @@ pub fn shared_lines<'f>(
 }
 
 impl<'f> SettingFinder<'_, 'f> {
-    pub fn find(&self, asker: &Asker<'_, 'f>, conduct: &Conduct<'f>) -> Vec<Finding<'f>> {
-        let environment = self.environments.of(asker.component);
-        let is_a_store = classify::is_surely_a_store(&asker.system[asker.component]);
-        let mut findings = self.in_own(asker, conduct, environment, is_a_store);
-        for ((import, bundles), settings) in environment.imports.iter().zip(&conduct.imported) {
+    pub fn find(
+        &self,
+        resolver: &AddressResolver<'_, 'f>,
+        analysis: &Analysis<'f>,
+    ) -> Vec<Finding<'f>> {
+        let environment = self.environments.of(resolver.component);
+        let is_a_store = classify::is_surely_a_store(&resolver.system[resolver.component]);
+        let mut findings = self.in_own(resolver, analysis, environment, is_a_store);
+        for ((import, bundles), settings) in environment.imports.iter().zip(&analysis.imported) {
             if bundles.is_empty() && import.entries.is_empty() {
-                findings.push(bundle_gap(asker, *import, GapReason::MissingBundle));
+                findings.push(bundle_gap(resolver, *import, GapReason::MissingBundle));
             }
             for (bundle, settings) in bundles.iter().zip(settings) {
                 let taken = settings
                     .iter()
-                    .filter(|setting| is_taken(&setting.said, import, environment));
+                    .filter(|setting| is_taken(&setting.located, import, environment));
                 findings.extend(in_bundle(
-                    asker,
-                    conduct,
+                    resolver,
+                    analysis,
                     *import,
                     taken.collect(),
                     &self.environments.bundles[bundle.0],
@@ -74,35 +78,35 @@ impl<'f> SettingFinder<'_, 'f> {
                 ));
             }
         }
-        findings.extend(in_constants(asker, conduct, environment));
-        findings.retain(|finding| !is_a_page_to_visit(finding, asker));
+        findings.extend(in_constants(resolver, analysis, environment));
+        findings.retain(|finding| !is_a_page_to_visit(finding, resolver));
         findings
     }
 
     fn in_own(
         &self,
-        asker: &Asker<'_, 'f>,
-        conduct: &Conduct<'f>,
+        resolver: &AddressResolver<'_, 'f>,
+        analysis: &Analysis<'f>,
         environment: &Environment<'f>,
         is_a_store: bool,
     ) -> Vec<Finding<'f>> {
         let is_shared =
-            |setting: &Valued<'f, Setting>| self.shared_lines.contains(setting.said.place);
+            |setting: &Evaluated<'f, Setting>| self.shared_lines.contains(setting.located.place);
         // Only if its code is seen to read some of them does it mean anything that it reads not
         // all.
-        let is_selective = conduct.has_code
-            && conduct
+        let is_selective = analysis.has_code
+            && analysis
                 .settings
                 .iter()
-                .any(|setting| is_shared(setting) && conduct.reads(&setting.said.key));
+                .any(|setting| is_shared(setting) && analysis.reads(&setting.located.key));
         let mut findings = Vec::new();
-        for setting in &conduct.settings {
+        for setting in &analysis.settings {
             let Setting {
                 holder: Holder::Unit(unit),
                 key,
                 channel,
                 ..
-            } = setting.said.fact
+            } = setting.located.fact
             else {
                 continue;
             };
@@ -112,13 +116,17 @@ impl<'f> SettingFinder<'_, 'f> {
                 other.channel == Channel::File && !self.shared_lines.contains(other.place)
             });
             let is_unread = is_selective
-                && !conduct.reads(key)
+                && !analysis.reads(key)
                 && !overrules_a_file
-                && !is_of_its_own_code(setting, asker);
+                && !is_of_its_own_code(setting, resolver);
             let is_for_others =
                 *unit == Unit::ClientsOfOwner || is_shared(setting) && (is_a_store || is_unread);
             if !is_overruled && !is_for_others {
-                findings.extend(in_setting(&asker.as_unit(unit), setting, Some(environment)));
+                findings.extend(in_setting(
+                    &resolver.as_unit(unit),
+                    setting,
+                    Some(environment),
+                ));
             }
         }
         findings
@@ -126,22 +134,28 @@ impl<'f> SettingFinder<'_, 'f> {
 }
 
 /// A file in a code base is for all who run that, though a framework may read it unseen.
-fn is_of_its_own_code(setting: &Valued<'_, Setting>, asker: &Asker<'_, '_>) -> bool {
-    let home = asker.system.homes.home_of(&setting.said.place.file);
-    setting.said.channel == Channel::File
-        && home.is_some_and(|home| home.residents.contains(&asker.component))
+fn is_of_its_own_code(
+    setting: &Evaluated<'_, Setting>,
+    resolver: &AddressResolver<'_, '_>,
+) -> bool {
+    let root = resolver
+        .system
+        .source_roots
+        .root_of(&setting.located.place.file);
+    setting.located.channel == Channel::File
+        && root.is_some_and(|root| root.owners.contains(&resolver.component))
 }
 
 /// The local address of an app for browsers is where people are sent, in a link or a redirect.
-fn is_a_page_to_visit(finding: &Finding<'_>, asker: &Asker<'_, '_>) -> bool {
+fn is_a_page_to_visit(finding: &Finding<'_>, resolver: &AddressResolver<'_, '_>) -> bool {
     let Resolution::Declared(targets) = &finding.resolution else {
         return false;
     };
     let mut frameworks = targets
         .iter()
-        .filter_map(|&target| asker.system[target].details.attribute("framework"));
+        .filter_map(|&target| resolver.system[target].details.attribute("framework"));
     let is_local = matches!(
-        finding.grounds.lead.host.as_deref(),
+        finding.evidence.lead.host.as_deref(),
         Some("localhost" | "127.0.0.1")
     );
     is_local && frameworks.any(is_a_browser_framework)
@@ -177,10 +191,10 @@ fn is_taken(setting: &Setting, import: &Import, environment: &Environment<'_>) -
 }
 
 fn in_bundle<'f>(
-    asker: &Asker<'_, 'f>,
-    conduct: &Conduct<'f>,
-    import: Said<'f, Import>,
-    mut settings: Vec<&Valued<'f, Setting>>,
+    resolver: &AddressResolver<'_, 'f>,
+    analysis: &Analysis<'f>,
+    import: Located<'f, Import>,
+    mut settings: Vec<&Evaluated<'f, Setting>>,
     bundle: &Bundle<'f>,
     is_a_store: bool,
 ) -> Vec<Finding<'f>> {
@@ -189,38 +203,38 @@ fn in_bundle<'f>(
         false => 1,
     };
     let mut findings = Vec::new();
-    let is_read = |setting: &&Valued<'f, Setting>| {
-        let key = format!("{}{}", import.prefix, setting.said.key);
-        conduct.reads(&key)
-            || conduct.settings.iter().any(|own| {
-                own.said.channel == Channel::File
-                    && text::squashed(&own.said.key) == text::squashed(&key)
+    let is_read = |setting: &&Evaluated<'f, Setting>| {
+        let key = format!("{}{}", import.prefix, setting.located.key);
+        analysis.reads(&key)
+            || analysis.settings.iter().any(|own| {
+                own.located.channel == Channel::File
+                    && text::squashed(&own.located.key) == text::squashed(&key)
             })
     };
     let code_decides =
-        breadth > 1 && conduct.has_code && (conduct.reads_any() || settings.iter().any(is_read));
+        breadth > 1 && analysis.has_code && (analysis.reads_any() || settings.iter().any(is_read));
     if code_decides {
         settings.retain(is_read);
     } else if breadth > DIRECTORY_SIZE {
-        findings.push(bundle_gap(asker, import, GapReason::SharedByMany));
+        findings.push(bundle_gap(resolver, import, GapReason::SharedByMany));
         // Whoever needs a store of some product has no other to choose.
         settings.retain(|own| {
             !is_a_store
                 && bundle
                     .sole_stores
                     .iter()
-                    .any(|sole| sole.key == own.said.key)
+                    .any(|sole| sole.key == own.located.key)
         });
     }
-    let asker = asker.as_unit(&Unit::Named(import.by.clone()));
+    let resolver = resolver.as_unit(&Unit::Named(import.by.clone()));
     findings.extend(
         settings
             .into_iter()
-            .flat_map(|setting| in_setting(&asker, setting, None)),
+            .flat_map(|setting| in_setting(&resolver, setting, None)),
     );
     if breadth > 1 && !code_decides {
         for finding in &mut findings {
-            Arc::make_mut(&mut finding.grounds).doubt =
+            Arc::make_mut(&mut finding.evidence).doubt =
                 Some(format!("named in the shared ConfigMap {}", import.bundle).into());
         }
     }
@@ -228,35 +242,40 @@ fn in_bundle<'f>(
 }
 
 fn bundle_gap<'f>(
-    asker: &Asker<'_, 'f>,
-    import: Said<'f, Import>,
+    resolver: &AddressResolver<'_, 'f>,
+    import: Located<'f, Import>,
     reason: GapReason,
 ) -> Finding<'f> {
-    Finding::nowhere(asker.component, import.cite(None), import.place)
+    Finding::nowhere(resolver.component, import.cite(None), import.place)
         .with_gap(&format!("ConfigMap {}", import.bundle), reason)
 }
 
 fn in_setting<'f>(
-    asker: &Asker<'_, 'f>,
-    setting: &Valued<'f, Setting>,
+    resolver: &AddressResolver<'_, 'f>,
+    setting: &Evaluated<'f, Setting>,
     environment: Option<&Environment<'_>>,
 ) -> Vec<Finding<'f>> {
-    let Setting { key, channel, .. } = setting.said.fact;
+    let Setting { key, channel, .. } = setting.located.fact;
     let sense = KeySense::of(key);
     let anchor = Some(key.as_str()).filter(|_| *channel != Channel::Argument);
-    let grounds =
-        Grounds::new(How::Needs, setting.said.cite(anchor)).through(anchor.map(|_| setting.said));
+    let evidence = Evidence::new(How::Needs, setting.located.cite(anchor))
+        .through(anchor.map(|_| setting.located));
     let mut findings = Vec::new();
     for value in &setting.values {
         if let Some(resource) = value.resource {
             if sense == KeySense::Inward
                 || sense == KeySense::Other
-                    && asker.system[resource].has_code
-                    && asker.system[resource].entry().is_none()
+                    && resolver.system[resource].has_code
+                    && resolver.system[resource].entry().is_none()
             {
                 continue;
             }
-            findings.extend(asker.at_known(value, Trust::Deployed, &grounds, setting.said.place));
+            findings.extend(resolver.at_known(
+                value,
+                Trust::Deployed,
+                &evidence,
+                setting.located.place,
+            ));
             continue;
         }
         for mut address in address::in_setting(sense, &value.text) {
@@ -268,7 +287,8 @@ fn in_setting<'f>(
             {
                 address.form = AddressForm::Possible;
             }
-            let finding = asker.at_address(&address, trust, grounds.clone(), setting.said.place);
+            let finding =
+                resolver.at_address(&address, trust, evidence.clone(), setting.located.place);
             let reason =
                 gap_reason(sense, &address, &finding).filter(|_| trust != Trust::Suggested);
             findings.push(match anchor.zip(reason) {
@@ -327,15 +347,15 @@ fn is_a_link(key: &str) -> bool {
 
 /// What code holds by default, or reads from a setting that is no part of its own deployment.
 fn in_constants<'f>(
-    asker: &Asker<'_, 'f>,
-    conduct: &Conduct<'f>,
+    resolver: &AddressResolver<'_, 'f>,
+    analysis: &Analysis<'f>,
     environment: &Environment<'f>,
 ) -> Vec<Finding<'f>> {
     let mut findings = Vec::new();
-    for (key, Valued { said, values }) in &conduct.constants {
+    for (key, Evaluated { located, values }) in &analysis.constants {
         let sense = KeySense::of(key);
-        let grounds = Grounds::new(How::Needs, said.cite(Some(&said.name)));
-        for Known { text, setting, .. } in values {
+        let evidence = Evidence::new(How::Needs, located.cite(Some(&located.name)));
+        for StringValue { text, setting, .. } in values {
             // The setting's own link stands already, and the code only adds its evidence.
             let trust = match setting {
                 Some(setting) if setting.channel <= Channel::Variable => Trust::Deployed,
@@ -347,11 +367,11 @@ fn in_constants<'f>(
                 {
                     continue;
                 }
-                let finding = asker.at_address(
+                let finding = resolver.at_address(
                     &address,
                     trust,
-                    grounds.clone().through(*setting),
-                    said.place,
+                    evidence.clone().through(*setting),
+                    located.place,
                 );
                 findings.extend(
                     matches!(finding.resolution, Resolution::Declared(_)).then_some(finding),

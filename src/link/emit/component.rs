@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::facts::{Declaration, Platform, Product};
 use crate::graph::{Coverage, Location, Node, NodeKind, Provenance, Role, Standing};
-use crate::link::collect::Said;
+use crate::link::collect::Located;
 use crate::link::system::{Component, Presence};
 use crate::text::{self, Text, path};
 
@@ -67,7 +67,7 @@ fn role(component: &Component<'_>, product: &Product) -> Option<Role> {
 
 /// Of several definitions on the last platform, the one nearest the top is most likely the main
 /// one.
-fn location(declarations: &[Said<'_, Declaration>]) -> Option<Location> {
+fn location(declarations: &[Located<'_, Declaration>]) -> Option<Location> {
     let defining = declarations
         .iter()
         .filter(|declaration| declaration.unit.realm.platform != Platform::Traces);

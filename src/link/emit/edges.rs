@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::facts::{How, StatedEdge};
 use crate::graph::{Citation, EdgeKind, Link, Node, NodeKind};
-use crate::link::connection::{Carried, Connection, Grounds};
+use crate::link::connection::{Connection, Evidence, Traffic};
 use crate::link::parts::PartUse;
 use crate::link::system::ComponentId;
 use crate::link::url;
@@ -15,7 +15,7 @@ use crate::text::Text;
 pub struct EdgeReason<'a> {
     pub target: &'a Arc<Node>,
     pub kind: &'a EdgeKind,
-    pub grounds: &'a Arc<Grounds>,
+    pub evidence: &'a Arc<Evidence>,
     /// The target is a part, which says itself what a request is for.
     pub is_to_a_part: bool,
 }
@@ -31,11 +31,11 @@ struct EdgeKey<'a> {
 
 impl<'a> EdgeKey<'a> {
     fn of(reason: &EdgeReason<'a>) -> Self {
-        let (method, path) = match &reason.grounds.traffic {
+        let (method, path) = match &reason.evidence.traffic {
             _ if reason.is_to_a_part => (None, None),
-            Carried::Unknown => (None, None),
-            Carried::Route { prefix, .. } => (None, prefix.as_deref().map(url::shown_prefix)),
-            Carried::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
+            Traffic::Unknown => (None, None),
+            Traffic::Route { prefix, .. } => (None, prefix.as_deref().map(url::shown_prefix)),
+            Traffic::Request(request) => (request.method.clone(), Some(url::shown(&request.path))),
         };
         Self {
             target: &reason.target.id,
@@ -59,7 +59,7 @@ pub fn reasons<'a>(
         reasons[source.0].push(EdgeReason {
             target: &nodes[target.0],
             kind,
-            grounds: &connection.grounds,
+            evidence: &connection.evidence,
             is_to_a_part: false,
         });
     }
@@ -67,7 +67,7 @@ pub fn reasons<'a>(
         reasons[usage.user.0].push(EdgeReason {
             target: &inner[usage.part.0],
             kind: &usage.kind,
-            grounds: &usage.grounds,
+            evidence: &usage.evidence,
             is_to_a_part: true,
         });
     }
@@ -75,15 +75,18 @@ pub fn reasons<'a>(
 }
 
 pub fn edges_from(source: &Node, reasons: &[EdgeReason<'_>]) -> Vec<Arc<StatedEdge>> {
-    let mut keyed: Vec<(EdgeKey<'_>, &Grounds)> = reasons
+    let mut keyed: Vec<(EdgeKey<'_>, &Evidence)> = reasons
         .iter()
-        .map(|reason| (EdgeKey::of(reason), &**reason.grounds))
+        .map(|reason| (EdgeKey::of(reason), &**reason.evidence))
         .collect();
     keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
     let groups = keyed.chunk_by(|(one, _), (other, _)| one == other);
     let edges = groups.map(|group| {
         let (key, _) = &group[0];
-        let mut link = link(key.kind.clone(), group.iter().map(|(_, grounds)| *grounds));
+        let mut link = link(
+            key.kind.clone(),
+            group.iter().map(|(_, evidence)| *evidence),
+        );
         link.method.clone_from(&key.method);
         link.path.clone_from(&key.path);
         StatedEdge::new(source.id.clone(), key.target.clone(), link).into()
@@ -99,10 +102,10 @@ fn oriented<'c>(
     let Connection {
         source,
         target,
-        grounds,
+        evidence,
     } = connection;
     let is_queue = |component: &ComponentId| nodes[component.0].kind == NodeKind::Queue;
-    match &grounds.how {
+    match &evidence.how {
         How::Exactly(kind) | How::MayDo(kind) => (*source, *target, kind),
         How::IsNeededBy => (*target, *source, usual_edge(&nodes[source.0])),
         // Messages flow from a broker to its consumer, and dependence the other way.
@@ -125,19 +128,19 @@ fn usual_edge(target: &Node) -> &'static EdgeKind {
     }
 }
 
-pub fn link<'g>(kind: EdgeKind, grounds: impl Iterator<Item = &'g Grounds> + Clone) -> Link {
-    let evidence: Vec<Citation> = grounds
+pub fn link<'g>(kind: EdgeKind, evidence: impl Iterator<Item = &'g Evidence> + Clone) -> Link {
+    let citations: Vec<Citation> = evidence
         .clone()
-        .map(|grounds| grounds.citation.clone())
+        .map(|evidence| evidence.citation.clone())
         .collect();
-    let mut link = Link::new(kind, evidence);
-    let counts = grounds.clone().filter_map(|grounds| match grounds.how {
+    let mut link = Link::new(kind, citations);
+    let counts = evidence.clone().filter_map(|evidence| match evidence.how {
         How::Traced(count) => count,
         _ => None,
     });
     link.call_count = counts.reduce(u64::saturating_add);
     // `None` is the least, so one sure connection lifts the doubt.
-    if let Some(Some(reason)) = grounds.map(|grounds| &grounds.doubt).min() {
+    if let Some(Some(reason)) = evidence.map(|evidence| &evidence.doubt).min() {
         link.doubt(reason.clone());
     }
     link

@@ -3,40 +3,50 @@
 mod component;
 mod edges;
 mod inner;
-mod known;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-pub use known::Emitted;
+use rayon::prelude::*;
 
 use super::connection::Connection;
-use super::parts::{PartUse, Parts};
+use super::parts::PartUse;
+use super::passes::LinkedSystem;
 use super::system::{ComponentId, Presence, System};
-use crate::facts::{KindClaim, Naming, Platform, StatedGraph};
+use crate::facts::{Naming, Platform, StatedGraph};
 use crate::graph::{EdgeKind, Node, NodeKind};
 use crate::text::{self, Text};
 
-pub fn emit(
-    system: &System<'_>,
-    kinds: &[KindClaim],
-    connections: &[Connection],
-    parts: &Parts,
-    known: &mut Emitted,
-) -> StatedGraph {
-    let mut nodes = known.nodes_of_components(system, kinds);
+pub fn emit(linked: &LinkedSystem<'_, '_>) -> StatedGraph {
+    let LinkedSystem {
+        system,
+        kinds,
+        connections,
+        parts,
+        ..
+    } = *linked;
+    let components = (system.components(), kinds).into_par_iter();
+    let mut nodes: Vec<Arc<Node>> = components
+        .map(|(component, kind)| component::node_of(component, &kind.product).into())
+        .collect();
     keep_ids_distinct(&mut nodes, system);
     let mut graph = StatedGraph::new(Naming::Derived);
     add_logical_databases(&mut graph, &nodes, system, connections);
-    let databases = Vec::from_iter(graph.nodes.iter().map(|(node, _)| node.clone()));
-    let inner = known.nodes_of_parts(&parts.all, &nodes, &databases);
+    let databases: HashSet<&str> = graph.nodes.iter().map(|(node, _)| &*node.id).collect();
+    let inner: Vec<Arc<Node>> = (parts.all.par_iter())
+        .map(|part| inner::node_of(part, &nodes, |id| databases.contains(id)).into())
+        .collect();
     add_used_parts(&mut graph, &inner, &parts.uses, system);
     let reasons = edges::reasons(connections, &parts.uses, &nodes, &inner);
-    for (id, edges) in system.ids().zip(known.edges(&nodes, &reasons)) {
+    let by_source: Vec<_> = (&nodes, &reasons)
+        .into_par_iter()
+        .map(|(source, reasons)| edges::edges_from(source, reasons))
+        .collect();
+    for (component, edges) in system.components().iter().zip(by_source) {
         let placed = edges
-            .iter()
-            .map(|edge| (edge.clone(), system[id].place.clone()));
+            .into_iter()
+            .map(|edge| (edge, component.place.clone()));
         graph.edges.extend(placed);
     }
     note_servers(&mut nodes, system);
@@ -121,7 +131,7 @@ fn add_logical_databases(
         .iter()
         .filter(|connection| nodes[connection.target.0].kind == NodeKind::Database)
     {
-        if let Some(name) = &connection.grounds.database {
+        if let Some(name) = &connection.evidence.database {
             servers
                 .entry(connection.target)
                 .or_default()
@@ -140,10 +150,10 @@ fn add_logical_databases(
         for (name, connections) in databases {
             let database = inner::logical_database(&nodes[server.0], name);
             for Connection {
-                source, grounds, ..
+                source, evidence, ..
             } in connections
             {
-                let link = edges::link(EdgeKind::Uses, std::iter::once(&**grounds));
+                let link = edges::link(EdgeKind::Uses, std::iter::once(&**evidence));
                 graph.add_edge(
                     nodes[source.0].id.clone(),
                     database.id.clone(),

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::evaluator::{Callable, Evaluator, Invocations, MAX_STEPS};
-use super::value::{CallFrame, MAX_ALTERNATIVES, Viewpoint, Worth};
+use super::value::{CallFrame, EvalContext, MAX_ALTERNATIVES, Value};
 use crate::facts::{Argument, Expr, Invocation, Parameter};
-use crate::link::collect::Said;
+use crate::link::collect::Located;
 use crate::text::{has_word, path};
 
 /// The steps that it may take to find out what a call is made on.
@@ -25,8 +25,8 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         callee: &'f Expr,
         arguments: &'f [Argument],
-        from: &Viewpoint<'f>,
-    ) -> Vec<Worth<'f>> {
+        from: &EvalContext<'f>,
+    ) -> Vec<Value<'f>> {
         let function = match callee {
             Expr::Member(object, name) if name == "new" => {
                 return self.called(object, arguments, from);
@@ -42,7 +42,7 @@ impl<'f> Evaluator<'_, 'f> {
         let mut values = self.values(callee, &inside);
         // Otherwise `response.json().get("items")` would be one more request.
         if !arguments.is_empty() && has_word(REQUESTS, function) {
-            values.retain(|value| !matches!(value, Worth::Handle(own, _) if own.kind == "http"));
+            values.retain(|value| !matches!(value, Value::Handle(own, _) if own.kind == "http"));
         }
         values
     }
@@ -50,21 +50,21 @@ impl<'f> Evaluator<'_, 'f> {
     pub(super) fn parameter(
         &self,
         parameter: &'f Parameter,
-        from: &Viewpoint<'f>,
-    ) -> Vec<Worth<'f>> {
+        from: &EvalContext<'f>,
+    ) -> Vec<Value<'f>> {
         let mut values = match from.call_of(&parameter.function) {
             Some(call) => self.argument(parameter, call.arguments, &call.caller),
             None => {
                 let calls = self.calls_of(parameter, from.file);
                 calls
                     .iter()
-                    .filter(|call| !self.is_of_another_heir(call.fact, from))
+                    .filter(|call| !self.is_of_another_subclass(call.fact, from))
                     .take(MAX_ALTERNATIVES)
                     .flat_map(|call| {
                         self.argument(
                             parameter,
                             &call.fact.arguments,
-                            &Viewpoint::of(&call.place.file),
+                            &EvalContext::of(&call.place.file),
                         )
                     })
                     .collect()
@@ -72,7 +72,7 @@ impl<'f> Evaluator<'_, 'f> {
         };
         let is_given = values
             .iter()
-            .any(|value| value.says_something() && !matches!(value, Worth::Object(..)));
+            .any(|value| value.says_something() && !matches!(value, Value::Object(..)));
         if let Some(fallback) = parameter.fallback.as_ref().filter(|_| !is_given) {
             values.extend(self.values(fallback, from));
         }
@@ -80,15 +80,15 @@ impl<'f> Evaluator<'_, 'f> {
     }
 
     /// What one class gives the constructor of its base says nothing of its siblings.
-    fn is_of_another_heir(&self, call: &Invocation, from: &Viewpoint<'f>) -> bool {
-        let (Some(heir), Some(caller)) = (from.heir, call.anchor.as_deref()) else {
+    fn is_of_another_subclass(&self, call: &Invocation, from: &EvalContext<'f>) -> bool {
+        let (Some(subclass), Some(caller)) = (from.subclass, call.anchor.as_deref()) else {
             return false;
         };
         let base = call.function.as_str();
-        if heir == caller || !self.code.bases_of(caller).contains(&base) {
+        if subclass == caller || !self.code.bases_of(caller).contains(&base) {
             return false;
         }
-        let lineage = self.code.bases_of(heir);
+        let lineage = self.code.bases_of(subclass);
         lineage.contains(&base) && !lineage.contains(&caller)
     }
 
@@ -96,8 +96,8 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         parameter: &Parameter,
         arguments: &'f [Argument],
-        caller: &Viewpoint<'f>,
-    ) -> Vec<Worth<'f>> {
+        caller: &EvalContext<'f>,
+    ) -> Vec<Value<'f>> {
         let by_name = arguments
             .iter()
             .find(|argument| argument.name.as_ref() == Some(&parameter.name));
@@ -136,9 +136,9 @@ impl<'f> Evaluator<'_, 'f> {
         calls
     }
 
-    fn may_reach(&self, call: Said<'f, Invocation>, function: Callable<'f>) -> bool {
+    fn may_reach(&self, call: Located<'f, Invocation>, function: Callable<'f>) -> bool {
         let file = function.file;
-        let from = Viewpoint::of(&call.place.file);
+        let from = EvalContext::of(&call.place.file);
         let definitions = self.code.defining(&call.function, from.file);
         let is_nearest = definitions.is_empty() || definitions.iter().any(|own| own.path == file);
         let Some(receiver) = &call.fact.receiver else {
@@ -149,24 +149,24 @@ impl<'f> Evaluator<'_, 'f> {
         self.steps.set(MAX_STEPS - RECEIVER_STEPS);
         let receivers = self.one_step_deeper(|| self.values(receiver, &from));
         let verdicts = receivers.iter().filter_map(|receiver| match receiver {
-            Worth::Module(module) => {
+            Value::Module(module) => {
                 Some(*module == file || path::folder(module) == path::folder(file) && is_nearest)
             }
-            Worth::Record(_, own) => (own.file == file).then_some(true),
-            Worth::Object(class, own) => self.is_class_of(class, own.file, function),
-            Worth::Handle(..) | Worth::Section(_) => Some(false),
-            Worth::Text(_) => None,
+            Value::Record(_, own) => (own.file == file).then_some(true),
+            Value::Object(class, own) => self.is_class_of(class, own.file, function),
+            Value::Handle(..) | Value::Section(_) => Some(false),
+            Value::Text(_) => None,
         });
         verdicts
             .max()
             .unwrap_or(is_nearest && !has_word(COMMON_FUNCTIONS, &call.function))
     }
 
-    pub fn class_of(&self, object: &'f Expr, from: &Viewpoint<'f>) -> Option<&'f str> {
+    pub fn class_of(&self, object: &'f Expr, from: &EvalContext<'f>) -> Option<&'f str> {
         self.values(object, from)
             .into_iter()
             .find_map(|value| match value {
-                Worth::Object(class, _) => Some(class),
+                Value::Object(class, _) => Some(class),
                 _ => None,
             })
     }
@@ -175,7 +175,7 @@ impl<'f> Evaluator<'_, 'f> {
     fn is_class_of(&self, class: &'f str, user: &str, function: Callable<'f>) -> Option<bool> {
         let family = std::iter::once(class)
             .chain(self.code.bases_of(class))
-            .chain(self.code.heirs_of(class));
+            .chain(self.code.subclasses_of(class));
         let verdicts = family.flat_map(|class| {
             let may_have_it = function.class.is_empty() || function.class == class;
             let files = self.code.defining(class, user).into_iter();

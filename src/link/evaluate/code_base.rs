@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::code_files::CodeFile;
 use super::code_index::{CodeIndex, CodeShelf, InFile, endings, in_file, nearest, starting_with};
 use crate::facts::{Binding, Expr, Invocation};
-use crate::link::collect::Said;
-use crate::link::homes::Holdings;
+use crate::link::collect::Located;
+use crate::link::source_roots::CodeRoots;
 use crate::text::{Text, has_word, path};
 
 /// Every list has these, so a call of one does not lead to a library's method of that name.
@@ -17,35 +17,30 @@ const COLLECTION_METHODS: &str = "Add Remove Clear Contains Find Insert Count";
 /// One component's own files and its libraries'.
 #[derive(Default)]
 pub struct CodeBase<'c, 'f> {
-    /// The files whose acts are the component's.
+    /// The files whose effects are the component's.
     pub running: Vec<&'c CodeFile<'f>>,
     indices: Vec<Arc<CodeIndex<'c, 'f>>>,
-    heirs: HashMap<&'f str, Vec<&'f str>>,
-    invocations: HashMap<&'f str, Vec<Said<'f, Invocation>>>,
+    subclasses: HashMap<&'f str, Vec<&'f str>>,
+    invocations: HashMap<&'f str, Vec<Located<'f, Invocation>>>,
 }
 
 impl<'c, 'f> CodeBase<'c, 'f> {
-    pub fn new(shelf: &CodeShelf<'c, 'f>, holdings: &Holdings) -> Self {
-        let is_foreign = |home: &&Text| !holdings.folders.contains(home);
-        let folders = holdings.folders.iter();
-        let mut own = Vec::from_iter(folders.flat_map(|home| shelf.files.at(home)));
-        let libraries = Vec::from_iter(holdings.libraries.iter().filter(is_foreign));
+    pub fn new(shelf: &CodeShelf<'c, 'f>, roots: &CodeRoots) -> Self {
+        let is_foreign = |root: &&Text| !roots.folders.contains(root);
+        let folders = roots.folders.iter();
+        let mut own = Vec::from_iter(folders.flat_map(|root| shelf.files.at(root)));
+        let libraries = Vec::from_iter(roots.libraries.iter().filter(is_foreign));
         let has_libraries = libraries
             .iter()
-            .any(|home| !shelf.files.at(home).is_empty());
+            .any(|root| !shelf.files.at(root).is_empty());
         let mut code = Self {
             indices: shelf.indices_of(own.clone(), libraries),
             ..Self::default()
         };
 
-        let layers = holdings.layers.iter().filter(is_foreign);
+        let layers = roots.layers.iter().filter(is_foreign);
         own.extend(layers.flat_map(|layer| shelf.files.at(layer)));
-        own.extend(
-            holdings
-                .entry
-                .iter()
-                .flat_map(|entry| code.starting_at(entry)),
-        );
+        own.extend(roots.entry.iter().flat_map(|entry| code.starting_at(entry)));
         code.running = if has_libraries {
             code.reached_from(own)
         } else {
@@ -70,7 +65,7 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         files.copied().collect()
     }
 
-    /// Only code that runs gives a parameter its values, or a base class its heirs.
+    /// Only code that runs gives a parameter its values, or a base class its subclasses.
     fn index_calls(&mut self, file: &'c CodeFile<'f>) {
         for &invocation in &file.invocations {
             self.invocations
@@ -84,7 +79,7 @@ impl<'c, 'f> CodeBase<'c, 'f> {
             .filter(|binding| binding.name == Binding::BASE)
         {
             if let Expr::Name(base) = &binding.fact.value {
-                self.heirs
+                self.subclasses
                     .entry(base)
                     .or_default()
                     .push(&binding.fact.container);
@@ -202,7 +197,7 @@ impl<'c, 'f> CodeBase<'c, 'f> {
     }
 
     pub fn is_container(&self, name: &str) -> bool {
-        self.heirs.contains_key(name)
+        self.subclasses.contains_key(name)
             || self
                 .indices
                 .iter()
@@ -210,7 +205,7 @@ impl<'c, 'f> CodeBase<'c, 'f> {
     }
 
     /// Every value of a name, in any file and any class.
-    pub fn bindings(&self, name: &str) -> impl Iterator<Item = Said<'f, Binding>> {
+    pub fn bindings(&self, name: &str) -> impl Iterator<Item = Located<'f, Binding>> {
         let lists = self
             .indices
             .iter()
@@ -218,7 +213,7 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         lists.flatten().copied()
     }
 
-    pub fn bindings_in(&self, file: &str, name: &str) -> Vec<Said<'f, Binding>> {
+    pub fn bindings_in(&self, file: &str, name: &str) -> Vec<Located<'f, Binding>> {
         let lists = self
             .indices
             .iter()
@@ -230,17 +225,17 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         &self,
         name: &str,
         user: &str,
-        is_wanted: impl Fn(&Said<'f, Binding>) -> bool,
-    ) -> Vec<Said<'f, Binding>> {
+        is_wanted: impl Fn(&Located<'f, Binding>) -> bool,
+    ) -> Vec<Located<'f, Binding>> {
         self.nearest(|index| index.bindings.get(name), user, is_wanted)
     }
 
     /// The values of a class's member, from the nearest class of that name.
-    pub fn members(&self, class: &str, name: &str, user: &str) -> Vec<Said<'f, Binding>> {
+    pub fn members(&self, class: &str, name: &str, user: &str) -> Vec<Located<'f, Binding>> {
         self.nearest(|index| index.members.get(class)?.get(name), user, |_| true)
     }
 
-    pub fn invocations(&self, function: &str) -> &[Said<'f, Invocation>] {
+    pub fn invocations(&self, function: &str) -> &[Located<'f, Invocation>] {
         self.invocations.get(function).map_or(&[], Vec::as_slice)
     }
 
@@ -249,9 +244,9 @@ impl<'c, 'f> CodeBase<'c, 'f> {
         relatives(class, |own| self.parents_of(own))
     }
 
-    pub fn heirs_of(&self, class: &str) -> Vec<&'f str> {
+    pub fn subclasses_of(&self, class: &str) -> Vec<&'f str> {
         relatives(class, |own| {
-            self.heirs.get(own).cloned().unwrap_or_default()
+            self.subclasses.get(own).cloned().unwrap_or_default()
         })
     }
 

@@ -1,14 +1,14 @@
-//! What the files of code say, by their homes.
+//! What the files of code say, by their source roots.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::facts::{Act, Binding, Fact, Facts, Invocation, Module};
+use crate::facts::{Binding, Effect, Fact, Facts, Invocation, Module};
 use crate::graph::Basis;
-use crate::link::collect::{Collected, Said};
-use crate::link::homes::Homes;
+use crate::link::collect::{Collected, Located};
+use crate::link::source_roots::SourceRoots;
 use crate::text::path;
 
 /// Files that stand for their folder when it is imported.
@@ -19,9 +19,9 @@ const FOLDER_FILES: [&str; 3] = ["index", "__init__", "mod"];
 pub struct CodeFile<'f> {
     pub path: &'f str,
     pub module: Option<&'f Module>,
-    pub bindings: Vec<Said<'f, Binding>>,
-    pub invocations: Vec<Said<'f, Invocation>>,
-    pub acts: Vec<Said<'f, Act>>,
+    pub bindings: Vec<Located<'f, Binding>>,
+    pub invocations: Vec<Located<'f, Invocation>>,
+    pub stated_effects: Vec<Located<'f, Effect>>,
 }
 
 impl<'f> CodeFile<'f> {
@@ -32,10 +32,10 @@ impl<'f> CodeFile<'f> {
             file.path = &place.file;
             match fact {
                 Fact::Holds(module) => file.module = Some(module),
-                Fact::Binds(fact) => file.bindings.push(Said { fact, place, basis }),
-                Fact::Invokes(fact) => file.invocations.push(Said { fact, place, basis }),
+                Fact::Binds(fact) => file.bindings.push(Located { fact, place, basis }),
+                Fact::Invokes(fact) => file.invocations.push(Located { fact, place, basis }),
                 Fact::Does(fact) if basis == Basis::Code => {
-                    file.acts.push(Said { fact, place, basis })
+                    file.stated_effects.push(Located { fact, place, basis })
                 }
                 _ => {}
             }
@@ -62,44 +62,34 @@ impl<'f> CodeFile<'f> {
     }
 }
 
-/// The files of each home.
+/// The files of each source root.
 #[derive(Clone)]
 pub struct CodeFiles<'f>(HashMap<&'f str, Arc<Vec<CodeFile<'f>>>>);
 
 impl<'f> CodeFiles<'f> {
-    pub fn new(facts: &Collected<'f>, homes: &Homes) -> Self {
+    pub fn new(facts: &Collected<'f>, source_roots: &SourceRoots) -> Self {
         let housed = facts.code.par_iter().filter_map(|facts| {
             let file = CodeFile::of(facts);
-            Some((homes.folder_of(file.path)?, file))
+            Some((source_roots.folder_of(file.path)?, file))
         });
-        let mut by_home: HashMap<&str, Vec<CodeFile<'f>>> = HashMap::default();
-        for (home, file) in housed.collect::<Vec<_>>() {
-            by_home.entry(home).or_default().push(file);
+        let mut by_root: HashMap<&str, Vec<CodeFile<'f>>> = HashMap::default();
+        for (root, file) in housed.collect::<Vec<_>>() {
+            by_root.entry(root).or_default().push(file);
         }
-        by_home
+        by_root
             .par_iter_mut()
             .for_each(|(_, files)| files.sort_by_key(|file| file.path));
-        let shared = by_home.into_iter().map(|(home, all)| (home, Arc::new(all)));
+        let shared = by_root.into_iter().map(|(root, all)| (root, Arc::new(all)));
         Self(shared.collect())
     }
 
-    /// Puts a file in the place of its older self, and gives its home if it has one.
-    pub fn replace(&mut self, facts: &'f Facts, homes: &Homes) -> Option<&'f str> {
-        let file = CodeFile::of(facts);
-        let home = homes.folder_of(file.path)?;
-        let files = Arc::make_mut(self.0.get_mut(home)?);
-        let old = files.iter_mut().find(|old| old.path == file.path)?;
-        *old = file;
-        Some(home)
+    pub fn at(&self, root: &str) -> &[CodeFile<'f>] {
+        self.root(root).map_or(&[], |(_, files)| files)
     }
 
-    pub fn at(&self, home: &str) -> &[CodeFile<'f>] {
-        self.home(home).map_or(&[], |(_, files)| files)
-    }
-
-    /// A home that has any files, with those.
-    pub fn home(&self, home: &str) -> Option<(&str, &[CodeFile<'f>])> {
-        let (home, files) = self.0.get_key_value(home)?;
-        Some((home, files))
+    /// A source root that has any files, with those.
+    pub fn root(&self, root: &str) -> Option<(&str, &[CodeFile<'f>])> {
+        let (root, files) = self.0.get_key_value(root)?;
+        Some((root, files))
     }
 }

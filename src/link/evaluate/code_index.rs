@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::code_files::{CodeFile, CodeFiles};
 use crate::facts::{Binding, Expr};
-use crate::link::collect::Said;
+use crate::link::collect::Located;
 use crate::os::mutex::locked;
 use crate::text::{Text, path};
 
@@ -25,7 +25,7 @@ impl InFile for &CodeFile<'_> {
     }
 }
 
-impl InFile for Said<'_, Binding> {
+impl InFile for Located<'_, Binding> {
     fn path(&self) -> &str {
         &self.place.file
     }
@@ -38,9 +38,9 @@ pub struct CodeIndex<'c, 'f> {
     /// By each ending of the path by which they are imported.
     pub modules: HashMap<&'f str, Vec<&'c CodeFile<'f>>>,
     pub definitions: HashMap<&'f str, Vec<&'c CodeFile<'f>>>,
-    pub bindings: HashMap<&'f str, Vec<Said<'f, Binding>>>,
+    pub bindings: HashMap<&'f str, Vec<Located<'f, Binding>>>,
     /// By their containers and their names.
-    pub members: HashMap<&'f str, HashMap<&'f str, Vec<Said<'f, Binding>>>>,
+    pub members: HashMap<&'f str, HashMap<&'f str, Vec<Located<'f, Binding>>>>,
     pub bases: HashMap<&'f str, Vec<&'f str>>,
 }
 
@@ -104,19 +104,19 @@ impl<'c, 'f> CodeShelf<'c, 'f> {
         mut own: Vec<&'c CodeFile<'f>>,
         mut libraries: Vec<&Text>,
     ) -> Vec<Arc<CodeIndex<'c, 'f>>> {
-        libraries.sort_by_cached_key(|home| (Reverse(self.files.at(home).len()), *home));
+        libraries.sort_by_cached_key(|root| (Reverse(self.files.at(root).len()), *root));
         libraries.dedup();
         let (largest, others) = libraries.split_at(libraries.len().min(MAX_SHARED));
-        own.extend(others.iter().flat_map(|home| self.files.at(home)));
+        own.extend(others.iter().flat_map(|root| self.files.at(root)));
         let mut indices = vec![CodeIndex::new(own).into()];
-        indices.extend(largest.iter().filter_map(|home| self.library(home)));
+        indices.extend(largest.iter().filter_map(|root| self.library(root)));
         indices
     }
 
     /// `None` if it has no code.
-    fn library(&self, home: &str) -> Option<Arc<CodeIndex<'c, 'f>>> {
-        let (home, files) = self.files.home(home)?;
-        let awaited = locked(&self.libraries).entry(home).or_default().clone();
+    fn library(&self, root: &str) -> Option<Arc<CodeIndex<'c, 'f>>> {
+        let (root, files) = self.files.root(root)?;
+        let awaited = locked(&self.libraries).entry(root).or_default().clone();
         let index = awaited.get_or_init(|| CodeIndex::new(files.iter().collect()).into());
         Some(index.clone())
     }

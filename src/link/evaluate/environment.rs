@@ -8,7 +8,7 @@ use super::value::MAX_ALTERNATIVES;
 use crate::facts::{Channel, Holder, Import, Platform, Product, Realm, Setting, Unit, UnitName};
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::cloud;
-use crate::link::collect::{Collected, Said};
+use crate::link::collect::{Collected, Located};
 use crate::link::system::{ComponentId, System};
 use crate::text::{self, Text, path};
 
@@ -22,20 +22,20 @@ pub const DIRECTORY_SIZE: usize = 2;
 /// One definition of a bundle of settings.
 #[derive(Default)]
 pub struct Bundle<'f> {
-    addresses: Vec<Said<'f, Setting>>,
-    by_key: HashMap<Text, Vec<Said<'f, Setting>>>,
+    addresses: Vec<Located<'f, Setting>>,
+    by_key: HashMap<Text, Vec<Located<'f, Setting>>>,
     /// The components that take it whole.
     pub users: HashSet<ComponentId>,
     /// How many hosts it names.
     pub host_count: usize,
     /// The settings that name the only store of some product among those hosts.
-    pub sole_stores: Vec<Said<'f, Setting>>,
+    pub sole_stores: Vec<Located<'f, Setting>>,
 }
 
 impl<'f> Bundle<'f> {
     /// Those of its settings that may hold an address. Each user would look at all the others in
     /// vain.
-    pub fn addresses(&self) -> impl Iterator<Item = &Said<'f, Setting>> {
+    pub fn addresses(&self) -> impl Iterator<Item = &Located<'f, Setting>> {
         self.addresses.iter()
     }
 
@@ -56,17 +56,17 @@ pub struct BundleId(pub usize);
 /// What one component is given.
 #[derive(Default)]
 pub struct Environment<'f> {
-    pub own: Vec<Said<'f, Setting>>,
-    by_key: HashMap<Text, Vec<Said<'f, Setting>>>,
+    pub own: Vec<Located<'f, Setting>>,
+    by_key: HashMap<Text, Vec<Located<'f, Setting>>>,
     /// With the definitions that each import means; none if the bundle is missing.
-    pub imports: Vec<(Said<'f, Import>, Vec<BundleId>)>,
+    pub imports: Vec<(Located<'f, Import>, Vec<BundleId>)>,
     /// The definitions in which a key is looked up, by their prefix, squashed, and their name.
     consulted: BTreeMap<(Text, &'f Text), Vec<BundleId>>,
 }
 
 impl<'f> Environment<'f> {
     /// Each variant of a deployment may set a key, but its value has only so many alternatives.
-    fn add(&mut self, key: &Text, setting: Said<'f, Setting>) {
+    fn add(&mut self, key: &Text, setting: Located<'f, Setting>) {
         self.own.push(setting);
         let known = self.by_key.entry(key.clone()).or_default();
         let alike = known.iter().filter(|own| own.channel == setting.channel);
@@ -75,7 +75,7 @@ impl<'f> Environment<'f> {
         }
     }
 
-    fn import(&mut self, import: Said<'f, Import>, bundles: Vec<BundleId>) {
+    fn import(&mut self, import: Located<'f, Import>, bundles: Vec<BundleId>) {
         let key = (text::squashed(&import.prefix), &import.fact.bundle);
         let consulted = self.consulted.entry(key).or_default();
         for bundle in &bundles {
@@ -93,7 +93,7 @@ impl<'f> Environment<'f> {
             .any(|setting| setting.channel == Channel::Variable)
     }
 
-    pub fn with_key(&self, key: &str) -> &[Said<'f, Setting>] {
+    pub fn with_key(&self, key: &str) -> &[Located<'f, Setting>] {
         self.by_key
             .get(&text::squashed(key))
             .map_or(&[], Vec::as_slice)
@@ -108,7 +108,7 @@ pub struct Environments<'f> {
     by_component: Vec<Environment<'f>>,
     pub bundles: Vec<Bundle<'f>>,
     /// The settings of libraries and of whole repositories, which say only what a key may be.
-    shared: HashMap<Text, Vec<Said<'f, Setting>>>,
+    shared: HashMap<Text, Vec<Located<'f, Setting>>>,
     /// For each name of a bundle, its definitions by their folders.
     definitions: HashMap<&'f Text, DefinitionsByFolder<'f>>,
 }
@@ -205,7 +205,7 @@ impl<'f> Environments<'f> {
         id: ComponentId,
         key: &str,
         system: &System<'f>,
-    ) -> Vec<Said<'f, Setting>> {
+    ) -> Vec<Located<'f, Setting>> {
         let environment = self.of(id);
         let mut found = environment.with_key(key).to_vec();
         let squashed = text::squashed(key);
@@ -220,25 +220,27 @@ impl<'f> Environments<'f> {
             }
         }
         if found.is_empty() {
-            let holdings = &system[id].holdings;
+            let roots = &system[id].roots;
             let shared = self.shared.get(&squashed).into_iter().flatten();
             found.extend(shared.filter(|setting| {
-                let home = system
-                    .homes
+                let root = system
+                    .source_roots
                     .folder_of(&setting.place.file)
                     .unwrap_or(path::folder(&setting.place.file));
-                holdings.libraries.iter().any(|own| own == home)
-                    || holdings
-                        .folders
-                        .iter()
-                        .any(|own| path::is_within(own, home))
+                roots.libraries.iter().any(|own| own == root)
+                    || roots.folders.iter().any(|own| path::is_within(own, root))
             }));
         }
         found
     }
 
     /// The values of a key in each bundle that a name may mean. Only an open name means several.
-    pub fn in_bundle(&self, bundle: &Text, key: &str, user: &Realm) -> Vec<Vec<Said<'f, Setting>>> {
+    pub fn in_bundle(
+        &self,
+        bundle: &Text,
+        key: &str,
+        user: &Realm,
+    ) -> Vec<Vec<Located<'f, Setting>>> {
         let is_open = user.platform == Platform::Cloud && !self.definitions.contains_key(bundle);
         let names = match is_open {
             true => cloud::fitting(bundle, self.definitions.keys().copied()),
@@ -251,7 +253,7 @@ impl<'f> Environments<'f> {
         definitions.map(|all| self.in_bundles(&all, &key)).collect()
     }
 
-    fn in_bundles(&self, bundles: &[BundleId], key: &str) -> Vec<Said<'f, Setting>> {
+    fn in_bundles(&self, bundles: &[BundleId], key: &str) -> Vec<Located<'f, Setting>> {
         let found = bundles
             .iter()
             .filter_map(|id| self.bundles[id.0].by_key.get(key));
@@ -332,8 +334,8 @@ fn count_hosts(bundle: &Bundle<'_>) -> usize {
 }
 
 /// One setting for each product of which the bundle names a single host.
-fn sole_stores<'f>(bundle: &Bundle<'f>) -> Vec<Said<'f, Setting>> {
-    let mut by_product: BTreeMap<&str, Vec<(Text, Said<'f, Setting>)>> = BTreeMap::new();
+fn sole_stores<'f>(bundle: &Bundle<'f>) -> Vec<Located<'f, Setting>> {
+    let mut by_product: BTreeMap<&str, Vec<(Text, Located<'f, Setting>)>> = BTreeMap::new();
     for &setting in bundle.addresses() {
         for Address { host, product, .. } in remote_addresses(&setting) {
             let label = host.split('.').next().unwrap_or_default();

@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::code_base::CodeBase;
 use super::environment::Environments;
-use super::value::{Known, MAX_ALTERNATIVES, Viewpoint, Worth};
-use crate::facts::{Act, Expr, Invocation, Realm, UnitName, Verb};
-use crate::link::collect::Said;
+use super::value::{EvalContext, MAX_ALTERNATIVES, StringValue, Value};
+use crate::facts::{Effect, Expr, Invocation, Realm, UnitName, Verb};
+use crate::link::collect::Located;
 use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
 
@@ -38,7 +38,7 @@ pub(super) struct Callable<'f> {
 }
 
 /// The calls of one function.
-pub(super) type Invocations<'f> = Rc<[Said<'f, Invocation>]>;
+pub(super) type Invocations<'f> = Rc<[Located<'f, Invocation>]>;
 
 /// What one component's expressions are looked up in.
 pub struct Evaluator<'s, 'f> {
@@ -50,7 +50,7 @@ pub struct Evaluator<'s, 'f> {
     pub(super) unit_files: HashMap<&'f UnitName, &'f str>,
     /// The realm of the component's first declaration in each file, and below each folder.
     realms: HashMap<&'f str, &'f Realm>,
-    pub(super) mounts: HashMap<Mounted<'f>, Vec<Said<'f, Act>>>,
+    pub(super) mounts: HashMap<Mounted<'f>, Vec<Located<'f, Effect>>>,
     /// The keys that were asked for, without case and punctuation.
     pub keys_read: RefCell<HashSet<Text>>,
     /// The calls of each function of each file, which are the same whoever asks.
@@ -89,8 +89,8 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             steps: Cell::new(0),
         };
         let files = evaluator.code.running.clone();
-        let acts = files.iter().flat_map(|file| &file.acts);
-        for &mount in acts.filter(|act| act.verb == Verb::Mounts) {
+        let stated_effects = files.iter().flat_map(|file| &file.stated_effects);
+        for &mount in stated_effects.filter(|stated| stated.verb == Verb::Mounts) {
             for mounted in evaluator.mounted_by(mount) {
                 evaluator.mounts.entry(mounted).or_default().push(mount);
             }
@@ -100,8 +100,8 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// Each text that the expression may be. Variants of a deployment can give several. There is
     /// none if it asks for a handle and is something else.
-    pub fn texts(&self, expr: &'f Expr, from: &Viewpoint<'f>) -> Vec<Known<'f>> {
-        let mut texts: Vec<Known<'f>> = Vec::new();
+    pub fn texts(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<StringValue<'f>> {
+        let mut texts: Vec<StringValue<'f>> = Vec::new();
         let values = self.values(expr, from);
         let is_refused = values.is_empty() && asks_for_a_handle(expr);
         let is_asked_for = asks_for_a_handle(expr) || prefers_a_table(expr);
@@ -116,19 +116,19 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 texts.push(known);
             }
         }
-        if texts.iter().any(Known::says_something) {
-            texts.retain(Known::says_something);
+        if texts.iter().any(StringValue::says_something) {
+            texts.retain(StringValue::says_something);
         }
         if texts.is_empty() && !is_refused {
-            texts.push(Known::unknown());
+            texts.push(StringValue::unknown());
         }
         texts.truncate(MAX_ALTERNATIVES);
         texts
     }
 
-    pub(super) fn values(&self, expr: &'f Expr, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
+    pub(super) fn values(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
         if let Expr::Text(text) = expr {
-            return vec![Worth::Text(Known::of(text))];
+            return vec![Value::Text(StringValue::of(text))];
         }
         let mut values = self.one_step_deeper(|| self.values_unbounded(expr, from));
         values.truncate(MAX_ALTERNATIVES);
@@ -148,16 +148,16 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         found
     }
 
-    fn values_unbounded(&self, expr: &'f Expr, from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
+    fn values_unbounded(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
         match expr {
-            Expr::Text(text) => vec![Worth::Text(Known::of(text))],
+            Expr::Text(text) => vec![Value::Text(StringValue::of(text))],
             Expr::Join(parts) => self
                 .joined(parts, from)
                 .into_iter()
-                .map(Worth::Text)
+                .map(Value::Text)
                 .collect(),
             Expr::Setting { key, default: None } if self.is_a_section(key) => {
-                vec![Worth::Section(key.to_string())]
+                vec![Value::Section(key.to_string())]
             }
             Expr::Setting { key, default } => self.setting(key, default.as_deref(), from),
             Expr::Lookup(key, default) => {
@@ -171,9 +171,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 let resource = self
                     .realm_of(from.file)
                     .and_then(|realm| self.system.named(&realm.name(name)));
-                vec![Worth::Text(Known {
+                vec![Value::Text(StringValue {
                     resource,
-                    ..Known::unknown()
+                    ..StringValue::unknown()
                 })]
             }
             Expr::Either(all) => all.iter().flat_map(|one| self.values(one, from)).collect(),
@@ -181,20 +181,20 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             Expr::Name(name) => self.named(name, from),
             Expr::Imported { module, name } => self.imported(module, name, from),
             Expr::Member(object, name) => self.member(object, name, from),
-            Expr::Record(fields) => vec![Worth::Record(fields, from.clone())],
+            Expr::Record(fields) => vec![Value::Record(fields, from.clone())],
             Expr::Call(callee, arguments) => self.called(callee, arguments, from),
             Expr::Parameter(parameter) => self.parameter(parameter, from),
             Expr::Handle(handle) if handle.kind == "settings" => self
                 .texts(&handle.value, from)
                 .into_iter()
-                .map(|key| Worth::Section(key.text))
+                .map(|key| Value::Section(key.text))
                 .collect(),
-            Expr::Handle(handle) => vec![Worth::Handle(handle, from.clone())],
+            Expr::Handle(handle) => vec![Value::Handle(handle, from.clone())],
             Expr::Only(kind, inner) => {
                 let mut values = self.values(inner, from);
                 values.retain(|value| match value {
-                    Worth::Handle(handle, _) => handle.kind == *kind,
-                    Worth::Section(_) => kind == "settings",
+                    Value::Handle(handle, _) => handle.kind == *kind,
+                    Value::Section(_) => kind == "settings",
                     _ => false,
                 });
                 // Which of several beans of one type is injected is not known.
@@ -206,7 +206,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         }
     }
 
-    fn first_known(&self, all: &'f [Expr], from: &Viewpoint<'f>) -> Vec<Worth<'f>> {
+    fn first_known(&self, all: &'f [Expr], from: &EvalContext<'f>) -> Vec<Value<'f>> {
         let mut unknown = Vec::new();
         for one in all {
             let values = self.values(one, from);
@@ -223,40 +223,43 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// Whether the value of one of several choices is a key that nothing sets, while the last
     /// choice is a default that is written out.
-    fn yields_to_default(&self, value: &Worth<'f>, choice: &Expr, choices: &[Expr]) -> bool {
-        let (Worth::Section(key), Some(last)) = (value, choices.last()) else {
+    fn yields_to_default(&self, value: &Value<'f>, choice: &Expr, choices: &[Expr]) -> bool {
+        let (Value::Section(key), Some(last)) = (value, choices.last()) else {
             return false;
         };
         choice != last && last.as_text().is_some() && !self.has_setting(key)
     }
 
     /// A model stands for its table only where a table is asked for: `user.id` is not `users`.
-    fn texts_of(&self, value: Worth<'f>, is_asked_for: bool) -> Vec<Known<'f>> {
+    fn texts_of(&self, value: Value<'f>, is_asked_for: bool) -> Vec<StringValue<'f>> {
         match value {
-            Worth::Text(known) => vec![known],
-            Worth::Handle(handle, _) if handle.kind == "table" && !is_asked_for => Vec::new(),
-            Worth::Handle(handle, from) if handle.kind == "router" => {
+            Value::Text(known) => vec![known],
+            Value::Handle(handle, _) if handle.kind == "table" && !is_asked_for => Vec::new(),
+            Value::Handle(handle, from) if handle.kind == "router" => {
                 self.one_step_deeper(|| self.path_of_router(handle, &from))
             }
-            Worth::Handle(handle, from) => {
+            Value::Handle(handle, from) => {
                 self.one_step_deeper(|| self.texts(&handle.value, &from))
             }
-            Worth::Section(key) if is_asked_for => vec![Known::of(&key)],
-            Worth::Section(key) => {
-                let values = self.one_step_deeper(|| self.setting(&key, None, &Viewpoint::of("")));
+            Value::Section(key) if is_asked_for => vec![StringValue::of(&key)],
+            Value::Section(key) => {
+                let values =
+                    self.one_step_deeper(|| self.setting(&key, None, &EvalContext::of("")));
                 values
                     .into_iter()
                     .flat_map(|value| self.texts_of(value, false))
                     .collect()
             }
-            Worth::Object(..) | Worth::Record(..) | Worth::Module(_) => Vec::new(),
+            Value::Object(..) | Value::Record(..) | Value::Module(_) => Vec::new(),
         }
     }
 
-    fn joined(&self, parts: &'f [Expr], from: &Viewpoint<'f>) -> Vec<Known<'f>> {
-        parts.iter().fold(vec![Known::default()], |starts, part| {
-            concatenations(&starts, &self.texts(part, from))
-        })
+    fn joined(&self, parts: &'f [Expr], from: &EvalContext<'f>) -> Vec<StringValue<'f>> {
+        parts
+            .iter()
+            .fold(vec![StringValue::default()], |starts, part| {
+                concatenations(&starts, &self.texts(part, from))
+            })
     }
 
     /// The realm of the component's declaration in a file, or else of the nearest.
@@ -286,7 +289,10 @@ fn prefers_a_table(expr: &Expr) -> bool {
 }
 
 /// Each start with each end.
-pub fn concatenations<'f>(starts: &[Known<'f>], ends: &[Known<'f>]) -> Vec<Known<'f>> {
+pub fn concatenations<'f>(
+    starts: &[StringValue<'f>],
+    ends: &[StringValue<'f>],
+) -> Vec<StringValue<'f>> {
     let wholes = starts
         .iter()
         .flat_map(|start| ends.iter().map(|end| start.followed_by(end)));

@@ -1,4 +1,4 @@
-//! Works out each component's settings and acts, so that later passes see only texts.
+//! Works out each component's settings and effects, so that later passes see only texts.
 
 mod calls;
 mod code_base;
@@ -20,68 +20,68 @@ pub use code_index::CodeShelf;
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use evaluator::{Evaluator, concatenations};
 use foldhash::{HashMap, HashSet};
-pub use value::Known;
-use value::{CallFrame, Viewpoint};
+pub use value::StringValue;
+use value::{CallFrame, EvalContext};
 
 use super::address::KeySense;
-use super::collect::{Collected, Said};
-use super::homes::Duty;
+use super::collect::{Collected, Located};
+use super::source_roots::RunMode;
 use super::system::{ComponentId, System};
 use crate::facts::{
-    Act, Binding, Expr, Forward, Parameter, Product, Setting, Target, Unit, Use, Verb,
+    Binding, Effect, Expr, Forward, Parameter, Product, Setting, Target, Unit, Use, Verb,
     without_keys_in_path,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
 use crate::text::{self, Text};
 
-/// How many wrappers around an act are looked through.
+/// How many wrappers around an effect are looked through.
 const MAX_WRAPPERS: usize = 3;
 /// How many calls of a wrapper are told apart.
 const MAX_CALLS: usize = 500;
 
-/// One occasion of an act, with its values.
+/// One occasion of an effect, with its values.
 #[derive(Clone)]
-pub struct Deed<'f> {
-    pub act: Said<'f, Act>,
-    /// The act's own place, or that of the call of its wrapper.
+pub struct ResolvedEffect<'f> {
+    pub stated: Located<'f, Effect>,
+    /// The effect's own place, or that of the call of its wrapper.
     pub place: &'f Place,
     anchor: Option<&'f str>,
     citation: Citation,
-    pub targets: Vec<Known<'f>>,
-    pub details: Vec<Known<'f>>,
+    pub targets: Vec<StringValue<'f>>,
+    pub details: Vec<StringValue<'f>>,
     /// Why it may never happen.
     pub doubt: Option<&'static str>,
 }
 
-impl Deed<'_> {
+impl ResolvedEffect<'_> {
     pub fn cite(&self) -> Citation {
         self.citation.clone()
     }
 
     /// Those of its details that are known whole.
     pub fn whole_details(&self) -> impl Iterator<Item = &str> {
-        self.details.iter().filter_map(Known::whole)
+        self.details.iter().filter_map(StringValue::whole)
     }
 }
 
 /// A fact, with the texts that its expression may be.
-pub struct Valued<'f, T> {
-    pub said: Said<'f, T>,
-    pub values: Vec<Known<'f>>,
+pub struct Evaluated<'f, T> {
+    pub located: Located<'f, T>,
+    pub values: Vec<StringValue<'f>>,
 }
 
 /// All that one component is given and does.
 #[derive(Default)]
-pub struct Conduct<'f> {
-    pub settings: Vec<Valued<'f, Setting>>,
+pub struct Analysis<'f> {
+    pub settings: Vec<Evaluated<'f, Setting>>,
     /// For each of its imports, the settings of each bundle that it means.
-    pub imported: Vec<Vec<Vec<Valued<'f, Setting>>>>,
-    pub uses: Vec<Valued<'f, Use>>,
-    pub forwards: Vec<Valued<'f, Forward>>,
+    pub imported: Vec<Vec<Vec<Evaluated<'f, Setting>>>>,
+    pub uses: Vec<Evaluated<'f, Use>>,
+    pub forwards: Vec<Evaluated<'f, Forward>>,
     /// The names in its code that hold an address, each with the key or the name that says so.
-    pub constants: Vec<(&'f str, Valued<'f, Binding>)>,
-    pub deeds: Vec<Deed<'f>>,
+    pub constants: Vec<(&'f str, Evaluated<'f, Binding>)>,
+    pub effects: Vec<ResolvedEffect<'f>>,
     keys_read: HashSet<Text>,
     /// The starts of the keys that its frameworks read.
     expected: Vec<Text>,
@@ -91,7 +91,7 @@ pub struct Conduct<'f> {
     is_seen_reading: bool,
 }
 
-impl<'f> Conduct<'f> {
+impl<'f> Analysis<'f> {
     /// Whether its code, its frameworks or its other settings are seen to read a key.
     pub fn reads(&self, key: &str) -> bool {
         let key = text::squashed(key);
@@ -109,8 +109,8 @@ impl<'f> Conduct<'f> {
 
     pub fn ports(&self) -> impl Iterator<Item = u16> {
         let addresses = self
-            .deeds_with(Verb::Listens)
-            .flat_map(|deed| &deed.targets);
+            .effects_with(Verb::Listens)
+            .flat_map(|effect| &effect.targets);
         addresses.filter_map(|address| {
             address
                 .text
@@ -123,99 +123,104 @@ impl<'f> Conduct<'f> {
     }
 
     pub fn framework(&self) -> Option<&str> {
-        self.deeds_with(Verb::BuildsOn)
-            .find_map(|deed| deed.targets.first()?.whole())
+        self.effects_with(Verb::BuildsOn)
+            .find_map(|effect| effect.targets.first()?.whole())
     }
 
-    pub fn deeds_with(&self, verb: Verb) -> impl Iterator<Item = &Deed<'f>> {
-        self.deeds.iter().filter(move |deed| deed.act.verb == verb)
+    pub fn effects_with(&self, verb: Verb) -> impl Iterator<Item = &ResolvedEffect<'f>> {
+        self.effects
+            .iter()
+            .filter(move |effect| effect.stated.verb == verb)
     }
 }
 
 /// The facts that are about one component, but for its settings and its code.
 #[derive(Default)]
-struct Dossier<'f> {
-    uses: Vec<Said<'f, Use>>,
-    forwards: Vec<Said<'f, Forward>>,
-    acts: Vec<Said<'f, Act>>,
+struct ComponentFacts<'f> {
+    uses: Vec<Located<'f, Use>>,
+    forwards: Vec<Located<'f, Forward>>,
+    stated_effects: Vec<Located<'f, Effect>>,
 }
 
 /// What all components are looked up in, but for their code.
-pub struct Workbench<'f> {
+pub struct Analyzer<'f> {
     pub environments: Environments<'f>,
-    dossiers: HashMap<ComponentId, Dossier<'f>>,
+    by_component: HashMap<ComponentId, ComponentFacts<'f>>,
 }
 
-impl<'f> Workbench<'f> {
+impl<'f> Analyzer<'f> {
     pub fn new(facts: &Collected<'f>, system: &System<'f>) -> Self {
         Self {
             environments: Environments::new(facts, system),
-            dossiers: dossiers(facts, system),
+            by_component: by_component(facts, system),
         }
     }
 
-    pub fn conduct_of(
+    pub fn analysis_of(
         &self,
         id: ComponentId,
         shelf: &CodeShelf<'_, 'f>,
         system: &System<'f>,
-    ) -> Conduct<'f> {
-        let holdings = &system[id].holdings;
-        let code = CodeBase::new(shelf, holdings);
+    ) -> Analysis<'f> {
+        let roots = &system[id].roots;
+        let code = CodeBase::new(shelf, roots);
         let evaluator = Evaluator::new(system, &self.environments, code, id);
-        let mut conduct = Conduct::default();
-        self.add_settings(id, &evaluator, &mut conduct);
-        if let Some(dossier) = self.dossiers.get(&id) {
-            add_dossier(dossier, &evaluator, &mut conduct);
+        let mut analysis = Analysis::default();
+        self.add_settings(id, &evaluator, &mut analysis);
+        if let Some(own_facts) = self.by_component.get(&id) {
+            add_own_facts(own_facts, &evaluator, &mut analysis);
         }
-        if holdings.duty != Duty::Errand {
-            add_code(&evaluator, &mut conduct);
+        if roots.mode != RunMode::Command {
+            add_code(&evaluator, &mut analysis);
         }
-        conduct
-            .deeds
-            .retain(|deed| is_its_duty(deed.act.verb, holdings.duty));
-        keep_what_it_has_clients_for(&mut conduct.deeds);
-        let expected = conduct
-            .deeds_with(Verb::Expects)
-            .flat_map(|deed| &deed.targets);
-        conduct.expected = expected
+        analysis
+            .effects
+            .retain(|effect| is_its_mode(effect.stated.verb, roots.mode));
+        keep_what_it_has_clients_for(&mut analysis.effects);
+        let expected = analysis
+            .effects_with(Verb::Expects)
+            .flat_map(|effect| &effect.targets);
+        analysis.expected = expected
             .map(|glob| text::squashed(glob.text.split('*').next().unwrap_or_default()))
             .filter(|start| !start.is_empty())
             .collect();
-        conduct.implements_its_contract = implements_its_contract(&conduct, &evaluator.code);
-        conduct.keys_read.extend(evaluator.keys_read.take());
-        conduct
+        analysis.implements_its_contract = implements_its_contract(&analysis, &evaluator.code);
+        analysis.keys_read.extend(evaluator.keys_read.take());
+        analysis
     }
 
     fn add_settings(
         &self,
         id: ComponentId,
         evaluator: &Evaluator<'_, 'f>,
-        conduct: &mut Conduct<'f>,
+        analysis: &mut Analysis<'f>,
     ) {
-        let valued = |&said: &Said<'f, Setting>| Valued {
-            said,
-            values: evaluator.texts(&said.fact.value, &evaluator.viewpoint_of(said)),
+        let evaluated = |&located: &Located<'f, Setting>| Evaluated {
+            located,
+            values: evaluator.texts(&located.fact.value, &evaluator.context_of(located)),
         };
         let environment = self.environments.of(id);
-        conduct.settings = environment.own.iter().map(valued).collect();
+        analysis.settings = environment.own.iter().map(evaluated).collect();
         let has_code = !evaluator.code.running.is_empty();
         for (import, bundles) in &environment.imports {
             let settings = bundles.iter().map(|bundle| {
                 let bundle = &self.environments.bundles[bundle.0];
                 // Only code can tell which of a directory's other addresses are used.
                 if !has_code && import.entries.is_empty() && bundle.is_a_directory() {
-                    return bundle.sole_stores.iter().map(valued).collect();
+                    return bundle.sole_stores.iter().map(evaluated).collect();
                 }
-                bundle.addresses().map(valued).collect()
+                bundle.addresses().map(evaluated).collect()
             });
-            conduct.imported.push(settings.collect());
+            analysis.imported.push(settings.collect());
         }
     }
 }
 
-fn dossiers<'f>(facts: &Collected<'f>, system: &System<'f>) -> HashMap<ComponentId, Dossier<'f>> {
-    let mut all: HashMap<ComponentId, Dossier<'f>> = HashMap::default();
+fn by_component<'f>(
+    facts: &Collected<'f>,
+    system: &System<'f>,
+) -> HashMap<ComponentId, ComponentFacts<'f>> {
+    let mut all: HashMap<ComponentId, ComponentFacts<'f>> = HashMap::default();
     for &usage in &facts.uses {
         for id in system.meant_by(&usage.by, usage.place) {
             all.entry(id).or_default().uses.push(usage);
@@ -226,74 +231,79 @@ fn dossiers<'f>(facts: &Collected<'f>, system: &System<'f>) -> HashMap<Component
             all.entry(id).or_default().forwards.push(forward);
         }
     }
-    for &act in facts
-        .acts
+    for &stated in facts
+        .stated_effects
         .iter()
-        .filter(|act| act.basis != Basis::Code && !act.verb.is_of_an_rpc_contract())
+        .filter(|stated| stated.basis != Basis::Code && !stated.verb.is_of_an_rpc_contract())
     {
-        let mut doers = system.meant_by(&act.by, act.place);
+        let mut doers = system.meant_by(&stated.by, stated.place);
         if let Some(library) = system
-            .homes
-            .home_of(&act.place.file)
-            .filter(|_| doers.is_empty() && act.by == Unit::Owner && act.verb != Verb::Serves)
+            .source_roots
+            .root_of(&stated.place.file)
+            .filter(|_| doers.is_empty() && stated.by == Unit::Owner && stated.verb != Verb::Serves)
         {
             doers.clone_from(&library.dependents);
         }
         for id in doers {
-            all.entry(id).or_default().acts.push(act);
+            all.entry(id).or_default().stated_effects.push(stated);
         }
     }
     all
 }
 
-fn add_dossier<'f>(
-    dossier: &Dossier<'f>,
+fn add_own_facts<'f>(
+    own_facts: &ComponentFacts<'f>,
     evaluator: &Evaluator<'_, 'f>,
-    conduct: &mut Conduct<'f>,
+    analysis: &mut Analysis<'f>,
 ) {
-    for &said in &dossier.uses {
-        let values = match &said.fact.target {
-            Target::Address(address) => evaluator.texts(address, &Viewpoint::of(&said.place.file)),
+    for &located in &own_facts.uses {
+        let values = match &located.fact.target {
+            Target::Address(address) => {
+                evaluator.texts(address, &EvalContext::of(&located.place.file))
+            }
             Target::Unit(_) => Vec::new(),
         };
-        conduct.uses.push(Valued { said, values });
+        analysis.uses.push(Evaluated { located, values });
     }
-    for &said in &dossier.forwards {
-        let values = evaluator.texts(&said.fact.to, &Viewpoint::of(&said.place.file));
-        conduct.forwards.push(Valued { said, values });
+    for &located in &own_facts.forwards {
+        let values = evaluator.texts(&located.fact.to, &EvalContext::of(&located.place.file));
+        analysis.forwards.push(Evaluated { located, values });
     }
-    conduct.deeds.extend(
-        dossier
-            .acts
+    analysis.effects.extend(
+        own_facts
+            .stated_effects
             .iter()
-            .flat_map(|&act| deeds_of(act, evaluator)),
+            .flat_map(|&stated| effects_of(stated, evaluator)),
     );
 }
 
-fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, conduct: &mut Conduct<'f>) {
+fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
     for file in &evaluator.code.running {
-        let acts = file.acts.iter().filter(|act| act.verb != Verb::Mounts);
-        conduct
-            .deeds
-            .extend(acts.flat_map(|&act| deeds_of(act, evaluator)));
-        for &said in &file.bindings {
-            let from = Viewpoint::of(file.path);
-            for (key, address) in addresses_in(&said.fact.name, &said.fact.value) {
-                conduct.constants.push((
+        let stated_effects = file
+            .stated_effects
+            .iter()
+            .filter(|stated| stated.verb != Verb::Mounts);
+        analysis
+            .effects
+            .extend(stated_effects.flat_map(|&stated| effects_of(stated, evaluator)));
+        for &located in &file.bindings {
+            let from = EvalContext::of(file.path);
+            for (key, address) in addresses_in(&located.fact.name, &located.fact.value) {
+                analysis.constants.push((
                     key,
-                    Valued {
-                        said,
+                    Evaluated {
+                        located,
                         values: evaluator.texts(address, &from),
                     },
                 ));
             }
         }
         let keys = file.module.iter().flat_map(|module| &module.settings);
-        conduct
+        analysis
             .keys_read
             .extend(keys.map(|key| text::squashed(key)));
-        conduct.has_code |= file.module.is_some();
-        conduct.is_seen_reading |= file
+        analysis.has_code |= file.module.is_some();
+        analysis.is_seen_reading |= file
             .module
             .is_some_and(|module| !module.settings.is_empty());
     }
@@ -339,17 +349,17 @@ fn is_a_path(value: &Expr) -> bool {
 }
 
 /// What a config server tells all its clients concerns only those that have a use for it.
-fn keep_what_it_has_clients_for(deeds: &mut Vec<Deed<'_>>) {
-    let own = deeds
+fn keep_what_it_has_clients_for(effects: &mut Vec<ResolvedEffect<'_>>) {
+    let own = effects
         .iter()
-        .filter(|deed| deed.act.by != Unit::ClientsOfOwner);
+        .filter(|effect| effect.stated.by != Unit::ClientsOfOwner);
     let products: HashSet<&Text> = own
-        .filter_map(|deed| deed.act.fact.product.as_ref())
+        .filter_map(|effect| effect.stated.fact.product.as_ref())
         .collect();
-    let is_plumbing = deeds.iter().any(|deed| deed.act.verb == Verb::Is);
-    deeds.retain(|deed| match &deed.act.product {
-        _ if deed.act.by != Unit::ClientsOfOwner
-            || !matches!(deed.act.verb, Verb::Connects | Verb::Calls) =>
+    let is_plumbing = effects.iter().any(|effect| effect.stated.verb == Verb::Is);
+    effects.retain(|effect| match &effect.stated.product {
+        _ if effect.stated.by != Unit::ClientsOfOwner
+            || !matches!(effect.stated.verb, Verb::Connects | Verb::Calls) =>
         {
             true
         }
@@ -362,42 +372,49 @@ fn keep_what_it_has_clients_for(deeds: &mut Vec<Deed<'_>>) {
     });
 }
 
-fn implements_its_contract(conduct: &Conduct<'_>, code: &CodeBase<'_, '_>) -> bool {
-    let served = conduct.deeds_with(Verb::Serves);
+fn implements_its_contract(analysis: &Analysis<'_>, code: &CodeBase<'_, '_>) -> bool {
+    let served = analysis.effects_with(Verb::Serves);
     let (implemented, others): (Vec<_>, Vec<_>) = served
-        .filter(|deed| deed.act.basis == Basis::Contract)
-        .partition(|deed| deed.anchor.is_some_and(|operation| code.defines(operation)));
+        .filter(|effect| effect.stated.basis == Basis::Contract)
+        .partition(|effect| {
+            effect
+                .anchor
+                .is_some_and(|operation| code.defines(operation))
+        });
     implemented.len() > others.len()
 }
 
-fn is_its_duty(verb: Verb, duty: Duty) -> bool {
+fn is_its_mode(verb: Verb, mode: RunMode) -> bool {
     match verb {
         Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Listens => {
-            matches!(duty, Duty::Everything | Duty::Serving)
+            matches!(mode, RunMode::Everything | RunMode::Serving)
         }
-        Verb::Subscribes => matches!(duty, Duty::Everything | Duty::Working),
+        Verb::Subscribes => matches!(mode, RunMode::Everything | RunMode::Working),
         _ => true,
     }
 }
 
-/// One way in which an act is reached.
-struct WayToAct<'f> {
-    from: Viewpoint<'f>,
+/// One way in which an effect is reached.
+struct CallPath<'f> {
+    from: EvalContext<'f>,
     place: &'f Place,
     anchor: Option<&'f str>,
 }
 
-fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'f>> {
-    let Act {
+fn effects_of<'f>(
+    stated: Located<'f, Effect>,
+    evaluator: &Evaluator<'_, 'f>,
+) -> Vec<ResolvedEffect<'f>> {
+    let Effect {
         target,
         detail,
         anchor,
         verb,
         ..
-    } = act.fact;
-    let own = WayToAct {
-        from: Viewpoint::of(&act.place.file),
-        place: act.place,
+    } = stated.fact;
+    let own = CallPath {
+        from: EvalContext::of(&stated.place.file),
+        place: stated.place,
         anchor: anchor.as_deref(),
     };
     let mut own_targets = evaluator.texts(target, &own.from);
@@ -407,14 +424,14 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
     let expressions: Vec<&Expr> = std::iter::once(target).chain(detail).collect();
     let is_called = anchor
         .as_ref()
-        .is_none_or(|method| !act.is_declared || evaluator.code.calls_method(method));
+        .is_none_or(|method| !stated.is_declared || evaluator.code.calls_method(method));
     let doubt = (!is_called).then_some("its client declares that, and no use of it was seen");
-    let mut deeds = Vec::new();
-    for WayToAct {
+    let mut effects = Vec::new();
+    for CallPath {
         from,
         place,
         anchor,
-    } in occasions(own, &expressions, evaluator, MAX_WRAPPERS)
+    } in call_paths(own, &expressions, evaluator, MAX_WRAPPERS)
     {
         // Outside any wrapper's call there is just the one occasion.
         let mut targets = if from.calls.is_empty() {
@@ -432,27 +449,31 @@ fn deeds_of<'f>(act: Said<'f, Act>, evaluator: &Evaluator<'_, 'f>) -> Vec<Deed<'
             details.as_deref_mut().unwrap_or_default(),
         );
         if !targets.is_empty() && !details.as_ref().is_some_and(Vec::is_empty) {
-            deeds.push(Deed {
-                act,
+            effects.push(ResolvedEffect {
+                stated,
                 place,
                 anchor,
-                citation: Citation::of(place, act.basis, anchor),
+                citation: Citation::of(place, stated.basis, anchor),
                 targets,
                 details: details.unwrap_or_default(),
                 doubt,
             });
         }
     }
-    deeds
+    effects
 }
 
 /// Paths and topics are shown whole, so a credential in one would reach the pages.
-fn hide_secrets<'f>(verb: Verb, targets: &mut [Known<'f>], details: &mut [Known<'f>]) {
+fn hide_secrets<'f>(verb: Verb, targets: &mut [StringValue<'f>], details: &mut [StringValue<'f>]) {
     match verb {
         Verb::Serves | Verb::Calls | Verb::Prefixes => {
-            targets.iter_mut().for_each(Known::hide_secrets_in_path);
+            targets
+                .iter_mut()
+                .for_each(StringValue::hide_secrets_in_path);
         }
-        Verb::Forwards => details.iter_mut().for_each(Known::hide_secrets_in_path),
+        Verb::Forwards => details
+            .iter_mut()
+            .for_each(StringValue::hide_secrets_in_path),
         Verb::Publishes | Verb::Subscribes | Verb::Binds => {
             for name in targets.iter_mut().chain(details) {
                 name.text = without_keys_in_path(&name.text);
@@ -462,13 +483,13 @@ fn hide_secrets<'f>(verb: Verb, targets: &mut [Known<'f>], details: &mut [Known<
     }
 }
 
-/// An act in a wrapper happens once for each call of the wrapper, with that call's arguments.
-fn occasions<'f>(
-    own: WayToAct<'f>,
+/// An effect in a wrapper happens once for each call of the wrapper, with that call's arguments.
+fn call_paths<'f>(
+    own: CallPath<'f>,
     expressions: &[&'f Expr],
     evaluator: &Evaluator<'_, 'f>,
     wrappers: usize,
-) -> Vec<WayToAct<'f>> {
+) -> Vec<CallPath<'f>> {
     let parameter = expressions
         .iter()
         .find_map(|expr| open_parameter(expr))
@@ -479,8 +500,8 @@ fn occasions<'f>(
     let mut all = Vec::new();
     for call in calls.iter() {
         let arguments = &call.fact.arguments;
-        let caller = WayToAct {
-            from: Viewpoint::of(&call.place.file),
+        let caller = CallPath {
+            from: EvalContext::of(&call.place.file),
             place: call.place,
             anchor: call.fact.anchor.as_deref(),
         };
@@ -489,18 +510,18 @@ fn occasions<'f>(
             .map(|argument| &argument.value)
             .filter(|value| may_be_a_whole_target(value))
             .collect();
-        for outer in occasions(caller, &given, evaluator, wrappers - 1) {
+        for outer in call_paths(caller, &given, evaluator, wrappers - 1) {
             let mut from = own.from.within(CallFrame {
                 function: &call.fact.function,
                 arguments,
                 caller: outer.from.clone(),
             });
-            from.heir = call
+            from.subclass = call
                 .fact
                 .receiver
                 .as_ref()
                 .and_then(|receiver| evaluator.class_of(receiver, &outer.from));
-            all.push(WayToAct { from, ..outer });
+            all.push(CallPath { from, ..outer });
         }
         if all.len() >= MAX_CALLS {
             break;

@@ -1,9 +1,9 @@
 //! The value of a setting, from the first channel that has one.
 
 use super::evaluator::Evaluator;
-use super::value::{Known, Viewpoint, Worth};
+use super::value::{EvalContext, StringValue, Value};
 use crate::facts::{Channel, Expr, Holder, Setting, Unit};
-use crate::link::collect::Said;
+use crate::link::collect::Located;
 use crate::link::url;
 use crate::text::{self, Text};
 
@@ -13,8 +13,8 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         key: &str,
         default: Option<&'f Expr>,
-        from: &Viewpoint<'f>,
-    ) -> Vec<Worth<'f>> {
+        from: &EvalContext<'f>,
+    ) -> Vec<Value<'f>> {
         let mut settings = self.settings_with(key);
         // `a.b: ${A_B:x}` and `--cart=$(CART)` mean the variable, and not themselves.
         settings.retain(|setting| {
@@ -26,7 +26,7 @@ impl<'f> Evaluator<'_, 'f> {
         let mut values = Vec::new();
         for channel in settings.chunk_by(|one, other| one.channel == other.channel) {
             let found = self.of_settings(channel);
-            if channel[0].channel < Channel::Example && found.iter().any(Worth::says_something) {
+            if channel[0].channel < Channel::Example && found.iter().any(Value::says_something) {
                 return found;
             }
             values.extend(found);
@@ -36,10 +36,10 @@ impl<'f> Evaluator<'_, 'f> {
                 .into_iter()
                 .flat_map(|default| self.values(default, from)),
         );
-        if settings.is_empty() && !values.iter().any(Worth::says_something) {
-            return vec![Worth::Text(Known {
+        if settings.is_empty() && !values.iter().any(Value::says_something) {
+            return vec![Value::Text(StringValue {
                 unset_key: Some(key.into()),
-                ..Known::unknown()
+                ..StringValue::unknown()
             })];
         }
         values
@@ -49,15 +49,15 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         bundle: &Text,
         key: &str,
-        from: &Viewpoint<'f>,
-    ) -> Vec<Worth<'f>> {
+        from: &EvalContext<'f>,
+    ) -> Vec<Value<'f>> {
         let Some(realm) = self.realm_of(from.file) else {
             return Vec::new();
         };
         let meanings = self.environments.in_bundle(bundle, key, realm);
         let mut values = self.of_settings(&meanings.concat());
         for value in &mut values {
-            if let Worth::Text(known) = value {
+            if let Value::Text(known) = value {
                 known.is_one_of_several |= meanings.len() > 1;
             }
         }
@@ -76,20 +76,20 @@ impl<'f> Evaluator<'_, 'f> {
         !sections.is_empty() && sections.contains(&text::squashed(key)) && !self.has_setting(key)
     }
 
-    fn settings_with(&self, key: &str) -> Vec<Said<'f, Setting>> {
+    fn settings_with(&self, key: &str) -> Vec<Located<'f, Setting>> {
         self.keys_read.borrow_mut().insert(text::squashed(key));
         self.environments.reaching(self.component, key, self.system)
     }
 
-    fn of_settings(&self, settings: &[Said<'f, Setting>]) -> Vec<Worth<'f>> {
+    fn of_settings(&self, settings: &[Located<'f, Setting>]) -> Vec<Value<'f>> {
         let texts = settings.iter().flat_map(|&setting| {
             let texts = match (&setting.fact.holder, &setting.fact.value) {
                 // What a stack shares is a resource of that stack, whoever asks.
-                (Holder::Bundle { name, .. }, Expr::Resource(shared)) => vec![Known {
+                (Holder::Bundle { name, .. }, Expr::Resource(shared)) => vec![StringValue {
                     resource: self.system.named(&name.realm.name(shared)),
-                    ..Known::unknown()
+                    ..StringValue::unknown()
                 }],
-                (_, value) => self.texts(value, &self.viewpoint_of(setting)),
+                (_, value) => self.texts(value, &self.context_of(setting)),
             };
             texts.into_iter().map(move |mut known| {
                 if known.setting.is_none() {
@@ -99,16 +99,16 @@ impl<'f> Evaluator<'_, 'f> {
                 known
             })
         });
-        texts.map(Worth::Text).collect()
+        texts.map(Value::Text).collect()
     }
 
     /// A unit's setting is looked at from its declaration, even if it stands in an env file.
-    pub fn viewpoint_of(&self, setting: Said<'f, Setting>) -> Viewpoint<'f> {
+    pub fn context_of(&self, setting: Located<'f, Setting>) -> EvalContext<'f> {
         let declared_in = match &setting.holder {
             Holder::Unit(Unit::Named(name)) => self.unit_files.get(name).copied(),
             _ => None,
         };
-        Viewpoint::of(declared_in.unwrap_or(&setting.place.file))
+        EvalContext::of(declared_in.unwrap_or(&setting.place.file))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::facts::{Argument, Expr, Handle, Setting, UNKNOWN_PART, without_keys_in_path};
-use crate::link::collect::Said;
+use crate::link::collect::Located;
 use crate::link::system::ComponentId;
 use crate::link::url::{self, UrlStart};
 use crate::text::Text;
@@ -13,12 +13,12 @@ pub(super) const MAX_ALTERNATIVES: usize = 32;
 
 /// A text, as far as it is known, with where it came from.
 #[derive(Clone, Default)]
-pub struct Known<'f> {
+pub struct StringValue<'f> {
     pub text: String,
     /// The unit that a deployment put there, whose name stands in the text as an unknown part.
     pub resource: Option<ComponentId>,
     /// The setting that gave its first part.
-    pub setting: Option<Said<'f, Setting>>,
+    pub setting: Option<Located<'f, Setting>>,
     /// The key of a setting that has no value anywhere, if it rests on one.
     pub unset_key: Option<Text>,
     /// It comes from one of several exports or stored parameters that fit a name.
@@ -27,7 +27,7 @@ pub struct Known<'f> {
     pub opaque_values: Vec<Text>,
 }
 
-impl<'f> Known<'f> {
+impl<'f> StringValue<'f> {
     pub fn of(text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -83,19 +83,19 @@ impl<'f> Known<'f> {
 
 /// One thing that an expression may be.
 #[derive(Clone)]
-pub enum Worth<'f> {
-    Text(Known<'f>),
-    Handle(&'f Handle, Viewpoint<'f>),
+pub enum Value<'f> {
+    Text(StringValue<'f>),
+    Handle(&'f Handle, EvalContext<'f>),
     /// The settings whose keys start with this, or the one that has it as its key.
     Section(String),
     /// A class or an instance of it.
-    Object(&'f str, Viewpoint<'f>),
-    Record(&'f [(Text, Expr)], Viewpoint<'f>),
+    Object(&'f str, EvalContext<'f>),
+    Record(&'f [(Text, Expr)], EvalContext<'f>),
     /// A file of code.
     Module(&'f str),
 }
 
-impl Worth<'_> {
+impl Value<'_> {
     pub fn says_something(&self) -> bool {
         !matches!(self, Self::Text(known) if !known.says_something())
     }
@@ -103,27 +103,27 @@ impl Worth<'_> {
 
 /// The file in which an expression stands, and the calls through which it was reached.
 #[derive(Clone)]
-pub struct Viewpoint<'f> {
+pub struct EvalContext<'f> {
     pub file: &'f str,
     /// The innermost is the last.
     pub calls: Vec<Rc<CallFrame<'f>>>,
-    /// The class that `this` is an instance of, where that is an heir of the one in the file.
-    pub heir: Option<&'f str>,
+    /// The class that `this` is an instance of, where that is a subclass of the one in the file.
+    pub subclass: Option<&'f str>,
 }
 
 /// One call of a function.
 pub struct CallFrame<'f> {
     pub function: &'f str,
     pub arguments: &'f [Argument],
-    pub caller: Viewpoint<'f>,
+    pub caller: EvalContext<'f>,
 }
 
-impl<'f> Viewpoint<'f> {
+impl<'f> EvalContext<'f> {
     pub fn of(file: &'f str) -> Self {
         Self {
             file,
             calls: Vec::new(),
-            heir: None,
+            subclass: None,
         }
     }
 
@@ -140,7 +140,7 @@ impl<'f> Viewpoint<'f> {
         inner
     }
 
-    /// An object's own viewpoint, with the calls that lead to one of its members.
+    /// An object's own context, with the calls that lead to one of its members.
     pub fn called_from(&self, user: &Self) -> Self {
         let mut inner = self.clone();
         let is_new =

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::facts::{Behind, Declaration, Front, Platform, Realm};
-use crate::link::namesakes::Tie;
+use crate::link::namesakes::Affinity;
 use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
 
@@ -64,8 +64,8 @@ impl<'f> HostEntry<'f> {
         }
     }
 
-    pub fn ties(&self, system: &System<'_>) -> Vec<Tie<'f>> {
-        let mut ties = system.ties_of(self.realm);
+    pub fn affinities(&self, system: &System<'_>) -> Vec<Affinity<'f>> {
+        let mut affinities = system.affinities_of(self.realm);
         if let Meaning::Unit {
             declaration,
             network,
@@ -73,21 +73,21 @@ impl<'f> HostEntry<'f> {
         } = self.meaning
         {
             let networks = declaration.networks.iter().chain(network);
-            ties.extend(networks.map(|own| Tie::Network(own)));
+            affinities.extend(networks.map(|own| Affinity::Network(own)));
         }
-        ties
+        affinities
     }
 
-    /// The lower, the nearer. `None` if the asker cannot mean this.
+    /// The lower, the nearer. `None` if the user cannot mean this.
     pub fn rank(
         &self,
         spelling: &HostSpelling<'_>,
         host: &str,
-        asker: &Declaration,
+        resolver: &Declaration,
         system: &System<'_>,
     ) -> Option<impl Ord + Copy + use<>> {
-        let distance = self.distance(spelling, host, asker, system)?;
-        let kinship = Kinship::of(self.realm, &asker.unit.realm, system);
+        let distance = self.distance(spelling, host, resolver, system)?;
+        let kinship = Kinship::of(self.realm, &resolver.unit.realm, system);
         Some((distance, Reverse(kinship)))
     }
 
@@ -95,7 +95,7 @@ impl<'f> HostEntry<'f> {
         &self,
         spelling: &HostSpelling<'_>,
         host: &str,
-        asker: &Declaration,
+        resolver: &Declaration,
         system: &System<'_>,
     ) -> Option<Distance> {
         if let Some(pod) = spelling.pod {
@@ -107,7 +107,7 @@ impl<'f> HostEntry<'f> {
         }
         let placed = match spelling.namespace {
             Some(namespace) => self.distance_in(namespace, host)?,
-            None => self.distance_from(asker, system)?,
+            None => self.distance_from(resolver, system)?,
         };
         Some(match &self.meaning {
             Meaning::Front { front, behind }
@@ -133,8 +133,8 @@ impl<'f> HostEntry<'f> {
         }
     }
 
-    fn distance_from(&self, asker: &Declaration, system: &System<'_>) -> Option<Distance> {
-        let from = &asker.unit.realm;
+    fn distance_from(&self, resolver: &Declaration, system: &System<'_>) -> Option<Distance> {
+        let from = &resolver.unit.realm;
         match (&self.meaning, from.platform, self.realm.platform) {
             (_, Platform::Kubernetes, Platform::Kubernetes) => {
                 match (&from.namespace, &self.realm.namespace) {
@@ -152,12 +152,15 @@ impl<'f> HostEntry<'f> {
                 },
                 Platform::Compose,
                 _,
-            ) => asker.networks.contains(network).then_some(Distance::Exact),
+            ) => resolver
+                .networks
+                .contains(network)
+                .then_some(Distance::Exact),
             (Meaning::Unit { declaration, .. }, Platform::Compose, Platform::Compose) => {
                 let shares_a_network = declaration
                     .networks
                     .iter()
-                    .any(|network| asker.networks.contains(network));
+                    .any(|network| resolver.networks.contains(network));
                 Some(match (shares_a_network, from == self.realm) {
                     (true, _) => Distance::Exact,
                     (false, true) => Distance::Beside,
@@ -170,12 +173,15 @@ impl<'f> HostEntry<'f> {
 }
 
 impl<'a> HostSpelling<'a> {
-    /// What a meaning may have in common with an asker that spells a host so.
-    pub fn ties(&self, asker: &'a Declaration, system: &System<'_>) -> Vec<Tie<'a>> {
-        let mut ties = system.ties_of(&asker.unit.realm);
-        ties.extend([Tie::Namespace(self.namespace), Tie::Namespace(None)]);
-        ties.extend(asker.networks.iter().map(|own| Tie::Network(own)));
-        ties
+    /// What a meaning may have in common with an user that spells a host so.
+    pub fn affinities(&self, resolver: &'a Declaration, system: &System<'_>) -> Vec<Affinity<'a>> {
+        let mut affinities = system.affinities_of(&resolver.unit.realm);
+        affinities.extend([
+            Affinity::Namespace(self.namespace),
+            Affinity::Namespace(None),
+        ]);
+        affinities.extend(resolver.networks.iter().map(|own| Affinity::Network(own)));
+        affinities
     }
 }
 

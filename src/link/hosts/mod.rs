@@ -10,9 +10,9 @@ use foldhash::{HashMap, HashSet};
 use selectors::Labelled;
 
 use super::address::{Address, AddressForm};
-use super::collect::{Collected, Said};
-use super::homes::Duty;
-use super::namesakes::{self, NameGroup, Tie, sole};
+use super::collect::{Collected, Located};
+use super::namesakes::{self, Affinity, NameGroup, sole};
+use super::source_roots::RunMode;
 use super::system::{Component, ComponentId, Mention, Presence, System};
 use crate::facts::{Behind, Declaration, Platform, Realm};
 use crate::graph::DEFAULT_NAMESPACE;
@@ -71,7 +71,7 @@ impl<'f> HostDirectory<'f> {
             );
         }
         let labelled = Labelled::new(system);
-        for Said { fact: front, .. } in &facts.fronts {
+        for Located { fact: front, .. } in &facts.fronts {
             let meaning = Meaning::Front {
                 front,
                 behind: labelled.behind(front),
@@ -80,11 +80,13 @@ impl<'f> HostDirectory<'f> {
         }
         let mut directory = Self {
             entries: namesakes::grouped(entries, |all| {
-                NameGroup::new(all, by_turns(HostEntry::components), |own| own.ties(system))
+                NameGroup::new(all, by_turns(HostEntry::components), |own| {
+                    own.affinities(system)
+                })
             }),
             ports: namesakes::grouped(ports, |all| {
                 let rank = by_turns(|own: &Publisher<'f>| own.1);
-                NameGroup::new(all, rank, |(realm, _)| system.ties_of(realm))
+                NameGroup::new(all, rank, |(realm, _)| system.affinities_of(realm))
             }),
             stated_names: facts.stated_names.clone(),
             code_names: HashMap::default(),
@@ -112,7 +114,7 @@ impl<'f> HostDirectory<'f> {
                 .and_then(|port| self.published_beside(port, askers, system))
                 .into();
         }
-        let mut aliases = askers.iter().flat_map(|asker| &asker.host_aliases);
+        let mut aliases = askers.iter().flat_map(|resolver| &resolver.host_aliases);
         let aliased = aliases.find(|(alias, _)| alias.eq_ignore_ascii_case(&address.host));
         let host = aliased.map_or(address.host.clone(), |(_, host)| host.to_lowercase());
         let nearest = self.nearest(&host, askers, system);
@@ -140,15 +142,15 @@ impl<'f> HostDirectory<'f> {
     pub fn by_port(
         &self,
         port: Option<u16>,
-        asker: ComponentId,
+        resolver: ComponentId,
         askers: &[&Declaration],
         system: &System<'_>,
     ) -> Resolution {
-        let Some(port) = port.filter(|port| !system[asker].ports.contains(port)) else {
+        let Some(port) = port.filter(|port| !system[resolver].ports.contains(port)) else {
             return Resolution::Nothing;
         };
         let listeners = self.listeners.get(&port).into_iter().flatten();
-        let anywhere = || self.publishers(port, || Tie::of_folder("."));
+        let anywhere = || self.publishers(port, || Affinity::of_folder("."));
         let found = sole(listeners.copied())
             .or_else(|| self.published_beside(port, askers, system))
             .or_else(|| sole(anywhere().map(|(_, component)| component)));
@@ -156,7 +158,7 @@ impl<'f> HostDirectory<'f> {
     }
 
     fn add_code(&mut self, id: ComponentId, component: &Component<'f>) {
-        if !matches!(component.holdings.duty, Duty::Everything | Duty::Serving) {
+        if !matches!(component.roots.mode, RunMode::Everything | RunMode::Serving) {
             return;
         }
         for name in &component.code_names {
@@ -177,9 +179,9 @@ impl<'f> HostDirectory<'f> {
         askers: &[&Declaration],
         system: &System<'_>,
     ) -> Option<ComponentId> {
-        let near = askers.iter().flat_map(|asker| {
-            let own = &asker.unit.realm;
-            let publishers = self.publishers(port, || system.ties_of(own));
+        let near = askers.iter().flat_map(|resolver| {
+            let own = &resolver.unit.realm;
+            let publishers = self.publishers(port, || system.affinities_of(own));
             publishers.filter(|(realm, _)| system.are_variants(own, realm))
         });
         sole(near.map(|(_, component)| component))
@@ -188,9 +190,9 @@ impl<'f> HostDirectory<'f> {
     fn publishers<'t>(
         &self,
         port: u16,
-        ties: impl FnOnce() -> Vec<Tie<'t>>,
+        affinities: impl FnOnce() -> Vec<Affinity<'t>>,
     ) -> impl Iterator<Item = Publisher<'f>> {
-        let near = self.ports.get(&port).map(|all| all.near(ties));
+        let near = self.ports.get(&port).map(|all| all.near(affinities));
         near.into_iter().flatten().map(|(_, publisher)| *publisher)
     }
 
@@ -206,9 +208,9 @@ impl<'f> HostDirectory<'f> {
             let Some(entries) = self.entries.get(spelling.name) else {
                 continue;
             };
-            for asker in askers {
-                for (position, entry) in entries.near(|| spelling.ties(asker, system)) {
-                    let rank = entry.rank(spelling, host, asker, system);
+            for resolver in askers {
+                for (position, entry) in entries.near(|| spelling.affinities(resolver, system)) {
+                    let rank = entry.rank(spelling, host, resolver, system);
                     found.extend(rank.map(|rank| (rank, (reading, position), entry)));
                 }
             }
@@ -328,7 +330,7 @@ fn undeclared(host: &str, askers: &[&Declaration]) -> Mention {
             host,
             askers
                 .iter()
-                .find_map(|asker| asker.unit.realm.namespace.as_deref()),
+                .find_map(|resolver| resolver.unit.realm.namespace.as_deref()),
         ),
     }
 }

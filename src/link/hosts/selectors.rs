@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::facts::{Behind, Declaration, Front, Realm};
-use crate::link::namesakes::{self, NameGroup, Tie};
+use crate::link::namesakes::{self, Affinity, NameGroup};
 use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
 
@@ -55,10 +55,11 @@ impl<'f> Bearers<'f> {
         let units = all.iter().map(|(_, declaration)| &declaration.unit);
         let placed = units.map(|unit| (unit.realm.namespace.as_ref(), &unit.name));
         let named = all.iter().map(|&bearer| (&bearer.1.unit.name, bearer));
-        let ties = |(_, declaration): &Bearer<'f>| Tie::of_realm(&declaration.unit.realm, None);
+        let affinities =
+            |(_, declaration): &Bearer<'f>| Affinity::of_realm(&declaration.unit.realm, None);
         Self {
             count: all.len(),
-            by_name: namesakes::grouped(named, |own| NameGroup::new(own, |_| (), ties)),
+            by_name: namesakes::grouped(named, |own| NameGroup::new(own, |_| (), affinities)),
             names: namesakes::grouped(placed, super::distinct),
         }
     }
@@ -78,8 +79,17 @@ fn nearest(
     realm: &Realm,
     selector: &[(Text, Text)],
 ) -> Option<ComponentId> {
-    let ties = || [Tie::of_realm(realm, None), vec![Tie::Namespace(None)]].concat();
-    let near = bearers.near(ties).into_iter().map(|(_, bearer)| bearer);
+    let affinities = || {
+        [
+            Affinity::of_realm(realm, None),
+            vec![Affinity::Namespace(None)],
+        ]
+        .concat()
+    };
+    let near = bearers
+        .near(affinities)
+        .into_iter()
+        .map(|(_, bearer)| bearer);
     let selected = near.filter(|(_, own)| {
         realm.may_share_a_namespace_with(&own.unit.realm)
             && selector.iter().all(|label| own.labels.contains(label))

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::endpoints::Endpoints;
+use super::index::SystemIndex;
 use super::part::{PartId, Parts};
 use super::routes::{Routes, fixed_start};
-use super::survey::Survey;
 use crate::facts::UNKNOWN_PART;
 use crate::graph::EdgeKind;
-use crate::link::connect::{grounds_of_request, requests_of};
-use crate::link::connection::{Carried, Connection, Grounds, HttpRequest};
-use crate::link::evaluate::{Deed, best_by};
+use crate::link::connect::{evidence_of_request, requests_of};
+use crate::link::connection::{Connection, Evidence, HttpRequest, Traffic};
+use crate::link::evaluate::{ResolvedEffect, best_by};
 use crate::link::system::{ComponentId, Presence};
 use crate::link::url::{self, UrlStart};
 use crate::text::Text;
@@ -26,7 +26,7 @@ const USUAL_BASES: [&str; 4] = ["", "/api", "/api/v1", "/v1"];
 
 /// Follows requests.
 pub struct Dispatcher<'a, 'f> {
-    survey: &'a Survey<'a, 'f>,
+    index: &'a SystemIndex<'a, 'f>,
     endpoints: &'a Endpoints<'a>,
     routes: Routes<'a>,
     /// The gateways through which each component is reached.
@@ -37,14 +37,14 @@ pub struct Dispatcher<'a, 'f> {
 
 impl<'a, 'f> Dispatcher<'a, 'f> {
     pub fn new(
-        survey: &'a Survey<'a, 'f>,
+        index: &'a SystemIndex<'a, 'f>,
         endpoints: &'a Endpoints<'a>,
         connections: &'a [Connection],
     ) -> Self {
         let mut gateways: HashMap<ComponentId, Vec<ComponentId>> = HashMap::default();
         let mut by_first_segment: HashMap<Text, Vec<ComponentId>> = HashMap::default();
         for route in connections {
-            let Carried::Route { prefix, .. } = &route.grounds.traffic else {
+            let Traffic::Route { prefix, .. } = &route.evidence.traffic else {
                 continue;
             };
             add_once(gateways.entry(route.target).or_default(), route.source);
@@ -56,7 +56,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             }
         }
         Self {
-            survey,
+            index,
             endpoints,
             routes: Routes::new(connections),
             gateways,
@@ -69,58 +69,63 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         let Connection {
             source,
             target,
-            grounds,
+            evidence,
         } = connection;
-        let Carried::Request(request) = &grounds.traffic else {
+        let Traffic::Request(request) = &evidence.traffic else {
             return Some(connection.clone());
         };
-        let reached = self.deliver(*source, *target, request, grounds, parts);
+        let reached = self.deliver(*source, *target, request, evidence, parts);
         let is_spelled_out = url::segments(&request.path).next().is_some()
             && !request.path.starts_with(UNKNOWN_PART);
         // Another repository may declare it, and know its endpoints.
-        let is_elsewhere = self.survey.system[*target].presence == Presence::Mentioned;
+        let is_elsewhere = self.index.system[*target].presence == Presence::Mentioned;
         let may_miss = is_elsewhere || self.endpoints.has_any(*target);
         match reached {
             Some(service) if service == *target => None,
             None if is_spelled_out && may_miss => Some(connection.clone()),
             _ => {
-                let grounds = Grounds {
-                    traffic: Carried::Unknown,
-                    ..Grounds::clone(grounds)
+                let evidence = Evidence {
+                    traffic: Traffic::Unknown,
+                    ..Evidence::clone(evidence)
                 };
-                Some(Connection::new(*source, *target, grounds))
+                Some(Connection::new(*source, *target, evidence))
             }
         }
     }
 
     /// Places the calls whose URLs name no host that is known.
-    pub fn follow_hostless(&self, caller: ComponentId, deed: &Deed<'f>, parts: &mut Parts) {
-        for target in deed.targets.iter().filter(|own| own.resource.is_none()) {
+    pub fn follow_hostless(
+        &self,
+        caller: ComponentId,
+        effect: &ResolvedEffect<'f>,
+        parts: &mut Parts,
+    ) {
+        for target in effect.targets.iter().filter(|own| own.resource.is_none()) {
             let (start, path) = url::split(&target.text);
             let is_hostless = match start {
                 UrlStart::Server(server) => {
-                    server.contains("localhost") && !self.has_request(caller, deed)
+                    server.contains("localhost") && !self.has_request(caller, effect)
                 }
                 UrlStart::Unknown | UrlStart::Relative => true,
             };
             if !is_hostless {
                 continue;
             }
-            let grounds = Arc::new(grounds_of_request(deed));
-            for request in &requests_of(deed, path) {
-                if !self.by_origin(caller, request, &grounds, parts) {
-                    self.by_path(caller, request, &start, &grounds, parts);
+            let evidence = Arc::new(evidence_of_request(effect));
+            for request in &requests_of(effect, path) {
+                if !self.by_origin(caller, request, &evidence, parts) {
+                    self.by_path(caller, request, &start, &evidence, parts);
                 }
             }
         }
     }
 
-    fn has_request(&self, caller: ComponentId, deed: &Deed<'f>) -> bool {
-        let citation = deed.cite();
-        self.survey
+    fn has_request(&self, caller: ComponentId, effect: &ResolvedEffect<'f>) -> bool {
+        let citation = effect.cite();
+        self.index
             .connections_of(caller)
             .iter()
-            .any(|own| own.grounds.citation == citation)
+            .any(|own| own.evidence.citation == citation)
     }
 
     /// A page asks whoever served it: its own server, or a gateway before that.
@@ -128,12 +133,12 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         &self,
         caller: ComponentId,
         request: &HttpRequest,
-        grounds: &Arc<Grounds>,
+        evidence: &Arc<Evidence>,
         parts: &mut Parts,
     ) -> bool {
         let gateways = self.gateways.get(&caller).into_iter().flatten().copied();
         gateways.chain([caller]).any(|origin| {
-            self.deliver(caller, origin, request, grounds, parts)
+            self.deliver(caller, origin, request, evidence, parts)
                 .is_some()
         })
     }
@@ -143,7 +148,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         caller: ComponentId,
         request: &HttpRequest,
         start: &UrlStart<'_>,
-        grounds: &Arc<Grounds>,
+        evidence: &Arc<Evidence>,
         parts: &mut Parts,
     ) {
         if !is_telling(&request.path) {
@@ -153,9 +158,9 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         let bases = bases.filter(|base| base.is_empty() || *start == UrlStart::Unknown);
         let mut answers = bases.map(|base| self.likely_answers(caller, &request.below(base)));
         if let Some([(service, endpoint)]) = answers.find(|all| !all.is_empty()).as_deref() {
-            let grounds = Grounds::clone(grounds).doubted("matched by its path alone");
+            let evidence = Evidence::clone(evidence).doubted("matched by its path alone");
             if *service != caller {
-                parts.add_use(caller, EdgeKind::Calls, *endpoint, grounds);
+                parts.add_use(caller, EdgeKind::Calls, *endpoint, evidence);
             }
         }
     }
@@ -180,7 +185,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
                     .map(|answer| (gateway, answer)),
             );
         }
-        let nearest = best_by(ways, |(first, _)| self.survey.is_connected(caller, *first));
+        let nearest = best_by(ways, |(first, _)| self.index.is_connected(caller, *first));
         let mut answers: Vec<_> = nearest.into_iter().map(|(_, answer)| answer).collect();
         answers.sort_unstable();
         answers.dedup();
@@ -193,18 +198,18 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         caller: ComponentId,
         first: ComponentId,
         request: &HttpRequest,
-        grounds: &Arc<Grounds>,
+        evidence: &Arc<Evidence>,
         parts: &mut Parts,
     ) -> Option<ComponentId> {
         let (service, endpoint) = self.answer(first, request)?;
-        let mut grounds = grounds.clone();
+        let mut evidence = evidence.clone();
         // So looks a handler that passes on whatever it is sent.
         if request.method.is_none() && request.path.ends_with(&format!("/{UNKNOWN_PART}")) {
             let reason = "neither its method nor the end of its path is known";
-            grounds = Grounds::clone(&grounds).doubted(reason).into();
+            evidence = Evidence::clone(&evidence).doubted(reason).into();
         }
         if service != caller {
-            parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
+            parts.add_use(caller, EdgeKind::Calls, endpoint, evidence);
         }
         Some(service)
     }

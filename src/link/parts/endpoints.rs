@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
+use super::index::SystemIndex;
 use super::part::{Part, PartId, Parts};
 use super::served::Served;
-use super::survey::Survey;
 use crate::facts::UNKNOWN_PART;
 use crate::graph::{ANY_METHOD, Basis, EdgeKind};
 use crate::link::connection::HttpRequest;
@@ -59,22 +59,22 @@ pub struct Endpoints<'s> {
 
 impl<'s> Endpoints<'s> {
     /// `served` is by component.
-    pub fn new(survey: &Survey<'_, '_>, served: &[&'s [Served]], parts: &mut Parts) -> Self {
+    pub fn new(index: &SystemIndex<'_, '_>, served: &[&'s [Served]], parts: &mut Parts) -> Self {
         let in_code = OnceCell::new();
         let is_anywhere_in_code = |own: &Served| {
             own.is_in_code()
                 || in_code
-                    .get_or_init(|| shapes_in_code(survey, served))
+                    .get_or_init(|| shapes_in_code(index, served))
                     .contains(&own.shape())
         };
         let mut endpoints = Self::default();
-        for (service, conduct) in survey.services() {
+        for (service, analysis) in index.services() {
             let mut all: Vec<&Served> = served[service.0].iter().collect();
             // A contract may be another service's, or out of date, so code has the last word.
             let is_copy = all.iter().filter(|own| is_anywhere_in_code(own)).count() * 2 > all.len();
             // Unless the routes are generated from it, and the code has only their functions.
             let code_count = all.iter().filter(|own| own.is_in_code()).count();
-            let is_generated = conduct.implements_its_contract && code_count * 2 < all.len();
+            let is_generated = analysis.implements_its_contract && code_count * 2 < all.len();
             if code_count > 0 && !is_generated || is_copy {
                 all.retain(|own| own.basis != Basis::Contract);
             }
@@ -104,7 +104,7 @@ impl<'s> Endpoints<'s> {
                 path: path.clone(),
             });
             for served in spellings {
-                parts.add_use(service, EdgeKind::Owns, part, served.grounds.clone());
+                parts.add_use(service, EdgeKind::Owns, part, served.evidence.clone());
             }
             self.by_service.entry(service).or_default().push(Endpoint {
                 method,
@@ -196,10 +196,10 @@ fn taking<'e, 's>(
 }
 
 fn shapes_in_code<'s>(
-    survey: &Survey<'_, '_>,
+    index: &SystemIndex<'_, '_>,
     served: &[&'s [Served]],
 ) -> HashSet<(&'s Text, &'s [Text])> {
-    let all = survey.services().flat_map(|(id, _)| served[id.0]);
+    let all = index.services().flat_map(|(id, _)| served[id.0]);
     all.filter(|own| own.is_in_code())
         .map(Served::shape)
         .collect()

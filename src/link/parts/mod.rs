@@ -2,21 +2,21 @@
 
 mod calls;
 mod endpoints;
+mod index;
 mod part;
 mod routes;
 mod rpc;
 mod served;
-mod survey;
 mod tables;
 mod topics;
 mod transcoding;
 
 use calls::Dispatcher;
 use endpoints::Endpoints;
+pub use index::SystemIndex;
 pub use part::{Part, PartUse, Parts, TablePlace};
 pub use rpc::RpcContracts;
 pub use served::{Served, served_by};
-pub use survey::Survey;
 
 use super::connection::Connection;
 use crate::facts::Verb;
@@ -26,12 +26,12 @@ use crate::facts::Verb;
 pub fn find<'a>(
     contracts: &RpcContracts,
     served: &[&[Served]],
-    survey: &'a Survey<'a, '_>,
+    index: &'a SystemIndex<'a, '_>,
     connections: &'a [Connection],
 ) -> (Parts, Vec<Connection>) {
     let ((mut parts, mut remaining), (data, to_resources)) = rayon::join(
-        || find_endpoints(contracts, served, survey, connections),
-        || find_topics_and_tables(survey, connections),
+        || find_endpoints(contracts, served, index, connections),
+        || find_topics_and_tables(index, connections),
     );
     parts.append(data);
     remaining.extend(to_resources);
@@ -41,31 +41,31 @@ pub fn find<'a>(
 fn find_endpoints<'a>(
     contracts: &RpcContracts,
     served: &[&[Served]],
-    survey: &'a Survey<'a, '_>,
+    index: &'a SystemIndex<'a, '_>,
     connections: &'a [Connection],
 ) -> (Parts, Vec<Connection>) {
     let mut parts = Parts::default();
-    let endpoints = Endpoints::new(survey, served, &mut parts);
-    let dispatcher = Dispatcher::new(survey, &endpoints, connections);
+    let endpoints = Endpoints::new(index, served, &mut parts);
+    let dispatcher = Dispatcher::new(index, &endpoints, connections);
     let mut remaining: Vec<Connection> = connections
         .iter()
         .filter_map(|own| dispatcher.follow(own, &mut parts))
         .collect();
-    for (caller, conduct) in survey.conducts() {
-        for deed in conduct.deeds_with(Verb::Calls) {
-            dispatcher.follow_hostless(caller, deed, &mut parts);
+    for (caller, analysis) in index.analyses() {
+        for effect in analysis.effects_with(Verb::Calls) {
+            dispatcher.follow_hostless(caller, effect, &mut parts);
         }
     }
-    remaining.extend(rpc::join(contracts, survey, &mut parts));
+    remaining.extend(rpc::join(contracts, index, &mut parts));
     (parts, remaining)
 }
 
 fn find_topics_and_tables<'a>(
-    survey: &'a Survey<'a, '_>,
+    index: &'a SystemIndex<'a, '_>,
     connections: &'a [Connection],
 ) -> (Parts, Vec<Connection>) {
     let mut parts = Parts::default();
-    let mut to_resources = topics::join(survey, &mut parts);
-    to_resources.extend(tables::join(survey, connections, &mut parts));
+    let mut to_resources = topics::join(index, &mut parts);
+    to_resources.extend(tables::join(index, connections, &mut parts));
     (parts, to_resources)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::graph::EdgeKind;
-use crate::link::connection::Grounds;
+use crate::link::connection::Evidence;
 use crate::link::system::ComponentId;
 use crate::text::Text;
 
@@ -47,7 +47,7 @@ pub struct PartUse {
     pub user: ComponentId,
     pub part: PartId,
     pub kind: EdgeKind,
-    pub grounds: Arc<Grounds>,
+    pub evidence: Arc<Evidence>,
 }
 
 /// All parts, and all uses of them.
@@ -71,13 +71,13 @@ impl Parts {
         user: ComponentId,
         kind: EdgeKind,
         part: PartId,
-        grounds: impl Into<Arc<Grounds>>,
+        evidence: impl Into<Arc<Evidence>>,
     ) {
         self.uses.push(PartUse {
             user,
             part,
             kind,
-            grounds: grounds.into(),
+            evidence: evidence.into(),
         });
     }
 

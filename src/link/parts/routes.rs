@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::facts::UNKNOWN_PART;
-use crate::link::connection::{Carried, Connection, HttpRequest};
+use crate::link::connection::{Connection, HttpRequest, Traffic};
 use crate::link::system::ComponentId;
 use crate::link::url;
 use crate::text::{self, Text};
@@ -37,7 +37,7 @@ impl<'a> Routes<'a> {
     pub fn new(connections: &'a [Connection]) -> Self {
         let mut routes = Self::default();
         for route in connections {
-            let Carried::Route { prefix, rewrite } = &route.grounds.traffic else {
+            let Traffic::Route { prefix, rewrite } = &route.evidence.traffic else {
                 continue;
             };
             let way = Way {

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::index::{SystemIndex, evidence_of};
 use super::part::{Part, PartId, Parts};
-use super::survey::{Survey, grounds_of};
 use super::transcoding::RpcRoutes;
 use crate::facts::Verb;
 use crate::graph::{EdgeKind, RPC_METHOD};
 use crate::link::collect::Collected;
-use crate::link::connection::{Connection, Grounds};
-use crate::link::evaluate::{Deed, Known, best_by};
+use crate::link::connection::{Connection, Evidence};
+use crate::link::evaluate::{ResolvedEffect, StringValue, best_by};
 use crate::link::system::ComponentId;
 use crate::text::{self, Text};
 
@@ -24,7 +24,7 @@ struct RpcServer {
     /// As the server's code spells it.
     service: Text,
     /// Where that code registers it.
-    grounds: Grounds,
+    evidence: Evidence,
     endpoints: HashMap<Text, PartId>,
 }
 
@@ -49,27 +49,27 @@ impl RpcContracts {
 /// Gives the connections for clients whose methods are not known.
 pub fn join(
     contracts: &RpcContracts,
-    survey: &Survey<'_, '_>,
+    index: &SystemIndex<'_, '_>,
     parts: &mut Parts,
 ) -> Vec<Connection> {
     let mut servers = RpcServers::default();
-    for (component, conduct) in survey.conducts() {
-        for deed in conduct.deeds_with(Verb::ServesRpc) {
-            for service in deed.targets.iter().filter_map(Known::whole) {
+    for (component, analysis) in index.analyses() {
+        for effect in analysis.effects_with(Verb::ServesRpc) {
+            for service in effect.targets.iter().filter_map(StringValue::whole) {
                 let all = servers.entry(key(service)).or_default();
                 if all.last().is_none_or(|last| last.component != component) {
                     all.push(RpcServer {
                         component,
                         service: service.into(),
-                        grounds: grounds_of(deed, &EdgeKind::Owns),
+                        evidence: evidence_of(effect, &EdgeKind::Owns),
                         endpoints: HashMap::default(),
                     });
                 }
                 if let Some(server) = all.last_mut() {
                     add_methods(
                         server,
-                        &methods_of(deed, service, &contracts.methods),
-                        deed,
+                        &methods_of(effect, service, &contracts.methods),
+                        effect,
                         parts,
                     );
                 }
@@ -78,47 +78,51 @@ pub fn join(
     }
     let by_method = by_component_and_method(&servers);
     let mut connections = Vec::new();
-    for (caller, conduct) in survey.conducts() {
-        for deed in conduct.deeds_with(Verb::CallsRpc) {
-            if let Some(server) = server_for(caller, deed, &servers, survey) {
-                connections.extend(call(caller, server, deed, parts));
-            } else if deed.targets.iter().all(|service| service.whole().is_none()) {
-                call_by_method(caller, deed, &by_method, survey, parts);
+    for (caller, analysis) in index.analyses() {
+        for effect in analysis.effects_with(Verb::CallsRpc) {
+            if let Some(server) = server_for(caller, effect, &servers, index) {
+                connections.extend(call(caller, server, effect, parts));
+            } else if effect
+                .targets
+                .iter()
+                .all(|service| service.whole().is_none())
+            {
+                call_by_method(caller, effect, &by_method, index, parts);
             }
         }
-        for deed in conduct.deeds_with(Verb::ExposesRpc) {
-            let Some(server) = server_for(caller, deed, &servers, survey) else {
+        for effect in analysis.effects_with(Verb::ExposesRpc) {
+            let Some(server) = server_for(caller, effect, &servers, index) else {
                 continue;
             };
-            let exposed = contracts.routes.exposed_by(deed).into_iter();
+            let exposed = contracts.routes.exposed_by(effect).into_iter();
             for &endpoint in exposed.filter_map(|route| server.endpoints.get(&route.rpc_method)) {
-                let grounds = grounds_of(deed, &EdgeKind::Calls);
-                parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
+                let evidence = evidence_of(effect, &EdgeKind::Calls);
+                parts.add_use(caller, EdgeKind::Calls, endpoint, evidence);
             }
         }
     }
     connections
 }
 
-/// The only other server of a deed's service, or the only one that the caller has an address of.
+/// The only other server of an effect's service, or the only one that the caller has an address of.
 fn server_for<'s>(
     caller: ComponentId,
-    deed: &Deed<'_>,
+    effect: &ResolvedEffect<'_>,
     servers: &'s RpcServers,
-    survey: &Survey<'_, '_>,
+    index: &SystemIndex<'_, '_>,
 ) -> Option<&'s RpcServer> {
-    let services = deed.targets.iter().filter_map(Known::whole);
+    let services = effect.targets.iter().filter_map(StringValue::whole);
     let all: Vec<&RpcServer> = services
         .filter_map(|own| servers.get(&key(own)))
         .flatten()
         .collect();
-    let is_in_process =
-        deed.act.verb == Verb::ExposesRpc && all.iter().any(|server| server.component == caller);
+    let is_in_process = effect.stated.verb == Verb::ExposesRpc
+        && all.iter().any(|server| server.component == caller);
     let others = all
         .into_iter()
         .filter(|server| server.component != caller && !is_in_process);
     match best_by(others.collect(), |server| {
-        survey.is_connected(caller, server.component)
+        index.is_connected(caller, server.component)
     })[..]
     {
         [only] => Some(only),
@@ -145,20 +149,21 @@ fn by_component_and_method(servers: &RpcServers) -> EndpointsByMethod<'_> {
 /// which the caller has an address.
 fn call_by_method(
     caller: ComponentId,
-    deed: &Deed<'_>,
+    effect: &ResolvedEffect<'_>,
     by_method: &EndpointsByMethod<'_>,
-    survey: &Survey<'_, '_>,
+    index: &SystemIndex<'_, '_>,
     parts: &mut Parts,
 ) {
-    for method in deed.whole_details().map(text::squashed) {
-        let known = survey.connections_of(caller).iter();
+    for method in effect.whole_details().map(text::squashed) {
+        let known = index.connections_of(caller).iter();
         let found = known.filter_map(|own| by_method.get(&(own.target, method.as_str())));
         let mut endpoints = found.flatten().copied();
         if let Some(first) = endpoints.next()
             && endpoints.all(|other| other == first)
         {
-            let grounds = grounds_of(deed, &EdgeKind::Calls).doubted("matched by its method alone");
-            parts.add_use(caller, EdgeKind::Calls, first, grounds);
+            let evidence =
+                evidence_of(effect, &EdgeKind::Calls).doubted("matched by its method alone");
+            parts.add_use(caller, EdgeKind::Calls, first, evidence);
         }
     }
 }
@@ -170,11 +175,15 @@ fn key(service: &str) -> Text {
 
 fn methods_by_service(facts: &Collected<'_>) -> HashMap<Text, Methods> {
     let mut contracts: HashMap<Text, Methods> = HashMap::default();
-    for act in facts.acts.iter().filter(|act| act.verb == Verb::DefinesRpc) {
-        if let Some((service, method)) = act
+    for stated in facts
+        .stated_effects
+        .iter()
+        .filter(|stated| stated.verb == Verb::DefinesRpc)
+    {
+        if let Some((service, method)) = stated
             .target
             .as_text()
-            .zip(act.detail.as_ref().and_then(|own| own.as_text()))
+            .zip(stated.detail.as_ref().and_then(|own| own.as_text()))
         {
             contracts
                 .entry(key(service))
@@ -185,9 +194,13 @@ fn methods_by_service(facts: &Collected<'_>) -> HashMap<Text, Methods> {
     contracts
 }
 
-/// Those that the deed names, or else all that the contract has.
-fn methods_of(deed: &Deed<'_>, service: &str, contracts: &HashMap<Text, Methods>) -> Methods {
-    let named: Methods = deed
+/// Those that the effect names, or else all that the contract has.
+fn methods_of(
+    effect: &ResolvedEffect<'_>,
+    service: &str,
+    contracts: &HashMap<Text, Methods>,
+) -> Methods {
+    let named: Methods = effect
         .whole_details()
         .map(|method| (text::squashed(method), format!("{service}/{method}").into()))
         .collect();
@@ -199,7 +212,12 @@ fn methods_of(deed: &Deed<'_>, service: &str, contracts: &HashMap<Text, Methods>
     methods
 }
 
-fn add_methods(server: &mut RpcServer, methods: &Methods, deed: &Deed<'_>, parts: &mut Parts) {
+fn add_methods(
+    server: &mut RpcServer,
+    methods: &Methods,
+    effect: &ResolvedEffect<'_>,
+    parts: &mut Parts,
+) {
     for (method, path) in methods {
         let part = parts.add(Part::Endpoint {
             service: server.component,
@@ -210,7 +228,7 @@ fn add_methods(server: &mut RpcServer, methods: &Methods, deed: &Deed<'_>, parts
             server.component,
             EdgeKind::Owns,
             part,
-            grounds_of(deed, &EdgeKind::Owns),
+            evidence_of(effect, &EdgeKind::Owns),
         );
         server.endpoints.insert(method.clone(), part);
     }
@@ -219,13 +237,13 @@ fn add_methods(server: &mut RpcServer, methods: &Methods, deed: &Deed<'_>, parts
 fn call(
     caller: ComponentId,
     server: &RpcServer,
-    deed: &Deed<'_>,
+    effect: &ResolvedEffect<'_>,
     parts: &mut Parts,
 ) -> Option<Connection> {
-    let grounds = grounds_of(deed, &EdgeKind::Calls);
+    let evidence = evidence_of(effect, &EdgeKind::Calls);
     // Without a contract, only the calls show a server's methods. A generated stub's own start with
     // a capital.
-    let mut methods = deed
+    let mut methods = effect
         .whole_details()
         .filter(|own| own.starts_with(char::is_uppercase));
     if let Some(method) = methods.next().filter(|_| server.endpoints.is_empty()) {
@@ -238,20 +256,20 @@ fn call(
             server.component,
             EdgeKind::Owns,
             endpoint,
-            server.grounds.clone(),
+            server.evidence.clone(),
         );
-        parts.add_use(caller, EdgeKind::Calls, endpoint, grounds);
+        parts.add_use(caller, EdgeKind::Calls, endpoint, evidence);
         return None;
     }
-    if deed.whole_details().next().is_none() || server.endpoints.is_empty() {
-        return Some(Connection::new(caller, server.component, grounds));
+    if effect.whole_details().next().is_none() || server.endpoints.is_empty() {
+        return Some(Connection::new(caller, server.component, evidence));
     }
-    for method in deed.whole_details().map(text::squashed) {
+    for method in effect.whole_details().map(text::squashed) {
         let without_suffix = method
             .strip_suffix("async")
             .and_then(|short| server.endpoints.get(short));
         if let Some(endpoint) = server.endpoints.get(&method).or(without_suffix) {
-            parts.add_use(caller, EdgeKind::Calls, *endpoint, grounds.clone());
+            parts.add_use(caller, EdgeKind::Calls, *endpoint, evidence.clone());
         }
     }
     None

@@ -1,28 +1,28 @@
-//! The routes that one component's deeds say it answers at.
+//! The routes that one component's effects say it answers at.
 
 use std::sync::Arc;
 
-use super::survey::grounds_of;
+use super::index::evidence_of;
 use super::transcoding::RpcRoutes;
 use crate::facts::{UNKNOWN_PART, Verb};
 use crate::graph::{ANY_METHOD, Basis, EdgeKind};
-use crate::link::connection::Grounds;
-use crate::link::evaluate::{Conduct, Deed};
+use crate::link::connection::Evidence;
+use crate::link::evaluate::{Analysis, ResolvedEffect};
 use crate::link::url;
 use crate::text::Text;
 
-/// One deed's word on one endpoint.
+/// One effect's word on one endpoint.
 pub struct Served {
     pub method: Text,
     pub path: Text,
     /// Those of its path, in lower case, and with `{}` for each parameter.
     pub segments: Vec<Text>,
     pub basis: Basis,
-    pub grounds: Arc<Grounds>,
+    pub evidence: Arc<Evidence>,
 }
 
 impl Served {
-    fn new(method: Text, path: Text, deed: &Deed<'_>) -> Self {
+    fn new(method: Text, path: Text, effect: &ResolvedEffect<'_>) -> Self {
         let segments = url::segments(&path).map(|segment| {
             if segment.starts_with('{') {
                 "{}".into()
@@ -32,8 +32,8 @@ impl Served {
         });
         Self {
             segments: segments.collect(),
-            basis: deed.act.basis,
-            grounds: grounds_of(deed, &EdgeKind::Owns).into(),
+            basis: effect.stated.basis,
+            evidence: evidence_of(effect, &EdgeKind::Owns).into(),
             method,
             path,
         }
@@ -49,30 +49,30 @@ impl Served {
     }
 }
 
-pub fn served_by(conduct: &Conduct<'_>, routes: &RpcRoutes) -> Vec<Served> {
-    let mut prefixes = conduct
-        .deeds_with(Verb::Prefixes)
-        .flat_map(|deed| &deed.targets);
+pub fn served_by(analysis: &Analysis<'_>, routes: &RpcRoutes) -> Vec<Served> {
+    let mut prefixes = analysis
+        .effects_with(Verb::Prefixes)
+        .flat_map(|effect| &effect.targets);
     let prefix = prefixes
         .find_map(|prefix| prefix.whole())
         .unwrap_or_default();
     let mut all = Vec::new();
-    for deed in conduct.deeds_with(Verb::ExposesRpc) {
-        for route in routes.exposed_by(deed) {
+    for effect in analysis.effects_with(Verb::ExposesRpc) {
+        for route in routes.exposed_by(effect) {
             all.push(Served::new(
                 route.http_method.clone(),
                 route.path.clone(),
-                deed,
+                effect,
             ));
         }
     }
-    for deed in conduct.deeds_with(Verb::Serves) {
-        let is_in_code = deed.act.basis == Basis::Code;
+    for effect in analysis.effects_with(Verb::Serves) {
+        let is_in_code = effect.stated.basis == Basis::Code;
         let prefix = if is_in_code { prefix } else { "" };
-        for target in &deed.targets {
+        for target in &effect.targets {
             // A path with an unknown part would be a false one.
             if !target.text.contains(UNKNOWN_PART) && !target.text.contains("://") {
-                all.extend(served_at(&target.text, prefix, deed));
+                all.extend(served_at(&target.text, prefix, effect));
             }
         }
     }
@@ -80,17 +80,17 @@ pub fn served_by(conduct: &Conduct<'_>, routes: &RpcRoutes) -> Vec<Served> {
 }
 
 /// One for each method. The target may have one itself, as in `GET /items`.
-fn served_at(target: &str, prefix: &str, deed: &Deed<'_>) -> Vec<Served> {
+fn served_at(target: &str, prefix: &str, effect: &ResolvedEffect<'_>) -> Vec<Served> {
     let (start, end) = target.split_once(" /").unwrap_or(("", target));
     let (outer, own_method) = start.rsplit_once('/').unwrap_or(("", start));
     let path = url::route(&format!("{prefix}/{outer}/{end}"));
-    let words = deed.whole_details().chain([own_method]);
+    let words = effect.whole_details().chain([own_method]);
     let mut methods: Vec<Text> = words.filter_map(url::method).collect();
     if methods.is_empty() {
         methods.push(ANY_METHOD.into());
     }
     let methods = methods.into_iter();
     methods
-        .map(|method| Served::new(method, path.clone(), deed))
+        .map(|method| Served::new(method, path.clone(), effect))
         .collect()
 }

@@ -2,12 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::index::{SystemIndex, evidence_of};
 use super::part::{Part, PartId, Parts, TablePlace};
-use super::survey::{Survey, grounds_of};
 use crate::facts::{Product, Verb};
 use crate::graph::{EdgeKind, NodeKind};
 use crate::link::connection::Connection;
-use crate::link::evaluate::Deed;
+use crate::link::evaluate::ResolvedEffect;
 use crate::link::system::ComponentId;
 use crate::text::{self, Text};
 
@@ -16,7 +16,7 @@ const WITHOUT_TABLES: &str = "redis valkey memcached etcd elasticsearch opensear
 
 /// Names tables. Two spellings that differ only in case are one table.
 struct TableNames<'a, 'f> {
-    survey: &'a Survey<'a, 'f>,
+    index: &'a SystemIndex<'a, 'f>,
     /// The logical databases that the users of each server name.
     databases: HashMap<ComponentId, HashSet<&'a Text>>,
     /// The schema of each user that has just one for its tables.
@@ -26,18 +26,18 @@ struct TableNames<'a, 'f> {
 
 /// Gives the connections to tables and buckets that are cloud resources.
 pub fn join<'a, 'f>(
-    survey: &'a Survey<'a, 'f>,
+    index: &'a SystemIndex<'a, 'f>,
     connections: &'a [Connection],
     parts: &mut Parts,
 ) -> Vec<Connection> {
     let mut tables = TableNames {
-        survey,
+        index,
         databases: HashMap::default(),
-        schemas: default_schemas(survey),
+        schemas: default_schemas(index),
         known: HashMap::default(),
     };
     for connection in connections {
-        if let Some(database) = &connection.grounds.database {
+        if let Some(database) = &connection.evidence.database {
             tables
                 .databases
                 .entry(connection.target)
@@ -52,19 +52,19 @@ pub fn join<'a, 'f>(
         (Verb::Writes, Verb::Cascades, EdgeKind::Writes),
     ] {
         let mut used = HashSet::default();
-        for (user, deed) in survey.deeds_of_services(verb) {
+        for (user, effect) in index.effects_of_services(verb) {
             to_resources.extend(
-                survey
-                    .only_permitted(user, deed, &kind)
-                    .map(|target| Connection::new(user, target, grounds_of(deed, &kind))),
+                index
+                    .only_permitted(user, effect, &kind)
+                    .map(|target| Connection::new(user, target, evidence_of(effect, &kind))),
             );
-            for target in &deed.targets {
-                let grounds = grounds_of(deed, &kind);
-                if let Some(target) = survey.resource(target) {
-                    to_resources.push(Connection::new(user, target, grounds));
-                } else if let Some(name) = target.whole().filter(|name| is_a_table(name, deed)) {
-                    let table = tables.add(user, deed, name, parts);
-                    parts.add_use(user, kind.clone(), table, grounds);
+            for target in &effect.targets {
+                let evidence = evidence_of(effect, &kind);
+                if let Some(target) = index.resource(target) {
+                    to_resources.push(Connection::new(user, target, evidence));
+                } else if let Some(name) = target.whole().filter(|name| is_a_table(name, effect)) {
+                    let table = tables.add(user, effect, name, parts);
+                    parts.add_use(user, kind.clone(), table, evidence);
                     used.insert((user, tables.key(user, name)));
                 }
             }
@@ -72,18 +72,18 @@ pub fn join<'a, 'f>(
         tables.add_related(relation, &kind, &used, parts);
     }
     // A table that nobody uses may long have been dropped by a later migration.
-    for (user, deed) in survey.deeds_of_services(Verb::Defines) {
-        let names = deed.targets.iter().filter_map(|target| target.whole());
+    for (user, effect) in index.effects_of_services(Verb::Defines) {
+        let names = effect.targets.iter().filter_map(|target| target.whole());
         for table in names.filter_map(|name| {
             tables
                 .known
-                .get(&(tables.place(user, deed), tables.key(user, name)))
+                .get(&(tables.place(user, effect), tables.key(user, name)))
         }) {
             parts.add_use(
                 user,
                 EdgeKind::Owns,
                 *table,
-                grounds_of(deed, &EdgeKind::Owns),
+                evidence_of(effect, &EdgeKind::Owns),
             );
         }
     }
@@ -91,8 +91,8 @@ pub fn join<'a, 'f>(
 }
 
 /// A bucket that is no resource here is no table either.
-fn is_a_table(name: &str, deed: &Deed<'_>) -> bool {
-    let product = deed.act.product.as_deref().and_then(Product::named);
+fn is_a_table(name: &str, effect: &ResolvedEffect<'_>) -> bool {
+    let product = effect.stated.product.as_deref().and_then(Product::named);
     let is_plain = name.len() <= 128
         && name
             .chars()
@@ -101,12 +101,12 @@ fn is_a_table(name: &str, deed: &Deed<'_>) -> bool {
     is_plain && product.is_none_or(|product| product.kind == NodeKind::Database)
 }
 
-fn default_schemas<'a>(survey: &Survey<'a, '_>) -> HashMap<ComponentId, &'a str> {
+fn default_schemas<'a>(index: &SystemIndex<'a, '_>) -> HashMap<ComponentId, &'a str> {
     let mut schemas = HashMap::default();
-    for (user, conduct) in survey.conducts() {
-        let targets = conduct
-            .deeds_with(Verb::Qualifies)
-            .flat_map(|deed| &deed.targets);
+    for (user, analysis) in index.analyses() {
+        let targets = analysis
+            .effects_with(Verb::Qualifies)
+            .flat_map(|effect| &effect.targets);
         let names: HashSet<&str> = targets.filter_map(|target| target.whole()).collect();
         if names.len() == 1 {
             schemas.extend(names.into_iter().map(|name| (user, name)));
@@ -123,8 +123,14 @@ fn has_tables(product: &Product) -> bool {
 }
 
 impl<'f> TableNames<'_, 'f> {
-    fn add(&mut self, user: ComponentId, deed: &Deed<'f>, name: &str, parts: &mut Parts) -> PartId {
-        let place = self.place(user, deed);
+    fn add(
+        &mut self,
+        user: ComponentId,
+        effect: &ResolvedEffect<'f>,
+        name: &str,
+        parts: &mut Parts,
+    ) -> PartId {
+        let place = self.place(user, effect);
         let key = self.key(user, name);
         *self.known.entry((place.clone(), key)).or_insert_with(|| {
             parts.add(Part::Table {
@@ -143,16 +149,16 @@ impl<'f> TableNames<'_, 'f> {
         used: &HashSet<(ComponentId, Text)>,
         parts: &mut Parts,
     ) {
-        for (user, deed) in self.survey.deeds_of_services(relation) {
-            let mut parents = deed.whole_details();
+        for (user, effect) in self.index.effects_of_services(relation) {
+            let mut parents = effect.whole_details();
             if !parents.any(|parent| used.contains(&(user, self.key(user, parent)))) {
                 continue;
             }
-            for name in deed.targets.iter().filter_map(|target| target.whole()) {
-                if is_a_table(name, deed) && !used.contains(&(user, self.key(user, name))) {
-                    let table = self.add(user, deed, name, parts);
-                    let grounds = grounds_of(deed, kind).doubted("only a relation leads to it");
-                    parts.add_use(user, kind.clone(), table, grounds);
+            for name in effect.targets.iter().filter_map(|target| target.whole()) {
+                if is_a_table(name, effect) && !used.contains(&(user, self.key(user, name))) {
+                    let table = self.add(user, effect, name, parts);
+                    let evidence = evidence_of(effect, kind).doubted("only a relation leads to it");
+                    parts.add_use(user, kind.clone(), table, evidence);
                 }
             }
         }
@@ -167,17 +173,17 @@ impl<'f> TableNames<'_, 'f> {
         }
     }
 
-    fn place(&self, user: ComponentId, deed: &Deed<'f>) -> TablePlace {
-        let Some(server) = self.survey.store_for(user, deed, has_tables) else {
+    fn place(&self, user: ComponentId, effect: &ResolvedEffect<'f>) -> TablePlace {
+        let Some(server) = self.index.store_for(user, effect, has_tables) else {
             return TablePlace::With(self.first_with_the_code_of(user));
         };
         let to_server = self
-            .survey
+            .index
             .connections_of(user)
             .iter()
             .filter(|own| own.target == server);
         let own: HashSet<&Text> = to_server
-            .filter_map(|own| own.grounds.database.as_ref())
+            .filter_map(|own| own.evidence.database.as_ref())
             .collect();
         let has_several = self.databases.get(&server).is_some_and(|all| all.len() > 1);
         let database = own
@@ -190,13 +196,13 @@ impl<'f> TableNames<'_, 'f> {
 
     /// Those that run one code base have one schema.
     fn first_with_the_code_of(&self, user: ComponentId) -> ComponentId {
-        let system = self.survey.system;
-        let home = system[user]
-            .holdings
+        let system = self.index.system;
+        let root = system[user]
+            .roots
             .folders
             .first()
-            .and_then(|folder| system.homes.by_folder.get(folder));
-        home.and_then(|home| home.residents.first().copied())
+            .and_then(|folder| system.source_roots.by_folder.get(folder));
+        root.and_then(|root| root.owners.first().copied())
             .unwrap_or(user)
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::index::{SystemIndex, evidence_of};
 use super::part::{Part, PartId, Parts};
-use super::survey::{Survey, grounds_of};
 use crate::facts::{Product, Verb};
 use crate::graph::{EdgeKind, NodeKind};
 use crate::link::connection::Connection;
-use crate::link::evaluate::{Conduct, Deed, Known};
+use crate::link::evaluate::{Analysis, ResolvedEffect, StringValue};
 use crate::link::system::ComponentId;
 use crate::text::Text;
 
@@ -54,36 +54,36 @@ struct Publications<'a> {
 }
 
 /// Gives the connections to queues that are cloud resources.
-pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
+pub fn join<'a>(index: &SystemIndex<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
     let mut connections = Vec::new();
     let mut published = Publications::default();
     let mut bindings = QueueBindings::default();
-    for (user, conduct) in survey.conducts() {
-        for deed in conduct.deeds_with(Verb::Publishes) {
-            match to_resources(survey, user, deed, &EdgeKind::Publishes) {
-                found if found.is_empty() => published.add(survey, user, deed, parts),
+    for (user, analysis) in index.analyses() {
+        for effect in analysis.effects_with(Verb::Publishes) {
+            match to_resources(index, user, effect, &EdgeKind::Publishes) {
+                found if found.is_empty() => published.add(index, user, effect, parts),
                 found => connections.extend(found),
             }
         }
-        for deed in conduct.deeds_with(Verb::Binds) {
-            let broker = broker_of_binding(survey, user, deed);
-            for queue in names(deed) {
+        for effect in analysis.effects_with(Verb::Binds) {
+            let broker = broker_of_binding(index, user, effect);
+            for queue in names(effect) {
                 let keys = bindings.entry(queue).or_default();
-                deed.whole_details().for_each(|key| keys.add(broker, key));
+                effect.whole_details().for_each(|key| keys.add(broker, key));
             }
         }
     }
-    for (user, conduct) in survey.conducts() {
-        for deed in subscriptions(conduct) {
-            let resources = to_resources(survey, user, deed, &EdgeKind::Subscribes);
+    for (user, analysis) in index.analyses() {
+        for effect in subscriptions(analysis) {
+            let resources = to_resources(index, user, effect, &EdgeKind::Subscribes);
             if resources.is_empty() {
-                let broker = survey.store_for(user, deed, is_broker);
-                for topic in published.received_by(deed, &bindings, broker, parts) {
+                let broker = index.store_for(user, effect, is_broker);
+                for topic in published.received_by(effect, &bindings, broker, parts) {
                     parts.add_use(
                         user,
                         EdgeKind::Subscribes,
                         topic,
-                        grounds_of(deed, &EdgeKind::Subscribes),
+                        evidence_of(effect, &EdgeKind::Subscribes),
                     );
                 }
             }
@@ -94,26 +94,28 @@ pub fn join<'a>(survey: &Survey<'a, '_>, parts: &mut Parts) -> Vec<Connection> {
 }
 
 /// A queue that the broker names is its binder's own, so binding it is a subscription.
-fn subscriptions<'a, 'f>(conduct: &'a Conduct<'f>) -> impl Iterator<Item = &'a Deed<'f>> {
-    let is_nameless = |deed: &&Deed<'_>| names(deed).next().is_none();
-    let consumes = conduct
-        .deeds_with(Verb::Subscribes)
-        .any(|deed| is_nameless(&deed));
-    let bindings = conduct.deeds_with(Verb::Binds);
-    let own_bindings = bindings.filter(move |deed| consumes && is_nameless(deed));
-    conduct.deeds_with(Verb::Subscribes).chain(own_bindings)
+fn subscriptions<'a, 'f>(
+    analysis: &'a Analysis<'f>,
+) -> impl Iterator<Item = &'a ResolvedEffect<'f>> {
+    let is_nameless = |effect: &&ResolvedEffect<'_>| names(effect).next().is_none();
+    let consumes = analysis
+        .effects_with(Verb::Subscribes)
+        .any(|effect| is_nameless(&effect));
+    let bindings = analysis.effects_with(Verb::Binds);
+    let own_bindings = bindings.filter(move |effect| consumes && is_nameless(effect));
+    analysis.effects_with(Verb::Subscribes).chain(own_bindings)
 }
 
 /// A broker's own settings may bind its queues too.
 fn broker_of_binding<'f>(
-    survey: &Survey<'_, 'f>,
+    index: &SystemIndex<'_, 'f>,
     binder: ComponentId,
-    deed: &Deed<'f>,
+    effect: &ResolvedEffect<'f>,
 ) -> Option<ComponentId> {
-    if is_broker(&survey.kinds[binder.0].product) {
+    if is_broker(&index.kinds[binder.0].product) {
         return Some(binder);
     }
-    survey.store_for(binder, deed, is_broker)
+    index.store_for(binder, effect, is_broker)
 }
 
 fn is_broker(product: &Product) -> bool {
@@ -121,28 +123,28 @@ fn is_broker(product: &Product) -> bool {
 }
 
 fn to_resources<'f>(
-    survey: &Survey<'_, 'f>,
+    index: &SystemIndex<'_, 'f>,
     user: ComponentId,
-    deed: &Deed<'f>,
+    effect: &ResolvedEffect<'f>,
     kind: &EdgeKind,
 ) -> Vec<Connection> {
-    let resources = deed
+    let resources = effect
         .targets
         .iter()
-        .chain(&deed.details)
-        .filter_map(|name| survey.resource(name))
-        .chain(survey.only_permitted(user, deed, kind));
+        .chain(&effect.details)
+        .filter_map(|name| index.resource(name))
+        .chain(index.only_permitted(user, effect, kind));
     resources
-        .map(|target| Connection::new(user, target, grounds_of(deed, kind)))
+        .map(|target| Connection::new(user, target, evidence_of(effect, kind)))
         .collect()
 }
 
 /// Of a queue's URL or a topic's ARN, the last part. One setting may list several.
-fn names<'a>(deed: &'a Deed<'_>) -> impl Iterator<Item = &'a str> {
-    let listed = deed
+fn names<'a>(effect: &'a ResolvedEffect<'_>) -> impl Iterator<Item = &'a str> {
+    let listed = effect
         .targets
         .iter()
-        .filter_map(Known::whole)
+        .filter_map(StringValue::whole)
         .flat_map(|name| name.split(','));
     let short = listed.map(|name| {
         if name.starts_with("arn:") || name.contains("://") {
@@ -157,20 +159,20 @@ fn names<'a>(deed: &'a Deed<'_>) -> impl Iterator<Item = &'a str> {
 impl<'a> Publications<'a> {
     fn add<'f>(
         &mut self,
-        survey: &Survey<'_, 'f>,
+        index: &SystemIndex<'_, 'f>,
         user: ComponentId,
-        deed: &'a Deed<'f>,
+        effect: &'a ResolvedEffect<'f>,
         parts: &mut Parts,
     ) {
-        let broker = survey.store_for(user, deed, is_broker);
-        let mut grounds = grounds_of(deed, &EdgeKind::Publishes);
-        let exchange = deed.whole_details().next();
-        let mut topics: Vec<&str> = names(deed).collect();
+        let broker = index.store_for(user, effect, is_broker);
+        let mut evidence = evidence_of(effect, &EdgeKind::Publishes);
+        let exchange = effect.whole_details().next();
+        let mut topics: Vec<&str> = names(effect).collect();
         if topics.is_empty() {
             topics.extend(exchange);
-            let home = survey.system.homes.home_of(&deed.place.file);
-            if home.is_some_and(|home| home.dependents.len() > 1 && home.residents.is_empty()) {
-                grounds = grounds.doubted("a library that it shares does so, if it is asked to");
+            let root = index.system.source_roots.root_of(&effect.place.file);
+            if root.is_some_and(|root| root.dependents.len() > 1 && root.owners.is_empty()) {
+                evidence = evidence.doubted("a library that it shares does so, if it is asked to");
             }
         }
         for name in topics {
@@ -191,21 +193,21 @@ impl<'a> Publications<'a> {
                     .or_default()
                     .add(broker, part);
             }
-            parts.add_use(user, EdgeKind::Publishes, part, grounds.clone());
+            parts.add_use(user, EdgeKind::Publishes, part, evidence.clone());
         }
     }
 
     /// A subscription that nothing is published to is a topic of its own.
     fn received_by(
         &self,
-        deed: &Deed<'_>,
+        effect: &ResolvedEffect<'_>,
         bindings: &QueueBindings<'_>,
         broker: Option<ComponentId>,
         parts: &mut Parts,
     ) -> Vec<PartId> {
-        let mut queues: Vec<&str> = names(deed).collect();
+        let mut queues: Vec<&str> = names(effect).collect();
         if queues.is_empty() {
-            queues.extend(deed.whole_details());
+            queues.extend(effect.whole_details());
         }
         let mut topics = Vec::new();
         for queue in queues {
@@ -220,7 +222,7 @@ impl<'a> Publications<'a> {
                 .collect();
             // With no key to go by, a queue gets all that goes to its exchange.
             let has_own_key = keys.len() > 2
-                || keys.len() == 1 && deed.whole_details().any(|exchange| exchange != queue);
+                || keys.len() == 1 && effect.whole_details().any(|exchange| exchange != queue);
             if found.is_empty() && !has_own_key {
                 found.extend(
                     keys.iter()
@@ -230,7 +232,8 @@ impl<'a> Publications<'a> {
             }
             if found.is_empty() {
                 found.extend(
-                    deed.whole_details()
+                    effect
+                        .whole_details()
                         .flat_map(|exchange| self.matching(exchange, broker)),
                 );
             }

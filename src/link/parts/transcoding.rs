@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::facts::{Act, Verb};
+use crate::facts::{Effect, Verb};
 use crate::link::collect::Collected;
-use crate::link::evaluate::{Deed, Known};
+use crate::link::evaluate::{ResolvedEffect, StringValue};
 use crate::link::url;
 use crate::text::{self, Text};
 
@@ -22,24 +22,27 @@ pub struct RpcRoutes(HashMap<Text, Vec<RpcRoute>>);
 impl RpcRoutes {
     pub fn new(facts: &Collected<'_>) -> Self {
         let mut routes: HashMap<Text, Vec<RpcRoute>> = HashMap::default();
-        let mappings = facts.acts.iter().filter(|act| act.verb == Verb::MapsRpc);
-        for (service, route) in mappings.filter_map(|act| route_in(act)) {
+        let mappings = facts
+            .stated_effects
+            .iter()
+            .filter(|stated| stated.verb == Verb::MapsRpc);
+        for (service, route) in mappings.filter_map(|stated| route_in(stated)) {
             routes.entry(service).or_default().push(route);
         }
         Self(routes)
     }
 
-    /// Those of the services that a deed exposes.
-    pub fn exposed_by(&self, deed: &Deed<'_>) -> Vec<&RpcRoute> {
-        let services = deed.targets.iter().filter_map(Known::whole);
+    /// Those of the services that an effect exposes.
+    pub fn exposed_by(&self, effect: &ResolvedEffect<'_>) -> Vec<&RpcRoute> {
+        let services = effect.targets.iter().filter_map(StringValue::whole);
         let routes = services.filter_map(|service| self.0.get(&text::squashed(service)));
         routes.flatten().collect()
     }
 }
 
-fn route_in(act: &Act) -> Option<(Text, RpcRoute)> {
-    let (service, rpc_method) = act.target.as_text()?.split_once('/')?;
-    let (http_method, path) = act.detail.as_ref()?.as_text()?.split_once(' ')?;
+fn route_in(stated: &Effect) -> Option<(Text, RpcRoute)> {
+    let (service, rpc_method) = stated.target.as_text()?.split_once('/')?;
+    let (http_method, path) = stated.detail.as_ref()?.as_text()?.split_once(' ')?;
     let route = RpcRoute {
         rpc_method: text::squashed(rpc_method),
         http_method: url::method(http_method)?,

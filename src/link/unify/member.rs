@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use crate::facts::{Declaration, Platform, Product, Realm, Strength};
 use crate::graph::NodeKind;
-use crate::link::collect::Said;
-use crate::link::homes::Duty;
-use crate::link::namesakes::Tie;
+use crate::link::collect::Located;
+use crate::link::namesakes::Affinity;
+use crate::link::source_roots::RunMode;
 use crate::link::system::unit_key;
 use crate::problem::Problem;
 use crate::text::{self, Text, path};
@@ -29,7 +29,7 @@ const AFFIXES: [&str; 8] = [
 pub struct Member<'f> {
     pub realm: &'f Realm,
     pub name: &'f Text,
-    pub declarations: Vec<Said<'f, Declaration>>,
+    pub declarations: Vec<Located<'f, Declaration>>,
     /// These two are asked for in each comparison with a namesake.
     stem: OnceCell<Text>,
     product: OnceCell<Option<Product>>,
@@ -37,7 +37,7 @@ pub struct Member<'f> {
 
 /// In the order in which the sources first declare them.
 pub fn members<'f>(
-    declarations: &[Said<'f, Declaration>],
+    declarations: &[Located<'f, Declaration>],
     warnings: &mut Vec<Problem>,
 ) -> Vec<Member<'f>> {
     let mut members: Vec<Member<'f>> = Vec::new();
@@ -140,7 +140,7 @@ impl<'f> Member<'f> {
         let suffix = rest.and_then(|rest| rest.strip_prefix(['-', '_']));
         let mut words = path::stem(&self.declarations[0].place.file).split(['.', '-', '_']);
         suffix.is_some_and(|suffix| {
-            Duty::by_name(suffix).is_none() && words.any(|word| word == suffix)
+            RunMode::by_name(suffix).is_none() && words.any(|word| word == suffix)
         })
     }
 
@@ -193,13 +193,17 @@ impl<'f> Member<'f> {
     }
 
     /// What it may have in common with a namesake, beside its realm.
-    pub fn ties(&self) -> impl Iterator<Item = Tie<'f>> {
+    pub fn affinities(&self) -> impl Iterator<Item = Affinity<'f>> {
         let first = self.declarations[0];
-        let hosts = first.fact.hosts.iter().map(|host| Tie::Host(&host.name));
+        let hosts = first
+            .fact
+            .hosts
+            .iter()
+            .map(|host| Affinity::Host(&host.name));
         hosts
-            .chain([Tie::Manifest(first.place)])
-            .chain(self.folder().map(Tie::Build))
-            .chain(self.image().map(Tie::Image))
+            .chain([Affinity::Manifest(first.place)])
+            .chain(self.folder().map(Affinity::Build))
+            .chain(self.image().map(Affinity::Image))
     }
 
     /// Whether it is a store or a well-known tool, of which every system may have its own.

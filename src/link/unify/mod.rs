@@ -17,7 +17,7 @@ use programs::RealmPrograms;
 use sets::DisjointSets;
 
 use super::collect::Collected;
-use super::namesakes::{Shortlists, Tie, VariantGroup};
+use super::namesakes::{Affinity, Shortlists, VariantGroup};
 use super::system::System;
 use crate::facts::{Platform, Realm};
 use crate::graph::DEFAULT_NAMESPACE;
@@ -113,7 +113,7 @@ impl<'m, 'f> Unifier<'m, 'f> {
         for &id in group {
             let member = &self.members[id];
             let mut candidates = match &shortlists {
-                Some(shortlists) => shortlists.with_any(&self.ties(member)),
+                Some(shortlists) => shortlists.with_any(&self.affinities(member)),
                 None => Vec::from_iter(0..clusters.len()),
             };
             candidates.retain(|&at| self.fits(member, &clusters[at], differ));
@@ -130,17 +130,17 @@ impl<'m, 'f> Unifier<'m, 'f> {
                 None => clusters.push(vec![id]),
             }
             if let Some(shortlists) = &mut shortlists {
-                shortlists.add(position, &self.ties(member));
+                shortlists.add(position, &self.affinities(member));
             }
         }
     }
 
-    fn ties(&self, member: &Member<'f>) -> Vec<Tie<'m>> {
+    fn affinities(&self, member: &Member<'f>) -> Vec<Affinity<'m>> {
         let variants = self.variant_groups.get(member.realm).copied();
-        let mut ties: Vec<Tie<'m>> = Tie::of_realm(member.realm, variants);
-        ties.extend(self.programs.rarest(member.realm).map(Tie::Program));
-        ties.extend(member.ties());
-        ties
+        let mut affinities: Vec<Affinity<'m>> = Affinity::of_realm(member.realm, variants);
+        affinities.extend(self.programs.rarest(member.realm).map(Affinity::Program));
+        affinities.extend(member.affinities());
+        affinities
     }
 
     fn compared(&self, cluster: &[MemberId]) -> impl Iterator<Item = &'m Member<'f>> {
@@ -170,7 +170,7 @@ impl<'m, 'f> Unifier<'m, 'f> {
 
     /// Whether both are named after the one program of that name whose code is here.
     fn run_one_own_program(&self, one: &Member<'f>, other: &Member<'f>) -> bool {
-        let Some(home) = self.own_programs.get(one.stem()) else {
+        let Some(root) = self.own_programs.get(one.stem()) else {
             return false;
         };
         let are_comparable = is_deployment(one.realm)
@@ -178,7 +178,7 @@ impl<'m, 'f> Unifier<'m, 'f> {
             && one.is_job() == other.is_job();
         let is_elsewhere = |member: &Member<'f>| {
             let folder = member.folder();
-            folder.is_some_and(|folder| folder != *home && self.own_folders.contains(folder))
+            folder.is_some_and(|folder| folder != *root && self.own_folders.contains(folder))
         };
         are_comparable
             && !one.shares_a_file_with(other)
@@ -312,18 +312,18 @@ impl<'m, 'f> Unifier<'m, 'f> {
         realms.sort_by_cached_key(|realm| (std::cmp::Reverse(self.programs.count(realm)), *realm));
         realms.dedup();
         let positions: HashMap<&Realm, usize> = realms.iter().copied().zip(0..).collect();
-        let mut homes: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut source_roots: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for &id in programs {
-            homes
+            source_roots
                 .entry(self.components.find(id))
                 .or_default()
                 .extend(positions.get(self.members[id].realm));
         }
         let mut shared: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-        for mut homes in homes.into_values() {
-            homes.sort_unstable();
-            for (rank, &smaller) in homes.iter().enumerate() {
-                for &larger in homes[..rank].iter().take(COMPARED) {
+        for mut source_roots in source_roots.into_values() {
+            source_roots.sort_unstable();
+            for (rank, &smaller) in source_roots.iter().enumerate() {
+                for &larger in source_roots[..rank].iter().take(COMPARED) {
                     *shared.entry((larger, smaller)).or_default() += 1;
                 }
             }

@@ -3,7 +3,9 @@
 use super::catalog::GATEWAYS;
 use super::stack::{CloudResource, Stack};
 use super::value;
-use crate::facts::{Act, Declaration, Expr, Fact, Facts, Forward, Product, Strength, Unit, Verb};
+use crate::facts::{
+    Declaration, Effect, Expr, Fact, Facts, Forward, Product, Strength, Unit, Verb,
+};
 use crate::graph::{ANY_METHOD, NodeKind};
 use crate::read::syntax::yaml::Yaml;
 
@@ -152,11 +154,11 @@ pub fn add_routes(stack: &Stack, facts: &mut Facts) {
                 };
                 facts.add(forward, &place);
             }
-            let act = Act {
+            let act = Effect {
                 detail: Some(Expr::text(
                     &route.method.replace('*', ANY_METHOD).to_uppercase(),
                 )),
-                ..Act::new(Unit::Named(unit), Verb::Serves, stack.expr(&path))
+                ..Effect::new(Unit::Named(unit), Verb::Serves, stack.expr(&path))
             };
             facts.add(act, &place);
         }

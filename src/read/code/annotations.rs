@@ -1,7 +1,7 @@
 //! Annotations on a declaration, and what stands for them: docblocks and struct tags.
 
 use super::language::{Construct, Language};
-use super::site::{Enclosure, Site, Trigger};
+use super::site::{Declared, Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::Walker;
 use super::{docblock, sift};
@@ -59,7 +59,7 @@ impl Walker<'_> {
     }
 
     /// Applies the rules for annotations, and gives the value that they give their subject.
-    pub fn annotate(&mut self, subject: &Enclosure) -> Option<Expr> {
+    pub fn annotate(&mut self, subject: &Declared) -> Option<Expr> {
         let values: Vec<Expr> = subject
             .annotations
             .iter()

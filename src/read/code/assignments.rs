@@ -3,7 +3,7 @@
 use super::expressions::member_of;
 use super::language::Construct;
 use super::sift;
-use super::site::{Enclosure, Site, Trigger};
+use super::site::{Declared, Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::{Walker, either};
 use crate::facts::Expr;
@@ -11,7 +11,7 @@ use crate::text::{self, Text};
 
 /// What a declaration says of all the names in it.
 #[derive(Clone, Default)]
-pub struct Preamble {
+pub struct DeclarationHeader {
     declared: Option<Expr>,
     annotations: Vec<Site>,
     /// The arguments of the type, as `Line` in `List<Line>`.
@@ -26,7 +26,7 @@ impl Walker<'_> {
             .child_that_is(node, Construct::Declaration)
             .unwrap_or(node);
         let type_node = self.field(own, &["type"]);
-        let mut preamble = Preamble {
+        let mut header = DeclarationHeader {
             declared: type_node.map(|declared| self.declared_type(declared, None)),
             types: self.arguments_of_type(type_node, &annotations),
             annotations,
@@ -37,7 +37,7 @@ impl Walker<'_> {
             .filter(|child| self.construct_of(*child) == Construct::Declarator)
             .collect();
         for declarator in &declarators {
-            self.assignment(*declarator, Some(preamble.clone()));
+            self.assignment(*declarator, Some(header.clone()));
         }
         if let Some(name) = self
             .field(own, &["name"])
@@ -45,10 +45,10 @@ impl Walker<'_> {
         {
             let word = self.word(name);
             self.fields.entry(self.class_name()).or_default().push(word);
-            preamble
+            header
                 .annotations
                 .extend(self.field(own, &["tag"]).map(|tag| self.go_tag(tag)));
-            self.assign(name, None, preamble, true);
+            self.assign(name, None, header, true);
         } else if let Some(embedded) = self
             .field(own, &["type"])
             .filter(|_| declarators.is_empty())
@@ -57,12 +57,12 @@ impl Walker<'_> {
         }
     }
 
-    pub fn assignment(&mut self, node: SyntaxNode<'_>, outer: Option<Preamble>) {
+    pub fn assignment(&mut self, node: SyntaxNode<'_>, outer: Option<DeclarationHeader>) {
         let children = self.children(node);
         let is_declaration = self.construct_of(node) == Construct::Declarator;
-        let mut preamble = outer.unwrap_or_default();
+        let mut header = outer.unwrap_or_default();
         if is_declaration {
-            preamble.annotations.extend(self.annotations(node));
+            header.annotations.extend(self.annotations(node));
         }
         // Kotlin wraps a name with its type, and PHP a property with its value.
         let wrapper = self.child_that_is(node, Construct::Declaration);
@@ -70,18 +70,18 @@ impl Walker<'_> {
             .field(node, &["type"])
             .or(wrapper.and_then(|wrapper| wrapper.named_child(1)));
         if let Some(declared) = declared {
-            let subject = Enclosure {
+            let subject = Declared {
                 name: self
                     .field(node, &["name"])
                     .map(|name| self.word(name))
                     .unwrap_or_default(),
-                ..Enclosure::default()
+                ..Declared::default()
             };
-            preamble.declared = Some(self.declared_type(declared, Some(&subject)));
-            preamble.types = self.arguments_of_type(Some(declared), &preamble.annotations);
+            header.declared = Some(self.declared_type(declared, Some(&subject)));
+            header.types = self.arguments_of_type(Some(declared), &header.annotations);
         }
         if let Some(inner) = self.child_that_is(node, Construct::Declarator) {
-            return self.assignment(inner, Some(preamble));
+            return self.assignment(inner, Some(header));
         }
         let named = self
             .field(node, &["left", "name", "pattern"])
@@ -98,9 +98,9 @@ impl Walker<'_> {
             .field(node, &["right", "value", "default_value"])
             .or(children.last().copied().filter(is_value));
         for (target, source) in self.paired(target, source) {
-            let value = source
-                .map(|source| self.assigned_value(target, source, preamble.declared.as_ref()));
-            self.assign(target, value, preamble.clone(), is_declaration);
+            let value =
+                source.map(|source| self.assigned_value(target, source, header.declared.as_ref()));
+            self.assign(target, value, header.clone(), is_declaration);
         }
     }
 
@@ -192,7 +192,7 @@ impl Walker<'_> {
         &mut self,
         target: SyntaxNode<'_>,
         value: Option<Expr>,
-        preamble: Preamble,
+        header: DeclarationHeader,
         is_declaration: bool,
     ) {
         if target.kind() == "object_pattern" {
@@ -209,13 +209,13 @@ impl Walker<'_> {
             return;
         }
         let line = target.line();
-        let subject = Enclosure {
+        let subject = Declared {
             name: name.clone(),
-            annotations: preamble.annotations,
-            parameter_types: preamble.types,
-            ..Enclosure::default()
+            annotations: header.annotations,
+            parameter_types: header.types,
+            ..Declared::default()
         };
-        let written = value.or(preamble.declared).unwrap_or_else(Expr::unknown);
+        let written = value.or(header.declared).unwrap_or_else(Expr::unknown);
         let value = self.annotate(&subject).unwrap_or(written);
         let site = Site::named(&path, line).with_value(value.clone());
         let value = self

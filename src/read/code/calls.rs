@@ -17,10 +17,10 @@ const BASE_CONSTRUCTORS: [&str; 2] = ["this", "super().__init__"];
 impl Walker<'_> {
     pub fn call(&mut self, node: SyntaxNode<'_>) -> Expr {
         let (site, blocks) = self.site_of(node);
-        let ruling = self.consult(Trigger::Call, &site, None);
+        let outcome = self.consult(Trigger::Call, &site, None);
         // The blocks come after the rules, which may put a prefix before the routes in them.
         let outer_prefixes = self.prefixes.len();
-        self.prefixes.extend(ruling.prefix);
+        self.prefixes.extend(outcome.prefix);
         self.walk_blocks(&site, blocks);
         self.prefixes.truncate(outer_prefixes);
 
@@ -28,7 +28,7 @@ impl Walker<'_> {
             self.construct_bases(&site);
             return Expr::unknown();
         }
-        if !ruling.is_settled && matches!(node.kind(), "composite_literal" | "struct_expression") {
+        if !outcome.is_settled && matches!(node.kind(), "composite_literal" | "struct_expression") {
             self.bind_fields(&site);
         }
         let function = site.name();
@@ -40,12 +40,12 @@ impl Walker<'_> {
         }
         let arguments = sift::arguments(function, &site.arguments);
         // A rule may take one of the code's own constructors for a library's.
-        if !ruling.is_settled || matches!(ruling.value, Some(Expr::Handle(_))) {
+        if !outcome.is_settled || matches!(outcome.value, Some(Expr::Handle(_))) {
             self.state_invocation(&site, &arguments);
         }
-        let value = match ruling.value {
-            Some(value) if ruling.is_settled => value,
-            value => or_else(value, self.result_of(site, arguments, ruling.is_settled)),
+        let value = match outcome.value {
+            Some(value) if outcome.is_settled => value,
+            value => or_else(value, self.result_of(site, arguments, outcome.is_settled)),
         };
         sift::bounded(value)
     }

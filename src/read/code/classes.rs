@@ -1,10 +1,10 @@
 //! Classes: their bases, and what they stand for.
 
 use super::language::Construct;
-use super::site::{Enclosure, Trigger};
+use super::site::{Declared, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::Walker;
-use crate::facts::{Act, Binding, Expr, Unit, Verb};
+use crate::facts::{Binding, Effect, Expr, Unit, Verb};
 use crate::text::Text;
 
 impl Walker<'_> {
@@ -14,10 +14,10 @@ impl Walker<'_> {
             return;
         };
         let name = Text::from(self.type_site(name_node).name());
-        let class = Enclosure {
+        let class = Declared {
             name: name.clone(),
             annotations: self.annotations(node),
-            ..Enclosure::default()
+            ..Declared::default()
         };
         self.module.defines.push(name.clone());
         // What is assigned in a class is a field, even if the class is in a function.
@@ -56,8 +56,8 @@ impl Walker<'_> {
             && handle.kind == "table"
             && handle.value.as_text().is_some()
         {
-            self.act(
-                Act::new(Unit::Owner, Verb::Defines, handle.value.clone()),
+            self.effect(
+                Effect::new(Unit::Owner, Verb::Defines, handle.value.clone()),
                 line,
                 None,
             );

@@ -23,7 +23,7 @@ pub fn script_of<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
 }
 
 /// The text between the comments that start a line. A licence has an address and words such as
-/// "publish", and would otherwise have every file parsed.
+/// "publish", and would otherwise switch on the rules that need them.
 pub fn outside_comments(language: Language, text: &str) -> Vec<&str> {
     static SLASHED: LazyLock<Regex> =
         LazyLock::new(|| fixed_regex(r"(?m)^[ \t]*(?://.*|/\*+\s(?s:.*?)(?:\*/|\z))"));
@@ -34,22 +34,6 @@ pub fn outside_comments(language: Language, text: &str) -> Vec<&str> {
         Language::Python | Language::Ruby => HASHED.split(text).collect(),
         _ => SLASHED.split(text).collect(),
     }
-}
-
-/// Java's package and imports state no fact, and are a good part of the work of a parse. Their
-/// lines are left empty.
-pub fn without_header(language: Language, text: &str) -> Cow<'_, str> {
-    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        let block_comment = r"/\*[^*]*\*+(?:[^/*][^*]*\*+)*/";
-        let statement = r"(?:package|import) [A-Za-z0-9_.* ]+;";
-        fixed_regex(&format!(r"\A(?:\s|//.*|{block_comment}|{statement})*"))
-    });
-    if language != Language::Java {
-        return text.into();
-    }
-    let end = HEADER.find(text).map_or(0, |header| header.end());
-    let (header, rest) = text.split_at(end);
-    (line_ends_of(header) + rest).into()
 }
 
 /// To Go's grammar, a type that ends a file without a line end is an error.
@@ -85,23 +69,5 @@ mod tests {
             let kept = outside_comments(language, text).concat();
             assert_eq!(kept, expected, "{text}");
         }
-    }
-
-    #[test]
-    fn a_header_ends_where_the_code_starts_and_keeps_its_lines() {
-        for (text, expected) in [
-            (
-                "/* a\n */\npackage a.b;\n\nclass A {}",
-                "\n\n\n\nclass A {}",
-            ),
-            ("import static a.B.*; // c\r\n@A class B", "\n@A class B"),
-            ("/* a */ class A { /* b */ }", "class A { /* b */ }"),
-            ("import a.B;\nimport a.\nclass A;", "\nimport a.\nclass A;"),
-            ("/* no end\nimport a.B;", "/* no end\nimport a.B;"),
-            ("", ""),
-        ] {
-            assert_eq!(without_header(Language::Java, text), expected, "{text}");
-        }
-        assert_eq!(without_header(Language::Go, "import a;"), "import a;");
     }
 }

@@ -2,7 +2,7 @@
 
 use super::language::{Construct, Language};
 use super::sift;
-use super::site::{Enclosure, Site, Trigger};
+use super::site::{Declared, Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::{Walker, either};
 use crate::facts::{Argument, Expr};
@@ -76,9 +76,9 @@ impl Walker<'_> {
             receiver: Some(object.clone()),
             ..Site::named(&self.path_of(node), node.line())
         };
-        let ruling = self.consult(Trigger::Read, &site.with_value(key.clone()), None);
-        match (ruling.value, name) {
-            (Some(value), _) if ruling.is_settled => value,
+        let outcome = self.consult(Trigger::Read, &site.with_value(key.clone()), None);
+        match (outcome.value, name) {
+            (Some(value), _) if outcome.is_settled => value,
             (_, Some(name)) if name == "class" => object,
             // As in `config["OrdersAddress"]`, of a file that the code has parsed itself.
             (None, Some(name))
@@ -213,7 +213,7 @@ impl Walker<'_> {
     }
 
     /// What a variable of this type is: a handle if a rule knows the type, or else an instance.
-    pub fn declared_type(&mut self, node: SyntaxNode<'_>, subject: Option<&Enclosure>) -> Expr {
+    pub fn declared_type(&mut self, node: SyntaxNode<'_>, subject: Option<&Declared>) -> Expr {
         let site = self.type_site(node);
         let name = Text::from(site.name());
         let mut instance = Expr::unknown();
@@ -221,9 +221,9 @@ impl Walker<'_> {
             self.module.mentions.push(name.clone());
             instance = Expr::Name(name);
         }
-        let ruling = self.consult(Trigger::Type, &site, subject);
-        match ruling.value {
-            Some(value) if ruling.is_settled => value,
+        let outcome = self.consult(Trigger::Type, &site, subject);
+        match outcome.value {
+            Some(value) if outcome.is_settled => value,
             value => or_else(value, instance),
         }
     }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::language::Construct;
 use super::rules::type_name;
 use super::sift;
-use super::site::{Enclosure, Site, Trigger};
+use super::site::{Declared, Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::{FunctionScope, Walker};
 use crate::facts::{Expr, Parameter};
@@ -29,24 +29,24 @@ impl Walker<'_> {
         }
         let outer_classes = self.classes.len();
         let receiver = self.enter_receiver(node);
-        let enclosure = Enclosure {
+        let declaration = Declared {
             name: name.clone(),
             annotations: self.annotations(node),
             is_function: true,
-            ..Enclosure::default()
+            ..Declared::default()
         };
         self.module
             .defines
             .extend((!name.is_empty() && self.functions.is_empty()).then(|| name.clone()));
         self.functions.push(FunctionScope {
-            enclosure,
+            declaration,
             locals: HashMap::from_iter(receiver),
             is_named: !name.is_empty(),
         });
         let types = self.parameters(node, &name);
         let subject = self.functions.last_mut().map(|function| {
-            function.enclosure.parameter_types = types;
-            function.enclosure.clone()
+            function.declaration.parameter_types = types;
+            function.declaration.clone()
         });
         if let Some(subject) = subject.filter(|subject| !subject.name.is_empty()) {
             let annotated = self.annotate(&subject);
@@ -86,9 +86,9 @@ impl Walker<'_> {
             .type_site(self.field(receiver, &["type"])?)
             .name()
             .into();
-        self.classes.push(Enclosure {
+        self.classes.push(Declared {
             name,
-            ..Enclosure::default()
+            ..Declared::default()
         });
         Some((self.word(self.field(receiver, &["name"])?), self.own()))
     }
@@ -97,10 +97,10 @@ impl Walker<'_> {
         let Some(function) = self.functions.last().filter(|function| function.is_named) else {
             return;
         };
-        let method = &function.enclosure.name;
+        let method = &function.declaration.name;
         let property = self
             .property_of(method)
-            .filter(|_| function.enclosure.parameter_types.is_empty());
+            .filter(|_| function.declaration.parameter_types.is_empty());
         let name = property.unwrap_or(method.clone());
         if matches!(&value, Expr::Name(own) | Expr::Member(_, own) if *own == name) {
             return;
@@ -158,9 +158,9 @@ impl Walker<'_> {
             .iter()
             .copied()
             .find(|child| child.kind().ends_with("_type")));
-        let owner = Enclosure {
+        let owner = Declared {
             name: self.word(target),
-            ..Enclosure::default()
+            ..Declared::default()
         };
         let declared = type_node
             .map(|declared| self.declared_type(declared, Some(&owner)))
@@ -181,11 +181,11 @@ impl Walker<'_> {
             } else {
                 Text::default()
             };
-            let subject = Enclosure {
+            let subject = Declared {
                 name: name.clone(),
                 annotations: annotations.clone(),
                 parameter_types: self.arguments_of_type(type_node, &annotations),
-                ..Enclosure::default()
+                ..Declared::default()
             };
             let fallback = declared
                 .clone()

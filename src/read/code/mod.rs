@@ -127,23 +127,20 @@ fn facts_of(file: &Place, text: &str, rules: &RuleBook) -> Option<Facts> {
     if grammar.language == Language::Go {
         note_go_package(&text, &mut module);
     }
-    let rules = rules.for_file(grammar.language, &text);
-    if rules.is_none() && module.imports.is_empty() && !module.is_entry {
-        return None;
-    }
-    if let Some(rules) = &rules {
-        let program = Program {
-            grammar,
-            file,
-            rules,
-        };
-        let text = excerpt::without_header(grammar.language, &text);
-        let text = excerpt::with_last_line_end(text);
-        if program.read(&text, &mut facts, &mut module).is_none() {
-            let cause = "it is larger than 1 MiB, or too far from valid to parse";
-            let problem = Problem::new(cause, "if it is generated, add it to `graph.exclude`");
-            facts.leave_unread("code file", problem.at(file));
-        }
+    let rules = rules.for_file(
+        grammar.language,
+        &excerpt::outside_comments(grammar.language, &text),
+    );
+    let program = Program {
+        grammar,
+        file,
+        rules: &rules,
+    };
+    let text = excerpt::with_last_line_end(text);
+    if program.read(&text, &mut facts, &mut module).is_none() {
+        let cause = "it is larger than 1 MiB, or too far from valid to parse";
+        let problem = Problem::new(cause, "if it is generated, add it to `graph.exclude`");
+        facts.leave_unread("code file", problem.at(file));
     }
     for names in [
         &mut module.imports,

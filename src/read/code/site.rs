@@ -107,7 +107,7 @@ pub fn field<'a>(record: &'a Expr, key: &str) -> Option<&'a Expr> {
 
 /// A class or a function around a site.
 #[derive(Clone, Default)]
-pub struct Enclosure {
+pub struct Declared {
     pub name: Text,
     /// A class has its bases among them.
     pub annotations: Vec<Site>,
@@ -122,12 +122,12 @@ pub struct Enclosure {
 
 /// What lies around a site.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct SiteContext<'a> {
     pub file: &'a str,
-    pub class: Option<&'a Enclosure>,
+    pub class: Option<&'a Declared>,
     /// The function, the field or the parameter that an annotation is on; otherwise the function
     /// that the site is in.
-    pub subject: Option<&'a Enclosure>,
+    pub subject: Option<&'a Declared>,
     /// The calls that follow the site in a chain, the nearest last.
     pub then: &'a [Site],
     /// The calls among whose arguments the site stands, the nearest last.

@@ -6,7 +6,7 @@ use super::site::Site;
 use super::tree::SyntaxNode;
 use super::walker::{Walker, either};
 use super::{sift, sql};
-use crate::facts::{Act, Expr, UNKNOWN_PART, Unit, Verb};
+use crate::facts::{Effect, Expr, UNKNOWN_PART, Unit, Verb};
 
 /// A part of a string, before anything is sifted out.
 enum Fragment {
@@ -170,11 +170,11 @@ impl Walker<'_> {
                 true => Expr::FirstOf(vec![entity, Expr::text(&name)]),
                 false => Expr::text(&name),
             };
-            let act = Act {
+            let effect = Effect {
                 product: Some("sql".into()),
-                ..Act::new(Unit::Owner, verb, table)
+                ..Effect::new(Unit::Owner, verb, table)
             };
-            self.act(act, line, None);
+            self.effect(effect, line, None);
         }
     }
 }

@@ -68,21 +68,24 @@ fn facts(file: &str, text: &str) -> Facts {
     facts_of(&Place::file(file), text, RuleBook::built_in()).unwrap_or_default()
 }
 
-/// Each act's verb, target and detail.
-fn acts(file: &str, text: &str) -> Vec<String> {
+/// Each effect's verb, target and detail.
+fn effects(file: &str, text: &str) -> Vec<String> {
     let facts = facts(file, text);
-    let acts = facts.iter().filter_map(|(fact, _)| match fact {
-        Fact::Does(act) => Some(format!("{:?} {:?} {:?}", act.verb, act.target, act.detail)),
+    let effects = facts.iter().filter_map(|(fact, _)| match fact {
+        Fact::Does(effect) => Some(format!(
+            "{:?} {:?} {:?}",
+            effect.verb, effect.target, effect.detail
+        )),
         _ => None,
     });
-    acts.collect()
+    effects.collect()
 }
 
 #[test]
 fn a_function_that_is_being_typed_loses_no_other_facts() {
     let mut faults = Vec::new();
     for (file, around, function) in UNFINISHED {
-        let whole = acts(file, &around.replace(GAP, function));
+        let whole = effects(file, &around.replace(GAP, function));
         assert!(whole.len() >= 2, "{file}: {whole:?}");
         // Kotlin takes the next declaration for the rest of a header that has no brace yet.
         let first = if file == "A.kt" {
@@ -91,7 +94,7 @@ fn a_function_that_is_being_typed_loses_no_other_facts() {
             0
         };
         for end in first..function.len() {
-            if acts(file, &around.replace(GAP, &function[..end])) != whole {
+            if effects(file, &around.replace(GAP, &function[..end])) != whole {
                 faults.push(format!("{file}: {:?}", &function[..end]));
             }
         }
@@ -174,13 +177,13 @@ fn deep_nesting_crashes_nothing_and_spares_what_comes_before_it() {
     ];
     for (file, around, _) in UNFINISHED {
         let before = around.replace(GAP, "");
-        let expected = acts(file, &before);
+        let expected = effects(file, &before);
         for (start, open, middle, close) in shapes {
             let nested = [start, &open.repeat(DEPTH), middle, &close.repeat(DEPTH)].concat();
             let text = format!("{before}\n{nested};\n");
             let is_admitted = || !facts(file, &text).unread.is_empty();
             assert!(
-                acts(file, &text) == expected || is_admitted(),
+                effects(file, &text) == expected || is_admitted(),
                 "{file}: {open}{close}"
             );
         }

@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::language::{Construct, Grammar, Language};
-use super::rules::{Effect, FileRules, type_name};
+use super::rules::{FileRules, RuleMatch, type_name};
 use super::sift;
-use super::site::{Enclosure, Site, Surroundings, Trigger};
+use super::site::{Declared, Site, SiteContext, Trigger};
 use super::tree::{FlatTree, SyntaxNode};
-use crate::facts::{Act, Binding, Expr, Facts, Handle, Module, Verb};
+use crate::facts::{Binding, Effect, Expr, Facts, Handle, Module, Verb};
 use crate::problem::Place;
 use crate::text::{self, Text};
 
@@ -18,7 +18,7 @@ const MAX_WORD_BYTES: usize = 100;
 
 /// A function that the walk is in.
 pub struct FunctionScope {
-    pub enclosure: Enclosure,
+    pub declaration: Declared,
     pub locals: HashMap<Text, Expr>,
     /// A function without a name returns its values to nobody whom forge can name.
     pub is_named: bool,
@@ -39,7 +39,7 @@ pub struct Walker<'a> {
     /// The fields of each struct so far, in their order.
     pub fields: HashMap<Text, Vec<Text>>,
     pub functions: Vec<FunctionScope>,
-    pub classes: Vec<Enclosure>,
+    pub classes: Vec<Declared>,
     /// The paths that the calls around this point put before its routes.
     pub prefixes: Vec<Expr>,
     /// Annotations that stand before what they are on.
@@ -56,7 +56,7 @@ pub struct Walker<'a> {
 
 /// What the rules made of a site.
 #[derive(Default)]
-pub struct Ruling {
+pub struct RuleOutcome {
     pub value: Option<Expr>,
     pub prefix: Option<Expr>,
     /// A rule is sure of what the site is, so it is no call of the code's own functions.
@@ -242,15 +242,15 @@ impl<'a> Walker<'a> {
     }
 
     /// The innermost function that has a name.
-    fn named_function(&self) -> Option<&Enclosure> {
+    fn named_function(&self) -> Option<&Declared> {
         let function = self.functions.iter().rfind(|function| function.is_named)?;
-        Some(&function.enclosure)
+        Some(&function.declaration)
     }
 
     pub fn anchor(&self) -> Option<Text> {
         self.named_function()
             .or(self.classes.last())
-            .map(|enclosure| enclosure.name.clone())
+            .map(|declaration| declaration.name.clone())
     }
 
     /// Applies the rules to a site. `subject` is what an annotation is on.
@@ -258,16 +258,16 @@ impl<'a> Walker<'a> {
         &mut self,
         trigger: Trigger,
         site: &Site,
-        subject: Option<&Enclosure>,
-    ) -> Ruling {
+        subject: Option<&Declared>,
+    ) -> RuleOutcome {
         let alias = self.alias_of(site);
         let paths: Vec<&str> = std::iter::once(site.path.as_str())
             .chain(alias.as_deref())
             .collect();
-        let mut acts = Vec::new();
-        let mut ruling = Ruling::default();
+        let mut effects = Vec::new();
+        let mut outcome = RuleOutcome::default();
         for (rule, path) in self.rules.matching(trigger, &paths) {
-            let around = Surroundings {
+            let around = SiteContext {
                 file: &self.file.file,
                 // Python says things of a class in one that is nested in it.
                 class: self
@@ -278,7 +278,12 @@ impl<'a> Walker<'a> {
                 within: &self.within,
                 subject: subject.or(self.named_function()),
             };
-            let Some(Effect { value, named, act }) = rule.apply(path, site, around) else {
+            let Some(RuleMatch {
+                value,
+                named,
+                effect,
+            }) = rule.apply(path, site, around)
+            else {
                 continue;
             };
             if let Some(value) = value {
@@ -286,24 +291,24 @@ impl<'a> Walker<'a> {
                 match named {
                     Some(named) => self.give(&named, value, site.line),
                     None => {
-                        ruling.is_settled |= is_certain(&value);
-                        ruling.value = first_of(ruling.value.take(), value);
+                        outcome.is_settled |= is_certain(&value);
+                        outcome.value = first_of(outcome.value.take(), value);
                     }
                 }
             }
-            if let Some(act) = act {
-                ruling.is_settled |= is_certain(&act.target);
-                match act.verb {
-                    Verb::Nests => ruling.prefix = Some(act.target),
-                    _ => acts.push(act),
+            if let Some(effect) = effect {
+                outcome.is_settled |= is_certain(&effect.target);
+                match effect.verb {
+                    Verb::Nests => outcome.prefix = Some(effect.target),
+                    _ => effects.push(effect),
                 }
             }
         }
-        for mut act in self.without_idle_guesses(acts, site) {
-            act.is_declared = trigger == Trigger::Annotation && act.verb == Verb::Calls;
-            self.act(act, site.line, subject);
+        for mut effect in self.without_idle_guesses(effects, site) {
+            effect.is_declared = trigger == Trigger::Annotation && effect.verb == Verb::Calls;
+            self.effect(effect, site.line, subject);
         }
-        ruling
+        outcome
     }
 
     /// Another spelling of a site's path: by the kind of its handle, or by what was imported.
@@ -320,18 +325,18 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// An act that hangs on a handle is idle if a sure one says as much, or if what is called is
+    /// An effect that hangs on a handle is idle if a sure one says as much, or if what is called is
     /// a package's function. Every idle fact would make the daemon link again when it changes.
-    fn without_idle_guesses(&self, mut acts: Vec<Act>, site: &Site) -> Vec<Act> {
-        let sure = acts.iter().filter(|act| is_certain(&act.target));
-        let sure_verbs: Vec<Verb> = sure.map(|act| act.verb).collect();
+    fn without_idle_guesses(&self, mut effects: Vec<Effect>, site: &Site) -> Vec<Effect> {
+        let sure = effects.iter().filter(|effect| is_certain(&effect.target));
+        let sure_verbs: Vec<Verb> = sure.map(|effect| effect.verb).collect();
         let object = site.path.rsplit_once('.').map_or("", |(object, _)| object);
         let is_of_package = self.packages.contains(object);
-        acts.retain(|act| {
-            is_certain(&act.target) || !is_of_package && !sure_verbs.contains(&act.verb)
+        effects.retain(|effect| {
+            is_certain(&effect.target) || !is_of_package && !sure_verbs.contains(&effect.verb)
         });
-        acts.retain(|act| act.verb != Verb::Mounts || !act.target.is_unknown());
-        acts
+        effects.retain(|effect| effect.verb != Verb::Mounts || !effect.target.is_unknown());
+        effects
     }
 
     /// Gives a value to the class or the member that a rule names.
@@ -377,17 +382,17 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn act(&mut self, mut act: Act, line: usize, subject: Option<&Enclosure>) {
-        self.note_settings(&act.target);
-        match act.verb {
-            Verb::Serves => act.target = self.below_prefixes(act.target),
-            Verb::Mounts => act.detail = act.detail.map(|path| self.below_prefixes(path)),
+    pub fn effect(&mut self, mut effect: Effect, line: usize, subject: Option<&Declared>) {
+        self.note_settings(&effect.target);
+        match effect.verb {
+            Verb::Serves => effect.target = self.below_prefixes(effect.target),
+            Verb::Mounts => effect.detail = effect.detail.map(|path| self.below_prefixes(path)),
             _ => {}
         }
-        act.anchor = subject
+        effect.anchor = subject
             .map(|subject| subject.name.clone())
             .or_else(|| self.anchor());
-        self.facts.add(act, &self.place(line));
+        self.facts.add(effect, &self.place(line));
     }
 
     fn below_prefixes(&self, path: Expr) -> Expr {

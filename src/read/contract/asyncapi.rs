@@ -1,7 +1,7 @@
 //! AsyncAPI 2 and 3: the channels on which a service sends and receives.
 
 use super::specification::{self, followed, has_version};
-use crate::facts::{Act, Expr, Facts, Unit, Verb};
+use crate::facts::{Effect, Expr, Facts, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::Place;
 use crate::problem::Result;
@@ -61,7 +61,7 @@ fn read_operations(document: &Yaml, facts: &mut Facts) {
 }
 
 fn state(verb: Verb, channel: &str, place: &Place, document: &Yaml, facts: &mut Facts) {
-    let mut act = Act::new(Unit::Owner, verb, Expr::text(channel));
+    let mut act = Effect::new(Unit::Owner, verb, Expr::text(channel));
     act.product = broker(document).map(Into::into);
     facts.add(act, place);
 }

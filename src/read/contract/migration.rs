@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::comments;
-use crate::facts::{Act, Expr, Facts, Unit, Verb};
+use crate::facts::{Effect, Expr, Facts, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::Result;
 use crate::read::code::sql;
@@ -46,7 +46,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
             _ => has_queries,
         };
         if counts {
-            let act = Act::new(Unit::Owner, verb, Expr::text(&table));
+            let act = Effect::new(Unit::Owner, verb, Expr::text(&table));
             facts.add(act, &lines.at_offset(offset));
         }
     }

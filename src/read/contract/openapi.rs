@@ -1,7 +1,7 @@
 //! OpenAPI 3 and Swagger 2: the endpoints that a service serves.
 
 use super::specification::{self, has_version};
-use crate::facts::{Act, Expr, Facts, Unit, Verb};
+use crate::facts::{Effect, Expr, Facts, Unit, Verb};
 use crate::graph::{Basis, http_method};
 use crate::problem::Problem;
 use crate::problem::Result;
@@ -71,7 +71,7 @@ fn state_route(route: &Pair, item: &Yaml, document: &Yaml, facts: &mut Facts) {
         let mut levels = [&operation.value, item, document].into_iter();
         let base = levels.find_map(base_path).unwrap_or_default();
         let full_path = format!("{}{}", base.trim_end_matches('/'), route.key);
-        let mut act = Act::new(Unit::Owner, Verb::Serves, Expr::text(&full_path));
+        let mut act = Effect::new(Unit::Owner, Verb::Serves, Expr::text(&full_path));
         act.detail = Some(Expr::text(&operation.key.to_uppercase()));
         act.anchor = operation
             .value

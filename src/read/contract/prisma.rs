@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::comments;
-use crate::facts::{Act, Binding, Expr, Facts, Handle, Unit, Verb};
+use crate::facts::{Binding, Effect, Expr, Facts, Handle, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::Place;
 use crate::problem::Result;
@@ -43,7 +43,10 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
 fn state_model(name: &str, body: &str, number: u32, place: &Place, facts: &mut Facts) {
     let mapped = line_of(body, "@@map").and_then(first_string);
     let table = Expr::text(mapped.unwrap_or(name));
-    facts.add(Act::new(Unit::Owner, Verb::Defines, table.clone()), place);
+    facts.add(
+        Effect::new(Unit::Owner, Verb::Defines, table.clone()),
+        place,
+    );
     let (initial, rest) = name.split_at(name.ceil_char_boundary(1));
     let handle = Handle {
         kind: "table".into(),
@@ -59,7 +62,7 @@ fn state_model(name: &str, body: &str, number: u32, place: &Place, facts: &mut F
 }
 
 /// `None` for SQLite, which is no server.
-fn connection(body: &str) -> Option<Act> {
+fn connection(body: &str) -> Option<Effect> {
     let product = match first_string(line_of(body, "provider")?)? {
         "postgresql" | "postgres" => "postgresql",
         other @ ("mysql" | "sqlserver" | "mongodb" | "cockroachdb") => other,
@@ -71,7 +74,7 @@ fn connection(body: &str) -> Option<Act> {
         Some(address) => Expr::text(address),
         None => Expr::unknown(),
     };
-    let mut act = Act::new(Unit::Owner, Verb::Connects, target);
+    let mut act = Effect::new(Unit::Owner, Verb::Connects, target);
     act.product = Some(product.into());
     Some(act)
 }

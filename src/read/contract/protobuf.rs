@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::comments;
-use crate::facts::{Act, Expr, Facts, Unit, Verb};
+use crate::facts::{Effect, Expr, Facts, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::Result;
 use crate::read::syntax::decode::Lines;
@@ -38,14 +38,14 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     for found in DECLARATION.captures_iter(&text) {
         service = found.name("service").or(service);
         if let Some((service, method)) = service.zip(found.name("method")) {
-            let mut act = Act::new(Unit::Owner, Verb::DefinesRpc, Expr::text(service.as_str()));
+            let mut act = Effect::new(Unit::Owner, Verb::DefinesRpc, Expr::text(service.as_str()));
             act.detail = Some(Expr::text(method.as_str()));
             facts.add(act, &lines.at_offset(method.start()));
             last_method = Some(format!("{}/{}", service.as_str(), method.as_str()));
         }
         // An option `google.api.http` of the method before it.
         if let Some((method, path)) = last_method.as_ref().zip(found.name("path")) {
-            let mut act = Act::new(Unit::Owner, Verb::MapsRpc, Expr::text(method));
+            let mut act = Effect::new(Unit::Owner, Verb::MapsRpc, Expr::text(method));
             act.detail = Some(Expr::text(&format!("{} {}", &found["verb"], path.as_str())));
             facts.add(act, &lines.at_offset(path.start()));
         }

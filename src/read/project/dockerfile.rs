@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::facts::{
-    Act, Channel, Expr, Facts, Holder, Nature, Package, Setting, UNKNOWN_PART, Unit, Verb,
+    Channel, Effect, Expr, Facts, Holder, Nature, Package, Setting, UNKNOWN_PART, Unit, Verb,
     without_tag,
 };
 use crate::graph::Basis;
@@ -78,7 +78,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     }
     for (port, place) in &stage.ports {
         let port = Expr::text(&port.to_string());
-        facts.add(Act::new(Unit::Owner, Verb::Listens, port), place);
+        facts.add(Effect::new(Unit::Owner, Verb::Listens, port), place);
     }
     Ok(Some(facts))
 }

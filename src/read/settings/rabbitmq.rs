@@ -1,6 +1,6 @@
 //! The definitions that RabbitMQ loads when it starts: which keys and exchanges feed each queue.
 
-use crate::facts::{Act, Expr, Facts, Unit, Verb};
+use crate::facts::{Effect, Expr, Facts, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::Result;
 use crate::read::syntax::yaml::Yaml;
@@ -29,7 +29,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     Ok(Some(facts))
 }
 
-fn act_of(binding: &Yaml) -> Option<Act> {
+fn act_of(binding: &Yaml) -> Option<Effect> {
     let is_of_a_queue = binding.get("destination_type").text() == Some("queue");
     let queue = binding
         .get("destination")
@@ -40,8 +40,8 @@ fn act_of(binding: &Yaml) -> Option<Act> {
         .text()
         .filter(|key| !key.is_empty());
     let feed = key.or(binding.get("source").text())?;
-    Some(Act {
+    Some(Effect {
         detail: Some(Expr::text(feed)),
-        ..Act::new(Unit::Owner, Verb::Binds, Expr::text(queue))
+        ..Effect::new(Unit::Owner, Verb::Binds, Expr::text(queue))
     })
 }

@@ -2,7 +2,7 @@
 
 use super::keys::{KeyTree, is_below};
 use super::route::PathMapping;
-use crate::facts::{Act, Channel, Expr, Facts, Holder, Setting, Unit, Verb};
+use crate::facts::{Channel, Effect, Expr, Facts, Holder, Setting, Unit, Verb};
 use crate::graph::Basis;
 use crate::problem::{Place, Result};
 use crate::read::{Origin, SourceFile};
@@ -79,15 +79,15 @@ impl Speaker {
         anchor: &str,
         line: u32,
     ) {
-        let act = Act {
+        let act = Effect {
             product: product.map(Into::into),
-            ..Act::new(self.unit.clone(), verb, target)
+            ..Effect::new(self.unit.clone(), verb, target)
         };
         self.state(act, anchor, line);
     }
 
     /// Any act at all.
-    pub fn state(&mut self, mut act: Act, anchor: &str, line: u32) {
+    pub fn state(&mut self, mut act: Effect, anchor: &str, line: u32) {
         act.anchor = crate::text::clean_some(anchor);
         self.facts.add(act, &self.place(line));
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::facts::Expr;
 use crate::problem::{Problem, Result, suggest};
-use crate::read::code::site::{Site, Surroundings};
+use crate::read::code::site::{Site, SiteContext};
 use crate::text::{self, Text, fixed_regex};
 
 /// One step from a value to another.
@@ -122,7 +122,7 @@ impl Filter {
         &self,
         value: Expr,
         site: &Site,
-        around: Surroundings<'_>,
+        around: SiteContext<'_>,
         default: Option<&Expr>,
     ) -> Option<Expr> {
         if let Expr::Either(items) = &value
@@ -250,7 +250,7 @@ fn rooted(path: &str) -> Option<&str> {
     Some(path.trim_start_matches('~')).filter(|path| path.starts_with('/'))
 }
 
-fn with_tokens(path: &str, around: Surroundings<'_>) -> Expr {
+fn with_tokens(path: &str, around: SiteContext<'_>) -> Expr {
     let class = around
         .class
         .map_or("", |class| class.name.trim_end_matches("Controller"));

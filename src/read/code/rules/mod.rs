@@ -4,63 +4,46 @@ mod filter;
 mod rule;
 mod template;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use filter::{camel_case, formatted, type_name};
 use regex::RegexSet;
 use rule::RuleFile;
-pub use rule::{Effect, Rule};
+pub use rule::{Rule, RuleMatch};
 
-use super::excerpt;
 use super::language::Language;
-use super::site::{Site, Surroundings, Trigger};
+use super::site::{Site, SiteContext, Trigger};
 use crate::facts::Facts;
 use crate::problem::{Place, Result};
+use crate::text::Text;
 
-/// The files in `rules/`, by their names.
-macro_rules! built_in {
-    ($($name:literal),+ $(,)?) => {
-        [$((
-            concat!($name, ".toml"),
-            include_str!(concat!("../../../../rules/", $name, ".toml")),
-        )),+]
-    };
-}
-
-const BUILT_IN: [(&str, &str); 10] = built_in![
-    "common",
-    "csharp",
-    "go",
-    "javascript",
-    "jvm",
-    "php",
-    "python",
-    "ruby",
-    "rust",
-    "cloud"
-];
+/// The files in `rules/`, each with its text.
+const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
 /// All rules. The project's own come first, so that their values win.
+#[derive(Clone)]
 pub struct RuleBook {
-    own_files: Vec<(String, String)>,
-    contents: OnceLock<Contents>,
+    own_files: Arc<[(String, String)]>,
+    built_in: &'static [(&'static str, &'static str)],
+    contents: Arc<OnceLock<Contents>>,
+    /// The id of a rule that does not apply, by which tests see what it does.
+    silenced: Option<Text>,
 }
 
 /// The rules, parsed. A project without code never needs them.
 struct Contents {
     rules: Vec<Rule>,
-    marks: Vec<(Language, String)>,
-    chapters: [OnceLock<Chapter>; Language::ALL.len()],
+    by_language: [OnceLock<LanguageRules>; Language::ALL.len()],
     dependencies: OnceLock<TriggerRules>,
 }
 
 /// The rules of one language, ready to be matched.
-struct Chapter {
-    /// The marks, and then the words that rules need.
+struct LanguageRules {
+    /// The words that rules need.
     words: Option<AhoCorasick>,
     /// For each word, the rule that needs it.
-    needed_by: Vec<Option<usize>>,
+    needed_by: Vec<usize>,
     by_trigger: Vec<TriggerRules>,
 }
 
@@ -86,35 +69,57 @@ impl RuleBook {
 
     fn unchecked(own_files: Vec<(String, String)>) -> Self {
         Self {
-            own_files,
-            contents: OnceLock::new(),
+            own_files: own_files.into(),
+            built_in: BUILT_IN,
+            contents: Arc::default(),
+            silenced: None,
         }
     }
 
-    /// The rules that can apply to a file. `None` if nothing in it is worth a parse.
-    pub fn for_file(&self, language: Language, text: &str) -> Option<FileRules<'_>> {
-        let contents = self.contents();
-        let chapter =
-            contents.chapters[language as usize].get_or_init(|| contents.chapter(language));
-        let mut is_active: Vec<bool> = contents
-            .rules
-            .iter()
-            .map(|rule| rule.needs.is_empty())
-            .collect();
-        let words = chapter.words.as_ref()?;
-        let mut found = excerpt::outside_comments(language, text)
-            .into_iter()
-            .flat_map(|code| words.find_overlapping_iter(code))
-            .peekable();
-        found.peek()?;
-        for position in found.filter_map(|word| chapter.needed_by[word.pattern()]) {
-            is_active[position] = true;
-        }
-        Some(FileRules {
-            rules: &contents.rules,
-            chapter,
-            is_active,
+    /// A book of nothing but these files.
+    #[cfg(test)]
+    pub fn of_only(files: Vec<(String, String)>) -> Result<Self> {
+        Ok(Self {
+            built_in: &[],
+            ..Self::new(files)?
         })
+    }
+
+    #[cfg(test)]
+    pub fn without(&self, id: &str) -> Self {
+        Self {
+            silenced: Some(id.into()),
+            ..self.clone()
+        }
+    }
+
+    fn is_silenced(&self, rule: &Rule) -> bool {
+        self.silenced.is_some() && self.silenced == rule.id
+    }
+
+    /// The rules that can apply to a file with these texts in it.
+    pub fn for_file(&self, language: Language, texts: &[&str]) -> FileRules<'_> {
+        let contents = self.contents();
+        let language_rules = contents.by_language[language as usize]
+            .get_or_init(|| contents.language_rules(language));
+        let rules = contents.rules.iter();
+        let mut is_active: Vec<bool> = rules.map(|rule| rule.needs.is_empty()).collect();
+        if let Some(words) = &language_rules.words {
+            for word in texts
+                .iter()
+                .flat_map(|text| words.find_overlapping_iter(text))
+            {
+                is_active[language_rules.needed_by[word.pattern()]] = true;
+            }
+        }
+        for (is_active, rule) in is_active.iter_mut().zip(&contents.rules) {
+            *is_active &= !self.is_silenced(rule);
+        }
+        FileRules {
+            rules: &contents.rules,
+            language_rules,
+            is_active,
+        }
     }
 
     /// States what follows from a project's need for a package, such as `pg` or `group:artifact`.
@@ -124,7 +129,7 @@ impl RuleBook {
             .dependencies
             .get_or_init(|| contents.with_trigger(Trigger::Dependency, None));
         let site = Site::named(name, place.line as usize);
-        let around = Surroundings {
+        let around = SiteContext {
             file: &place.file,
             class: None,
             subject: None,
@@ -132,11 +137,12 @@ impl RuleBook {
             within: &[],
         };
         for position in rules.matching(name) {
-            if let Some(act) = contents.rules[position]
+            let rule = &contents.rules[position];
+            let found = rule
                 .apply(name, &site, around)
-                .and_then(|effect| effect.act)
-            {
-                facts.add(act, place);
+                .and_then(|found| found.effect);
+            if let Some(effect) = found.filter(|_| !self.is_silenced(rule)) {
+                facts.add(effect, place);
             }
         }
     }
@@ -145,8 +151,7 @@ impl RuleBook {
         self.contents.get_or_init(|| {
             let mut contents = Contents {
                 rules: Vec::new(),
-                marks: Vec::new(),
-                chapters: Default::default(),
+                by_language: Default::default(),
                 dependencies: OnceLock::new(),
             };
             let own = self
@@ -155,17 +160,12 @@ impl RuleBook {
                 .map(|(path, text)| (path.as_str(), text.as_str()));
             // The project's files have been checked, and a test checks the others.
             for file in own
-                .chain(BUILT_IN)
+                .chain(self.built_in.iter().copied())
                 .filter_map(|(path, text)| RuleFile::parse(text, &Place::file(path)).ok())
             {
                 contents
                     .rules
                     .extend(file.rules().filter_map(|(_, rule)| rule.ok()));
-                for language in &file.languages {
-                    contents
-                        .marks
-                        .extend(file.marks.iter().map(|mark| (*language, mark.clone())));
-                }
             }
             contents
         })
@@ -182,21 +182,16 @@ fn check(path: &str, text: &str) -> Result<()> {
 }
 
 impl Contents {
-    fn chapter(&self, language: Language) -> Chapter {
-        let marks = self
-            .marks
-            .iter()
-            .filter(|(own, _)| *own == language)
-            .map(|(_, mark)| (mark, None));
+    fn language_rules(&self, language: Language) -> LanguageRules {
         let rules = self
             .rules
             .iter()
             .enumerate()
             .filter(|(_, rule)| rule.languages.contains(&language));
-        let needs = rules
-            .flat_map(|(position, rule)| rule.needs.iter().map(move |word| (word, Some(position))));
-        let (words, needed_by): (Vec<&String>, Vec<Option<usize>>) = marks.chain(needs).unzip();
-        Chapter {
+        let needs =
+            rules.flat_map(|(position, rule)| rule.needs.iter().map(move |word| (word, position)));
+        let (words, needed_by): (Vec<&String>, Vec<usize>) = needs.unzip();
+        LanguageRules {
             words: AhoCorasick::builder()
                 .kind(Some(AhoCorasickKind::DFA))
                 .build(words)
@@ -241,14 +236,14 @@ impl TriggerRules {
 /// The rules for one file of code.
 pub struct FileRules<'b> {
     rules: &'b [Rule],
-    chapter: &'b Chapter,
+    language_rules: &'b LanguageRules,
     is_active: Vec<bool>,
 }
 
 impl<'b> FileRules<'b> {
     /// The rules that match any spelling of a site's path, each with that spelling.
     pub fn matching<'p>(&self, trigger: Trigger, paths: &[&'p str]) -> Vec<(&'b Rule, &'p str)> {
-        let rules = &self.chapter.by_trigger[trigger as usize];
+        let rules = &self.language_rules.by_trigger[trigger as usize];
         let mut found: Vec<(usize, &str)> = paths
             .iter()
             .flat_map(|path| {

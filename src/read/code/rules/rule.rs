@@ -4,14 +4,15 @@ use std::sync::OnceLock;
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::filter::setting_named;
-use super::template::{Filling, Template};
-use crate::facts::{Act, Expr, Unit, Verb};
+use super::template::{Template, TemplateContext};
+use crate::facts::{Effect, Expr, Unit, Verb};
 use crate::problem::{Place, Problem, Result};
 use crate::read::code::language::Language;
-use crate::read::code::site::{Site, Surroundings, Trigger};
+use crate::read::code::site::{Site, SiteContext, Trigger};
 use crate::read::syntax::decode::toml_problem;
 use crate::text::Text;
 
@@ -20,9 +21,9 @@ use crate::text::Text;
 #[serde(deny_unknown_fields)]
 pub struct RuleFile {
     pub languages: Vec<Language>,
-    /// A file of code that has none of these words, and none that a rule needs, is not parsed.
-    #[serde(default)]
-    pub marks: Vec<String>,
+    /// Version 1 of the format has words here that make a file worth a parse. All files are.
+    #[serde(default, rename = "marks")]
+    _marks: IgnoredAny,
     #[serde(default, rename = "rule")]
     rules: Vec<Spanned<WrittenRule>>,
 }
@@ -31,6 +32,11 @@ pub struct RuleFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WrittenRule {
+    id: Option<Text>,
+    #[serde(default, rename = "example")]
+    _example: IgnoredAny,
+    #[serde(default, rename = "near_miss")]
+    _near_miss: IgnoredAny,
     call: Option<String>,
     read: Option<String>,
     annotation: Option<String>,
@@ -58,6 +64,7 @@ struct WrittenRule {
 
 /// A rule that has been checked.
 pub struct Rule {
+    pub id: Option<Text>,
     pub languages: Vec<Language>,
     pub trigger: Trigger,
     /// Matches the end of a site's path, from the start of one of its parts.
@@ -101,11 +108,11 @@ impl Pattern {
 }
 
 /// What a rule makes of a site.
-pub struct Effect {
+pub struct RuleMatch {
     pub value: Option<Expr>,
     /// The class or the member that gets the value, in place of the site.
     pub named: Option<Expr>,
-    pub act: Option<Act>,
+    pub effect: Option<Effect>,
 }
 
 impl RuleFile {
@@ -146,6 +153,7 @@ impl Rule {
             }
         };
         Ok(Self {
+            id: written.id.clone(),
             languages: languages.to_vec(),
             trigger,
             pattern: Pattern::new(format!(r"(?:^|[.:/])(?:{})$", ascii(pattern))),
@@ -185,12 +193,12 @@ impl Rule {
     }
 
     /// `path` is the site's, or another spelling of it. `None` if the rule does not apply.
-    pub fn apply(&self, path: &str, site: &Site, around: Surroundings<'_>) -> Option<Effect> {
+    pub fn apply(&self, path: &str, site: &Site, around: SiteContext<'_>) -> Option<RuleMatch> {
         let mut captures = vec![self.pattern.captures(path)?];
         if let Some(file) = &self.file {
             captures.push(file.captures(around.file)?);
         }
-        let mut filling = Filling {
+        let mut context = TemplateContext {
             site,
             around,
             captures: &captures,
@@ -200,46 +208,46 @@ impl Rule {
         let default = self
             .default
             .as_ref()
-            .and_then(|default| default.fill(&filling))
+            .and_then(|default| default.fill(&context))
             .filter(|default| !default.is_unknown());
-        filling.default = default.as_ref();
-        let key = self.setting.as_ref().and_then(|key| key.fill(&filling));
+        context.default = default.as_ref();
+        let key = self.setting.as_ref().and_then(|key| key.fill(&context));
         let setting = key.map(|key| setting_named(key, default.as_ref()));
-        filling.setting = setting.as_ref();
+        context.setting = setting.as_ref();
         let is_met = self
             .when
             .as_ref()
-            .is_none_or(|when| when.fill(&filling).is_some());
+            .is_none_or(|when| when.fill(&context).is_some());
         if !is_met
             || self
                 .unless
                 .as_ref()
-                .is_some_and(|unless| unless.fill(&filling).is_some())
+                .is_some_and(|unless| unless.fill(&context).is_some())
         {
             return None;
         }
-        let act = self.does.as_ref().and_then(|(verb, target)| {
-            Some(Act {
+        let effect = self.does.as_ref().and_then(|(verb, target)| {
+            Some(Effect {
                 detail: self
                     .detail
                     .as_ref()
-                    .and_then(|detail| detail.fill(&filling)),
+                    .and_then(|detail| detail.fill(&context)),
                 product: self.product.clone(),
-                ..Act::new(Unit::Owner, *verb, target.fill(&filling)?)
+                ..Effect::new(Unit::Owner, *verb, target.fill(&context)?)
             })
         });
         let named = match &self.names {
-            Some(names) => Some(names.fill(&filling)?),
+            Some(names) => Some(names.fill(&context)?),
             None => None,
         };
-        Some(Effect {
+        Some(RuleMatch {
             named,
             value: self
                 .yields
                 .as_ref()
-                .and_then(|yields| yields.fill(&filling))
+                .and_then(|yields| yields.fill(&context))
                 .or(setting.clone()),
-            act,
+            effect,
         })
     }
 }

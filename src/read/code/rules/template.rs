@@ -5,7 +5,7 @@ use regex::Captures;
 use super::filter::Filter;
 use crate::facts::Expr;
 use crate::problem::{Problem, Result};
-use crate::read::code::site::{Enclosure, Site, Surroundings, field};
+use crate::read::code::site::{Declared, Site, SiteContext, field};
 use crate::text::Text;
 
 /// Text with holes in it.
@@ -39,9 +39,9 @@ enum Selected {
 }
 
 /// All that a template can draw on.
-pub struct Filling<'a> {
+pub struct TemplateContext<'a> {
     pub site: &'a Site,
-    pub around: Surroundings<'a>,
+    pub around: SiteContext<'a>,
     /// Of the rule's patterns.
     pub captures: &'a [Captures<'a>],
     /// For the filter `setting`.
@@ -72,20 +72,20 @@ impl Template {
     }
 
     /// `None` if a hole has nothing to fill it, so that the rule does not apply.
-    pub fn fill(&self, filling: &Filling<'_>) -> Option<Expr> {
+    pub fn fill(&self, context: &TemplateContext<'_>) -> Option<Expr> {
         let parts = self.0.iter().map(|part| match part {
             TemplatePart::Plain(text) => Some(Expr::Text(text.clone())),
-            TemplatePart::Hole(alternatives) => fill_hole(alternatives, filling),
+            TemplatePart::Hole(alternatives) => fill_hole(alternatives, context),
         });
         Some(Expr::join(parts.collect::<Option<Vec<_>>>()?))
     }
 }
 
 /// The first alternative that is there. Where only the linker can tell, it gets to choose.
-fn fill_hole(alternatives: &[Alternative], filling: &Filling<'_>) -> Option<Expr> {
+fn fill_hole(alternatives: &[Alternative], context: &TemplateContext<'_>) -> Option<Expr> {
     let mut candidates = Vec::new();
     for alternative in alternatives {
-        let Some(value) = alternative.select(filling) else {
+        let Some(value) = alternative.select(context) else {
             continue;
         };
         let may_fail = alternative.0.iter().any(|path| path.is_a_guess(&value));
@@ -124,11 +124,11 @@ impl Alternative {
         Ok(Self(paths.collect::<Result<_>>()?))
     }
 
-    fn select(&self, filling: &Filling<'_>) -> Option<Expr> {
+    fn select(&self, context: &TemplateContext<'_>) -> Option<Expr> {
         any_of(
             self.0
                 .iter()
-                .filter_map(|path| path.select(filling))
+                .filter_map(|path| path.select(context))
                 .collect(),
         )
     }
@@ -174,18 +174,18 @@ impl ValuePath {
         }
     }
 
-    fn select(&self, filling: &Filling<'_>) -> Option<Expr> {
+    fn select(&self, context: &TemplateContext<'_>) -> Option<Expr> {
         let value = match &self.source {
             Selected::Literal(text) => Expr::Text(text.clone()),
-            Selected::Steps(steps) => filling.follow(steps)?,
+            Selected::Steps(steps) => context.follow(steps)?,
         };
         self.filters.iter().try_fold(value, |value, filter| {
-            filter.apply(value, filling.site, filling.around, filling.default)
+            filter.apply(value, context.site, context.around, context.default)
         })
     }
 }
 
-impl Filling<'_> {
+impl TemplateContext<'_> {
     fn follow(&self, steps: &[Text]) -> Option<Expr> {
         let (first, rest) = steps.split_first()?;
         if let Some(captured) = self
@@ -196,8 +196,8 @@ impl Filling<'_> {
             return Some(Expr::text(captured.as_str()));
         }
         let value = match first.as_str() {
-            "class" => return of_enclosure(self.around.class?, rest),
-            "subject" => return of_enclosure(self.around.subject?, rest),
+            "class" => return of_declaration(self.around.class?, rest),
+            "subject" => return of_declaration(self.around.subject?, rest),
             "this" => Expr::Name(self.around.class?.name.clone()),
             "receiver" => self.site.receiver.clone()?,
             "setting" => self.setting?.clone(),
@@ -214,22 +214,24 @@ impl Filling<'_> {
 }
 
 /// The name of a class or a function, an argument of its annotation, or the type of a parameter.
-fn of_enclosure(enclosure: &Enclosure, steps: &[Text]) -> Option<Expr> {
+fn of_declaration(declaration: &Declared, steps: &[Text]) -> Option<Expr> {
     let Some(first) = steps.first() else {
-        return Some(Expr::text(&enclosure.name));
+        return Some(Expr::text(&declaration.name));
     };
     if first == "function" {
-        return enclosure.is_function.then(|| Expr::text(&enclosure.name));
+        return declaration
+            .is_function
+            .then(|| Expr::text(&declaration.name));
     }
     if let Ok(position) = first.parse::<usize>() {
-        return enclosure
+        return declaration
             .parameter_types
             .get(position)
             .filter(|name| !name.is_empty())
             .cloned()
             .map(Expr::Name);
     }
-    in_nearest(enclosure.annotations.iter(), steps)
+    in_nearest(declaration.annotations.iter(), steps)
 }
 
 /// An argument of the first call or annotation that has the name of the first step.

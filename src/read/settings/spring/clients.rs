@@ -2,7 +2,7 @@
 //!
 //! An act names the key rather than its value, so that a deployment can overrule the file.
 
-use crate::facts::{Act, Expr, Product, Verb};
+use crate::facts::{Effect, Expr, Product, Verb};
 use crate::read::settings::keys::KeyTree;
 use crate::read::settings::speaker::Speaker;
 
@@ -155,9 +155,9 @@ fn ask_authority(tree: &KeyTree, key: &str, speaker: &mut Speaker) {
     let entry = tree.get(key);
     let is_fetched = key.ends_with("user-info-uri") || key.ends_with("set-uri");
     if is_fetched && entry.texts().next().is_some() {
-        let act = Act {
+        let act = Effect {
             detail: Some(Expr::text("GET")),
-            ..Act::new(speaker.unit.clone(), Verb::Calls, Expr::setting(key, None))
+            ..Effect::new(speaker.unit.clone(), Verb::Calls, Expr::setting(key, None))
         };
         speaker.state(act, key, entry.line);
     } else {

@@ -17,38 +17,38 @@ pub struct ComponentId(pub usize);
 
 /// A folder whose files belong together, as far as they lie in no other such folder below it.
 #[derive(Clone, Default)]
-pub struct Home {
+pub struct SourceRoot {
     /// The components that are built from it.
-    pub residents: Vec<ComponentId>,
+    pub owners: Vec<ComponentId>,
     /// The components that have it as a library, and take on what it needs.
     pub dependents: Vec<ComponentId>,
 }
 
 /// The ways from a file to its components.
 #[derive(Clone, Default)]
-pub struct Homes {
-    pub by_folder: HashMap<Text, Home>,
+pub struct SourceRoots {
+    pub by_folder: HashMap<Text, SourceRoot>,
     /// The files and folders that components are given at run time.
     pub mounts: HashMap<Text, Vec<ComponentId>>,
 }
 
-impl Homes {
+impl SourceRoots {
     pub fn folder_of<'p>(&self, file: &'p str) -> Option<&'p str> {
         path::ancestors(path::folder(file)).find(|folder| self.by_folder.contains_key(*folder))
     }
 
-    pub fn home_of(&self, file: &str) -> Option<&Home> {
+    pub fn root_of(&self, file: &str) -> Option<&SourceRoot> {
         self.by_folder.get(self.folder_of(file)?)
     }
 
     /// Whom a file of settings is for: whoever mounts it, or is built from its folder.
     pub fn owners_of(&self, file: &str) -> &[ComponentId] {
         let nearest = path::ancestors(file).find_map(|above| {
-            let home = self.by_folder.get(above).map(|home| &home.residents);
+            let root = self.by_folder.get(above).map(|root| &root.owners);
             let mounted = self.mounts.get(above).filter(|_| above != ".");
-            home.filter(|residents| !residents.is_empty())
+            root.filter(|owners| !owners.is_empty())
                 .or(mounted)
-                .or(home)
+                .or(root)
         });
         nearest.map_or(&[], Vec::as_slice)
     }
@@ -56,7 +56,7 @@ impl Homes {
 
 /// Where a component's code is.
 #[derive(Clone, Default)]
-pub struct Holdings {
+pub struct CodeRoots {
     pub folders: Vec<Text>,
     /// The folders of which it has only what its own code leads to.
     pub libraries: Vec<Text>,
@@ -64,24 +64,12 @@ pub struct Holdings {
     pub layers: Vec<Text>,
     /// The file, without its extension, that is its own in a folder that it shares.
     pub entry: Option<Text>,
-    pub duty: Duty,
-}
-
-impl Holdings {
-    /// Every folder from which it may have code.
-    pub fn homes(&self) -> impl Iterator<Item = &str> {
-        let all = self
-            .folders
-            .iter()
-            .chain(&self.libraries)
-            .chain(&self.layers);
-        all.map(Text::as_str)
-    }
+    pub mode: RunMode,
 }
 
 /// Which part of a code base a component runs, where several run the same one.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Duty {
+pub enum RunMode {
     #[default]
     Everything,
     /// All but the consumers.
@@ -89,15 +77,15 @@ pub enum Duty {
     /// All but the endpoints.
     Working,
     /// A command of its own, such as a migration, of which the code as a whole says nothing.
-    Errand,
+    Command,
 }
 
-impl Duty {
-    /// The duty that a container's name shows, if it shows one.
+impl RunMode {
+    /// The mode that a container's name shows, if it shows one.
     pub fn by_name(name: &str) -> Option<Self> {
         let words = text::words(name);
         if words.iter().any(|word| text::has_word(ERRAND_WORDS, word)) {
-            return Some(Self::Errand);
+            return Some(Self::Command);
         }
         let is_worker = words.iter().any(|word| text::has_word(WORKER_WORDS, word));
         is_worker.then_some(Self::Working)

@@ -10,9 +10,9 @@ use packages::PackageFolder;
 pub use packages::Packages;
 use teams::Teams;
 
-use super::collect::{Collected, Said};
-use super::homes::{ComponentId, Duty};
-use super::namesakes::{self, NameGroup, Tie, sole};
+use super::collect::{Collected, Located};
+use super::namesakes::{self, Affinity, NameGroup, sole};
+use super::source_roots::{ComponentId, RunMode};
 use super::system::{Component, System};
 use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit};
 use crate::graph::{Basis, DEFAULT_NAMESPACE, NodeKind};
@@ -28,7 +28,7 @@ pub fn declarations(packages: &Packages<'_>) -> Vec<Declaration> {
     declared.collect()
 }
 
-pub fn own<'f>(
+pub fn assign<'f>(
     facts: &Collected<'f>,
     packages: &Packages<'f>,
     declarations: &'f [Declaration],
@@ -43,7 +43,7 @@ pub fn own<'f>(
         .filter(|package| package.has_project_file() || package.has_image)
     {
         system
-            .homes_mut()
+            .source_roots_mut()
             .by_folder
             .entry(package.folder.into())
             .or_default();
@@ -54,12 +54,12 @@ pub fn own<'f>(
         describe(&mut system[id], package, packages, &teams);
         settle_in(&mut system[id], package, packages, &claimed);
         system[id]
-            .holdings
+            .roots
             .libraries
             .extend(package.into_iter().flat_map(|own| libraries.of(own)));
         register(id, package, system);
     }
-    share_out_duties(system);
+    share_out_modes(system);
     note_private_libraries(packages, system);
     adopt_strays(facts, system);
     system.note_config_clients(facts);
@@ -97,7 +97,7 @@ fn add_undeployed<'p, 'f>(
         {
             continue;
         }
-        let said = Said {
+        let located = Located {
             fact: declaration,
             place: package.place,
             basis: Basis::Settings,
@@ -105,7 +105,7 @@ fn add_undeployed<'p, 'f>(
         let id = system.declare(
             declaration.unit.name.clone(),
             DEFAULT_NAMESPACE.into(),
-            vec![said],
+            vec![located],
         );
         programs.insert(id, package);
     }
@@ -175,10 +175,10 @@ fn settle_in<'f>(
         return;
     };
     let entry = component.entry().map(Text::from);
-    let holdings = &mut component.holdings;
+    let roots = &mut component.roots;
     if entry.is_some() {
-        holdings.entry = entry;
-        holdings.libraries.push(folder);
+        roots.entry = entry;
+        roots.libraries.push(folder);
         return;
     }
     let is_whole_workspace = package
@@ -195,34 +195,38 @@ fn settle_in<'f>(
             && inner.nature != Nature::NoService
             && !packages::is_aside(&inner.folder[folder.len()..])
     });
-    holdings
+    roots
         .folders
         .extend(inner.map(|inner| Text::from(inner.folder)));
-    holdings
+    roots
         .folders
         .extend(package.map(|own| Text::from(own.folder)));
-    holdings.folders.push(folder.clone());
-    holdings.folders.sort();
-    holdings.folders.dedup();
+    roots.folders.push(folder.clone());
+    roots.folders.sort();
+    roots.folders.dedup();
 }
 
 fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut System<'_>) {
-    let holdings = system[id].holdings.clone();
-    for folder in holdings.folders {
+    let roots = system[id].roots.clone();
+    for folder in roots.folders {
         system
-            .homes_mut()
+            .source_roots_mut()
             .by_folder
             .entry(folder)
             .or_default()
-            .residents
+            .owners
             .push(id);
     }
-    for folder in holdings.libraries {
+    for folder in roots.libraries {
         // What a whole Go module needs says nothing of one of its programs.
         let is_shared_module =
-            holdings.entry.is_some() || package.is_some_and(|own| own.module == Some(&folder));
-        let home = system.homes_mut().by_folder.entry(folder).or_default();
-        home.dependents.extend((!is_shared_module).then_some(id));
+            roots.entry.is_some() || package.is_some_and(|own| own.module == Some(&folder));
+        let root = system
+            .source_roots_mut()
+            .by_folder
+            .entry(folder)
+            .or_default();
+        root.dependents.extend((!is_shared_module).then_some(id));
     }
     let mounts = system[id]
         .declarations
@@ -230,7 +234,7 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
         .flat_map(|declaration| &declaration.fact.mounts);
     for mount in mounts.collect::<HashSet<_>>() {
         system
-            .homes_mut()
+            .source_roots_mut()
             .mounts
             .entry(mount.clone())
             .or_default()
@@ -253,7 +257,7 @@ impl<'p, 'f> Libraries<'p, 'f> {
             NameGroup::new(
                 all,
                 |package| std::cmp::Reverse(package.folder),
-                |package| Tie::of_folder(package.folder),
+                |package| Affinity::of_folder(package.folder),
             )
         });
         Self { packages, by_name }
@@ -274,7 +278,7 @@ impl<'p, 'f> Libraries<'p, 'f> {
         while let Some(name) = waiting.pop() {
             let namesakes = self.by_name.get(name.as_str()).into_iter();
             let nearest = namesakes
-                .flat_map(|all| all.near(|| Tie::of_folder(package.folder)))
+                .flat_map(|all| all.near(|| Affinity::of_folder(package.folder)))
                 .map(|(_, other)| *other)
                 .max_by_key(|other| path::shared_depth(other.folder, package.folder));
             let library = nearest.or(self.packages.at(name).filter(|_| {
@@ -292,23 +296,23 @@ impl<'p, 'f> Libraries<'p, 'f> {
 }
 
 /// One that shares any of its folders with a worker leaves the consumers to that.
-fn share_out_duties(system: &mut System<'_>) {
+fn share_out_modes(system: &mut System<'_>) {
     let mut is_beside_a_worker: HashMap<ComponentId, bool> = HashMap::default();
-    let homes = system.homes.by_folder.values();
-    for home in homes.filter(|home| home.residents.len() > 1) {
-        let mut duties = home.residents.iter().map(|&id| duty_by_name(&system[id]));
-        let has_worker = duties.any(|duty| duty == Some(Duty::Working));
-        for &id in &home.residents {
+    let source_roots = system.source_roots.by_folder.values();
+    for root in source_roots.filter(|root| root.owners.len() > 1) {
+        let mut modes = root.owners.iter().map(|&id| mode_by_name(&system[id]));
+        let has_worker = modes.any(|mode| mode == Some(RunMode::Working));
+        for &id in &root.owners {
             *is_beside_a_worker.entry(id).or_default() |= has_worker;
         }
     }
     for (id, is_beside) in is_beside_a_worker {
         let otherwise = if is_beside {
-            Duty::Serving
+            RunMode::Serving
         } else {
-            Duty::Everything
+            RunMode::Everything
         };
-        system[id].holdings.duty = duty_by_name(&system[id]).unwrap_or(otherwise);
+        system[id].roots.mode = mode_by_name(&system[id]).unwrap_or(otherwise);
     }
 }
 
@@ -316,30 +320,27 @@ fn share_out_duties(system: &mut System<'_>) {
 /// library that only one code base needs is therefore a layer of it.
 fn note_private_libraries(packages: &Packages<'_>, system: &mut System<'_>) {
     let mut layers = Vec::new();
-    for (folder, home) in &system.homes.by_folder {
+    for (folder, root) in &system.source_roots.by_folder {
         let language = packages
             .at(folder)
             .and_then(|own| own.stated(|own| &own.language));
         let is_scanned = matches!(language, Some("csharp" | "java" | "kotlin"));
-        let code_bases = home
-            .dependents
-            .iter()
-            .map(|&id| &system[id].holdings.folders);
+        let code_bases = root.dependents.iter().map(|&id| &system[id].roots.folders);
         if is_scanned && sole(code_bases).is_some() {
-            layers.extend(home.dependents.iter().map(|&id| (id, folder.clone())));
+            layers.extend(root.dependents.iter().map(|&id| (id, folder.clone())));
         }
     }
     layers.sort();
     for (id, folder) in layers {
-        system[id].holdings.layers.push(folder);
+        system[id].roots.layers.push(folder);
     }
 }
 
-fn duty_by_name(component: &Component<'_>) -> Option<Duty> {
+fn mode_by_name(component: &Component<'_>) -> Option<RunMode> {
     if component.declarations.iter().any(|own| own.is_job) {
-        return Some(Duty::Errand);
+        return Some(RunMode::Command);
     }
-    Duty::by_name(&component.name)
+    RunMode::by_name(&component.name)
 }
 
 /// A proxy's settings that nothing mounts or builds are for the component that their folder, or
@@ -349,24 +350,24 @@ fn adopt_strays(facts: &Collected<'_>, system: &mut System<'_>) {
         .forwards
         .iter()
         .map(|forward| (&forward.by, forward.place));
-    let acts = facts
-        .acts
+    let stated_effects = facts
+        .stated_effects
         .iter()
-        .filter(|act| act.basis == Basis::Settings)
-        .map(|act| (&act.by, act.place));
+        .filter(|stated| stated.basis == Basis::Settings)
+        .map(|stated| (&stated.by, stated.place));
     let files: HashSet<&str> = forwards
-        .chain(acts)
+        .chain(stated_effects)
         .filter(|(by, _)| **by == Unit::Owner)
         .map(|(_, place)| &*place.file)
         .collect();
     system.note_names();
     for file in files {
         if system
-            .homes
+            .source_roots
             .folder_of(file)
             .is_some_and(|folder| folder != ".")
             || path::ancestors(file)
-                .any(|above| above != "." && system.homes.mounts.contains_key(above))
+                .any(|above| above != "." && system.source_roots.mounts.contains_key(above))
         {
             continue;
         }
@@ -374,9 +375,12 @@ fn adopt_strays(facts: &Collected<'_>, system: &mut System<'_>) {
         let stock = names
             .into_iter()
             .flat_map(|name| system.called(name))
-            .find(|&id| system[id].holdings.folders.is_empty());
+            .find(|&id| system[id].roots.folders.is_empty());
         if let Some(owner) = stock {
-            system.homes_mut().mounts.insert(file.into(), vec![owner]);
+            system
+                .source_roots_mut()
+                .mounts
+                .insert(file.into(), vec![owner]);
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The addresses that a component's code connects to and calls.
 
-use super::asker::{Asker, Trust};
 use super::finding::Finding;
+use super::resolver::{AddressResolver, Trust};
 use crate::facts::{Channel, Expr, How, Product, UNKNOWN_PART, Unit, Verb};
 use crate::graph::GapReason;
 use crate::link::address::{self, AddressForm, KeySense};
-use crate::link::connection::{Carried, Grounds, HttpRequest};
-use crate::link::evaluate::{Conduct, Deed, Known};
+use crate::link::connection::{Evidence, HttpRequest, Traffic};
+use crate::link::evaluate::{Analysis, ResolvedEffect, StringValue};
 use crate::link::hosts::Resolution;
 use crate::link::url::{self, UrlStart};
 use crate::text::{self, Text};
@@ -16,23 +16,23 @@ const EVERY_SERVICE: &str = "*";
 /// The products whose topics only code and settings name. A cloud's are named by permissions too.
 const BROKERS: &str = "kafka rabbitmq amqp nats mqtt activemq";
 
-/// A deed that connects to a product, with no address that tells which instance.
+/// An effect that connects to a product, with no address that tells which instance.
 pub struct ProductUse<'f> {
-    pub deed: Deed<'f>,
+    pub effect: ResolvedEffect<'f>,
     pub product: &'f str,
     /// The logical database that its address names.
     pub database: Option<Text>,
 }
 
 impl<'f> ProductUse<'f> {
-    fn of(deed: &Deed<'f>) -> Option<Self> {
-        let named = deed.act.fact.product.as_deref();
-        let product = named.or_else(|| local_store(deed))?;
-        let targets = deed.targets.iter();
+    fn of(effect: &ResolvedEffect<'f>) -> Option<Self> {
+        let named = effect.stated.fact.product.as_deref();
+        let product = named.or_else(|| local_store(effect))?;
+        let targets = effect.targets.iter();
         let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
         Some(Self {
             database: addresses.find_map(|address| address.database),
-            deed: deed.clone(),
+            effect: effect.clone(),
             product,
         })
     }
@@ -40,31 +40,34 @@ impl<'f> ProductUse<'f> {
 
 /// Also notes each use of a product whose address did not tell which instance it is.
 pub fn find<'f>(
-    asker: &Asker<'_, 'f>,
-    conduct: &Conduct<'f>,
+    resolver: &AddressResolver<'_, 'f>,
+    analysis: &Analysis<'f>,
     unplaced: &mut Vec<ProductUse<'f>>,
 ) -> Vec<Finding<'f>> {
     let mut findings = Vec::new();
-    for deed in &conduct.deeds {
-        findings.extend(unknown_topic(asker, deed));
-        let found = match deed.act.verb {
-            Verb::Connects => connections(asker, deed),
-            Verb::Calls => requests(asker, deed),
+    for effect in &analysis.effects {
+        findings.extend(unknown_topic(resolver, effect));
+        let found = match effect.stated.verb {
+            Verb::Connects => connections(resolver, effect),
+            Verb::Calls => requests(resolver, effect),
             Verb::Forwards
-                if deed
+                if effect
                     .targets
                     .iter()
                     .all(|target| target.text == EVERY_SERVICE) =>
             {
-                default_routes(asker, conduct, deed)
+                default_routes(resolver, analysis, effect)
             }
-            Verb::Forwards => routes(asker, deed),
+            Verb::Forwards => routes(resolver, effect),
             Verb::Publishes | Verb::Subscribes | Verb::Reads | Verb::Writes => Vec::new(),
             _ => continue,
         };
         let is_placed = found.iter().any(Finding::leads_somewhere)
-            || deed.targets.iter().any(|target| target.resource.is_some());
-        if !is_placed && let Some(usage) = ProductUse::of(deed) {
+            || effect
+                .targets
+                .iter()
+                .any(|target| target.resource.is_some());
+        if !is_placed && let Some(usage) = ProductUse::of(effect) {
             unplaced.push(usage);
         } else {
             findings.extend(found);
@@ -74,11 +77,11 @@ pub fn find<'f>(
 }
 
 /// The product that a client for any database connects to, by the scheme of a local address.
-fn local_store(deed: &Deed<'_>) -> Option<&'static str> {
-    let targets = deed
+fn local_store(effect: &ResolvedEffect<'_>) -> Option<&'static str> {
+    let targets = effect
         .targets
         .iter()
-        .filter(|_| deed.act.verb == Verb::Connects);
+        .filter(|_| effect.stated.verb == Verb::Connects);
     let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
     addresses
         .find(|own| own.form == AddressForm::Local)?
@@ -87,117 +90,127 @@ fn local_store(deed: &Deed<'_>) -> Option<&'static str> {
 }
 
 /// A page must not look complete while one of its topics is not known.
-fn unknown_topic<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Option<Finding<'f>> {
-    let what = match deed.act.verb {
+fn unknown_topic<'f>(
+    resolver: &AddressResolver<'_, 'f>,
+    effect: &ResolvedEffect<'f>,
+) -> Option<Finding<'f>> {
+    let what = match effect.stated.verb {
         Verb::Publishes => "a topic that it publishes",
         Verb::Subscribes => "a topic that it consumes",
         _ => return None,
     };
-    let is_of_a_broker = text::has_word(BROKERS, deed.act.product.as_deref()?);
-    let is_unknown = deed
+    let is_of_a_broker = text::has_word(BROKERS, effect.stated.product.as_deref()?);
+    let is_unknown = effect
         .targets
         .iter()
         .all(|topic| topic.text.contains(UNKNOWN_PART))
-        && deed.whole_details().next().is_none();
-    (is_of_a_broker && is_unknown && !is_a_librarys_helper(asker, deed)).then(|| {
-        let key = deed
+        && effect.whole_details().next().is_none();
+    (is_of_a_broker && is_unknown && !is_a_librarys_helper(resolver, effect)).then(|| {
+        let key = effect
             .targets
             .iter()
             .find_map(|topic| topic.unset_key.as_deref());
-        Finding::nowhere(asker.component, deed.cite(), deed.place)
+        Finding::nowhere(resolver.component, effect.cite(), effect.place)
             .with_gap(key.unwrap_or(what), GapReason::UnknownValue)
     })
 }
 
 /// A library may have helpers that this program never calls.
-fn is_a_librarys_helper(asker: &Asker<'_, '_>, deed: &Deed<'_>) -> bool {
-    let owners = asker.system.homes.owners_of(&deed.place.file);
-    let target = &deed.act.target;
-    target.has_part(|part| matches!(part, Expr::Parameter(_))) && !owners.contains(&asker.component)
+fn is_a_librarys_helper(resolver: &AddressResolver<'_, '_>, effect: &ResolvedEffect<'_>) -> bool {
+    let owners = resolver.system.source_roots.owners_of(&effect.place.file);
+    let target = &effect.stated.target;
+    target.has_part(|part| matches!(part, Expr::Parameter(_)))
+        && !owners.contains(&resolver.component)
 }
 
-fn trust_in(value: &Known<'_>) -> Trust {
+fn trust_in(value: &StringValue<'_>) -> Trust {
     match value.setting {
         Some(setting) if setting.channel == Channel::Example => Trust::Suggested,
         _ => Trust::Used,
     }
 }
 
-fn connections<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
-    let grounds = Grounds::new(How::Needs, deed.cite());
+fn connections<'f>(
+    resolver: &AddressResolver<'_, 'f>,
+    effect: &ResolvedEffect<'f>,
+) -> Vec<Finding<'f>> {
+    let evidence = Evidence::new(How::Needs, effect.cite());
     // `localhost` beside a real host is the same thing, in development.
-    let has_remote = deed.targets.iter().any(is_remote);
-    let targets = deed.targets.iter();
+    let has_remote = effect.targets.iter().any(is_remote);
+    let targets = effect.targets.iter();
     targets
         .filter(|target| !has_remote || is_remote(target))
-        .flat_map(|target| at_server(asker, target, &target.text, &grounds, deed))
+        .flat_map(|target| at_server(resolver, target, &target.text, &evidence, effect))
         .collect()
 }
 
-fn is_remote(target: &Known<'_>) -> bool {
+fn is_remote(target: &StringValue<'_>) -> bool {
     let whole = target.whole();
     whole.is_some_and(|text| !text.contains("localhost") && !text.contains("127.0.0.1"))
 }
 
 fn at_server<'f>(
-    asker: &Asker<'_, 'f>,
-    value: &Known<'f>,
+    resolver: &AddressResolver<'_, 'f>,
+    value: &StringValue<'f>,
     server: &str,
-    grounds: &Grounds,
-    deed: &Deed<'f>,
+    evidence: &Evidence,
+    effect: &ResolvedEffect<'f>,
 ) -> Vec<Finding<'f>> {
-    let store = deed
-        .act
+    let store = effect
+        .stated
         .product
         .as_deref()
         .and_then(Product::named)
         .and_then(|product| product.name);
     let is_bare_host = value.whole().is_some()
-        && deed.act.verb == Verb::Connects
+        && effect.stated.verb == Verb::Connects
         && server
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
-    let server = Known {
+    let server = StringValue {
         text: store
             .filter(|_| is_bare_host && value.setting.is_none())
             .map_or(server.to_owned(), |scheme| format!("{scheme}://{server}")),
         ..value.clone()
     };
-    let findings = asker.at_known(&server, trust_in(value), grounds, deed.place);
+    let findings = resolver.at_known(&server, trust_in(value), evidence, effect.place);
     match &value.unset_key {
         Some(key) if findings.is_empty() => vec![
-            Finding::nowhere(asker.component, deed.cite(), deed.place)
+            Finding::nowhere(resolver.component, effect.cite(), effect.place)
                 .with_gap(key, GapReason::UnknownValue),
         ],
         _ => findings,
     }
 }
 
-fn requests<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
+fn requests<'f>(
+    resolver: &AddressResolver<'_, 'f>,
+    effect: &ResolvedEffect<'f>,
+) -> Vec<Finding<'f>> {
     let mut findings = Vec::new();
-    for target in &deed.targets {
+    for target in &effect.targets {
         let (start, path) = url::split(&target.text);
         let server = match start {
             UrlStart::Server(server) => server,
             UrlStart::Unknown | UrlStart::Relative => "",
         };
-        for request in requests_of(deed, path) {
-            let mut grounds = Grounds {
-                traffic: Carried::Request(request),
-                ..grounds_of_request(deed)
+        for request in requests_of(effect, path) {
+            let mut evidence = Evidence {
+                traffic: Traffic::Request(request),
+                ..evidence_of_request(effect)
             };
-            if deed.act.by == Unit::ClientsOfOwner {
-                grounds = grounds.doubted("a config server gives that URL to all its clients");
+            if effect.stated.by == Unit::ClientsOfOwner {
+                evidence = evidence.doubted("a config server gives that URL to all its clients");
             }
-            findings.extend(at_server(asker, target, server, &grounds, deed));
+            findings.extend(at_server(resolver, target, server, &evidence, effect));
         }
     }
     findings
 }
 
 /// One for each method that a call may have.
-pub fn requests_of(deed: &Deed<'_>, path: &str) -> Vec<HttpRequest> {
-    let mut methods: Vec<_> = deed
+pub fn requests_of(effect: &ResolvedEffect<'_>, path: &str) -> Vec<HttpRequest> {
+    let mut methods: Vec<_> = effect
         .whole_details()
         .filter_map(url::method)
         .map(Some)
@@ -216,65 +229,66 @@ pub fn requests_of(deed: &Deed<'_>, path: &str) -> Vec<HttpRequest> {
 
 /// Each service under its registered name, unless settings here or elsewhere may say otherwise.
 fn default_routes<'f>(
-    asker: &Asker<'_, 'f>,
-    conduct: &Conduct<'f>,
-    deed: &Deed<'f>,
+    resolver: &AddressResolver<'_, 'f>,
+    analysis: &Analysis<'f>,
+    effect: &ResolvedEffect<'f>,
 ) -> Vec<Finding<'f>> {
-    if !conduct.forwards.is_empty() || asker.system.is_config_client(asker.component) {
+    if !analysis.forwards.is_empty() || resolver.system.is_config_client(resolver.component) {
         return Vec::new();
     }
-    let services = asker
+    let services = resolver
         .system
         .ids()
-        .filter(|&id| asker.system[id].stated_product.is_none());
+        .filter(|&id| resolver.system[id].stated_product.is_none());
     let routes = services.filter_map(|id| {
-        let name = asker.system[id].registered_name.as_ref()?;
-        let traffic = Carried::Route {
+        let name = resolver.system[id].registered_name.as_ref()?;
+        let traffic = Traffic::Route {
             prefix: Some(format!("/{name}").into()),
             rewrite: Some("/".into()),
         };
-        let grounds = Grounds {
+        let evidence = Evidence {
             traffic,
-            ..Grounds::new(How::Needs, deed.cite())
+            ..Evidence::new(How::Needs, effect.cite())
         };
         Some(Finding::new(
-            asker.component,
+            resolver.component,
             Resolution::Declared(vec![id]),
-            grounds,
-            deed.place,
+            evidence,
+            effect.place,
         ))
     });
     routes.collect()
 }
 
-fn routes<'f>(asker: &Asker<'_, 'f>, deed: &Deed<'f>) -> Vec<Finding<'f>> {
-    let mut prefixes: Vec<Option<&str>> = deed.whole_details().map(Some).collect();
+fn routes<'f>(resolver: &AddressResolver<'_, 'f>, effect: &ResolvedEffect<'f>) -> Vec<Finding<'f>> {
+    let mut prefixes: Vec<Option<&str>> = effect.whole_details().map(Some).collect();
     if prefixes.is_empty() {
         prefixes.push(None);
     }
     let mut findings = Vec::new();
     for prefix in prefixes {
-        let traffic = Carried::Route {
+        let traffic = Traffic::Route {
             prefix: prefix.map(Into::into),
             rewrite: None,
         };
-        let grounds = Grounds {
+        let evidence = Evidence {
             traffic,
-            ..Grounds::new(How::Needs, deed.cite())
+            ..Evidence::new(How::Needs, effect.cite())
         };
         findings.extend(
-            deed.targets
+            effect
+                .targets
                 .iter()
-                .flat_map(|target| at_server(asker, target, &target.text, &grounds, deed)),
+                .flat_map(|target| at_server(resolver, target, &target.text, &evidence, effect)),
         );
     }
     findings
 }
 
-/// The grounds of a request, which are doubted if it may never be sent.
-pub fn grounds_of_request(deed: &Deed<'_>) -> Grounds {
-    Grounds {
-        doubt: deed.doubt.map(Text::from),
-        ..Grounds::new(How::Needs, deed.cite())
+/// The evidence of a request, which are doubted if it may never be sent.
+pub fn evidence_of_request(effect: &ResolvedEffect<'_>) -> Evidence {
+    Evidence {
+        doubt: effect.doubt.map(Text::from),
+        ..Evidence::new(How::Needs, effect.cite())
     }
 }

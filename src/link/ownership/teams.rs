@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::facts::OwnerRule;
-use crate::link::collect::Said;
+use crate::link::collect::Located;
 use crate::link::namesakes;
 use crate::text::{Text, path};
 
@@ -22,9 +22,9 @@ struct OwnerSection<'f> {
 pub struct Teams<'f>(HashMap<&'f str, Vec<OwnerSection<'f>>>);
 
 impl<'f> Teams<'f> {
-    pub fn new(rules: &[Said<'f, OwnerRule>]) -> Self {
+    pub fn new(rules: &[Located<'f, OwnerRule>]) -> Self {
         let mut grouped: BTreeMap<(&str, u16), Vec<&OwnerRule>> = BTreeMap::new();
-        for Said { fact: rule, .. } in rules {
+        for Located { fact: rule, .. } in rules {
             grouped
                 .entry((&rule.folder, rule.section))
                 .or_default()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use crate::facts::{Expr, Nature, Package, Product, Unit, Verb};
-use crate::link::collect::{Collected, Said};
+use crate::link::collect::{Collected, Located};
 use crate::link::evaluate::best_by;
 use crate::link::namesakes::sole;
 use crate::link::outline::shows_a_server;
@@ -62,7 +62,7 @@ impl<'f> PackageFolder<'f> {
         }
     }
 
-    fn add(&mut self, account: Said<'f, Package>) {
+    fn add(&mut self, account: Located<'f, Package>) {
         self.has_image |= account.nature == Nature::Image;
         if account.nature > self.nature {
             self.nature = account.nature;
@@ -188,7 +188,7 @@ impl<'f> Packages<'f> {
         packages.note_imports(facts);
         packages.add_entries(facts);
         packages.note_apps(facts);
-        packages.note_acts(facts);
+        packages.note_effects(facts);
         packages.note_needs();
         packages.note_inner_images();
         packages
@@ -271,33 +271,33 @@ impl<'f> Packages<'f> {
             let is_of_its_language = |package: &&PackageFolder<'f>| {
                 package.stated(|own| &own.language) == Some(module.language)
             };
-            let home =
+            let root =
                 path::ancestors(folder).find_map(|above| self.at(above).filter(is_of_its_language));
-            if let Some(home) =
-                home.filter(|home| !is_aside(folder.strip_prefix(home.folder).unwrap_or(folder)))
+            if let Some(root) =
+                root.filter(|root| !is_aside(folder.strip_prefix(root.folder).unwrap_or(folder)))
             {
-                entries.entry(home.folder).or_default().push(module.place);
+                entries.entry(root.folder).or_default().push(module.place);
             }
         }
         let mut images = facts.declarations.iter().map(|own| own.image.as_deref());
         let deploys_programs = images.any(|image| !image.is_some_and(Product::is_off_the_shelf));
-        for (home, places) in entries {
-            let has_entry_of_its_own = places.iter().any(|place| path::folder(&place.file) == home);
+        for (root, places) in entries {
+            let has_entry_of_its_own = places.iter().any(|place| path::folder(&place.file) == root);
             if let Some(module) = self
                 .by_folder
-                .get_mut(home)
+                .get_mut(root)
                 .filter(|_| places.len() > 1 && !has_entry_of_its_own)
             {
                 module.nature = Nature::NoService;
             }
-            let folders = program_folders(home, &places);
+            let folders = program_folders(root, &places);
             for (place, folder) in places.iter().zip(folders) {
                 let package = self
                     .by_folder
                     .entry(folder)
                     .or_insert(PackageFolder::new(folder, place));
                 package.nature = package.nature.max(Nature::Program);
-                package.module = Some(home).filter(|_| places.len() > 1);
+                package.module = Some(root).filter(|_| places.len() > 1);
                 // Its routes are most likely in the module's other folders.
                 package.serves |= places.len() > 1 && !deploys_programs;
             }
@@ -392,22 +392,26 @@ impl<'f> Packages<'f> {
         sole.collect()
     }
 
-    fn note_acts(&mut self, facts: &Collected<'f>) {
+    fn note_effects(&mut self, facts: &Collected<'f>) {
         for file in facts.outlines.iter().filter(|own| own.serves || own.calls) {
             if let Some(package) = self.holding(file.place) {
                 package.serves |= file.serves;
                 package.calls |= file.calls;
             }
         }
-        for act in facts.acts.iter().filter(|act| act.by == Unit::Owner) {
-            let Some(package) = self.holding(act.place) else {
+        for stated in facts
+            .stated_effects
+            .iter()
+            .filter(|stated| stated.by == Unit::Owner)
+        {
+            let Some(package) = self.holding(stated.place) else {
                 continue;
             };
-            package.serves |= shows_a_server(act.verb);
-            match act.verb {
-                Verb::Is => package.product = written(&act.target),
+            package.serves |= shows_a_server(stated.verb);
+            match stated.verb {
+                Verb::Is => package.product = written(&stated.target),
                 Verb::Calls => package.calls = true,
-                Verb::Registers => package.registered.extend(written(&act.target)),
+                Verb::Registers => package.registered.extend(written(&stated.target)),
                 _ => {}
             }
         }

@@ -4,28 +4,28 @@ use foldhash::HashMap;
 
 use crate::facts::{How, KindClaim, Platform, Product, Verb};
 use crate::graph::{EdgeKind, NodeKind};
-use crate::link::connection::{Connection, Grounds};
-use crate::link::evaluate::{Conduct, Deed, Known};
+use crate::link::connection::{Connection, Evidence};
+use crate::link::evaluate::{Analysis, ResolvedEffect, StringValue};
 use crate::link::namesakes::sole;
 use crate::link::system::{ComponentId, System};
 use crate::text::Text;
 
 /// The system once its components are connected and classified.
-pub struct Survey<'a, 'f> {
+pub struct SystemIndex<'a, 'f> {
     pub system: &'a System<'f>,
     pub kinds: &'a [KindClaim],
-    conducts: &'a [&'a Conduct<'f>],
+    analyses: &'a [&'a Analysis<'f>],
     /// By their sources.
     outgoing: Vec<Vec<&'a Connection>>,
     /// Cloud resources by the names that they have at their provider.
     resources: HashMap<&'f Text, ComponentId>,
 }
 
-impl<'a, 'f> Survey<'a, 'f> {
+impl<'a, 'f> SystemIndex<'a, 'f> {
     pub fn new(
         system: &'a System<'f>,
         kinds: &'a [KindClaim],
-        conducts: &'a [&'a Conduct<'f>],
+        analyses: &'a [&'a Analysis<'f>],
         connections: &'a [Connection],
     ) -> Self {
         let mut outgoing = vec![Vec::new(); kinds.len()];
@@ -50,30 +50,33 @@ impl<'a, 'f> Survey<'a, 'f> {
         Self {
             system,
             kinds,
-            conducts,
+            analyses,
             outgoing,
             resources,
         }
     }
 
-    pub fn conducts(&self) -> impl Iterator<Item = (ComponentId, &'a Conduct<'f>)> + use<'a, 'f> {
-        self.system.ids().zip(self.conducts.iter().copied())
+    pub fn analyses(&self) -> impl Iterator<Item = (ComponentId, &'a Analysis<'f>)> + use<'a, 'f> {
+        self.system.ids().zip(self.analyses.iter().copied())
     }
 
-    /// The conducts of the components that are services.
-    pub fn services(&self) -> impl Iterator<Item = (ComponentId, &'a Conduct<'f>)> + use<'a, 'f> {
+    /// The analyses of the components that are services.
+    pub fn services(&self) -> impl Iterator<Item = (ComponentId, &'a Analysis<'f>)> + use<'a, 'f> {
         let kinds = self.kinds;
-        self.conducts()
+        self.analyses()
             .filter(|(id, _)| kinds[id.0].product.kind == NodeKind::Service)
     }
 
-    /// What the services do with a verb, each deed with its doer.
-    pub fn deeds_of_services(
+    /// What the services do with a verb, each effect with its doer.
+    pub fn effects_of_services(
         &self,
         verb: Verb,
-    ) -> impl Iterator<Item = (ComponentId, &'a Deed<'f>)> + use<'a, 'f> {
-        self.services()
-            .flat_map(move |(user, conduct)| conduct.deeds_with(verb).map(move |deed| (user, deed)))
+    ) -> impl Iterator<Item = (ComponentId, &'a ResolvedEffect<'f>)> + use<'a, 'f> {
+        self.services().flat_map(move |(user, analysis)| {
+            analysis
+                .effects_with(verb)
+                .map(move |effect| (user, effect))
+        })
     }
 
     pub fn connections_of(&self, source: ComponentId) -> &[&'a Connection] {
@@ -87,43 +90,43 @@ impl<'a, 'f> Survey<'a, 'f> {
     }
 
     /// The cloud resource that a topic's or a table's name stands for.
-    pub fn resource(&self, name: &Known<'f>) -> Option<ComponentId> {
+    pub fn resource(&self, name: &StringValue<'f>) -> Option<ComponentId> {
         name.resource
             .or_else(|| self.resources.get(&Text::from(name.whole()?)).copied())
     }
 
-    /// For a deed whose target is not known: the one resource of its product on which the
+    /// For an effect whose target is not known: the one resource of its product on which the
     /// component is permitted to do that.
     pub fn only_permitted(
         &self,
         user: ComponentId,
-        deed: &Deed<'f>,
+        effect: &ResolvedEffect<'f>,
         kind: &EdgeKind,
     ) -> Option<ComponentId> {
-        let product = deed.act.product.as_deref()?;
-        let is_known = |name: &Known<'f>| name.resource.is_some() || name.whole().is_some();
-        if deed.targets.iter().any(is_known) {
+        let product = effect.stated.product.as_deref()?;
+        let is_known = |name: &StringValue<'f>| name.resource.is_some() || name.whole().is_some();
+        if effect.targets.iter().any(is_known) {
             return None;
         }
         let permission = How::MayDo(kind.clone());
         let permitted = self
             .connections_of(user)
             .iter()
-            .filter(|own| own.grounds.how == permission)
+            .filter(|own| own.evidence.how == permission)
             .map(|own| own.target)
             .filter(|target| self.kinds[target.0].product.name == Some(product));
         sole(permitted)
     }
 
-    /// The one store, of those that a component uses, that a deed can be about. The numbered
+    /// The one store, of those that a component uses, that an effect can be about. The numbered
     /// members of a cluster count as its first.
     pub fn store_for(
         &self,
         user: ComponentId,
-        deed: &Deed<'f>,
+        effect: &ResolvedEffect<'f>,
         is_usual: fn(&Product) -> bool,
     ) -> Option<ComponentId> {
-        let wanted = deed.act.product.as_deref().and_then(Product::named);
+        let wanted = effect.stated.product.as_deref().and_then(Product::named);
         let fits = |product: &Product| {
             wanted.as_ref().map_or(is_usual(product), |wanted| {
                 product.is_compatible_with(wanted)
@@ -141,13 +144,13 @@ impl<'a, 'f> Survey<'a, 'f> {
     }
 }
 
-pub fn grounds_of(deed: &Deed<'_>, kind: &EdgeKind) -> Grounds {
-    Grounds {
-        doubt: deed
+pub fn evidence_of(effect: &ResolvedEffect<'_>, kind: &EdgeKind) -> Evidence {
+    Evidence {
+        doubt: effect
             .targets
             .iter()
-            .chain(&deed.details)
-            .find_map(Known::doubt),
-        ..Grounds::new(How::Exactly(kind.clone()), deed.cite())
+            .chain(&effect.details)
+            .find_map(StringValue::doubt),
+        ..Evidence::new(How::Exactly(kind.clone()), effect.cite())
     }
 }

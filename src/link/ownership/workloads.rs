@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::packages::{PackageFolder, Packages, is_aside};
 use crate::facts::{Nature, Platform, Product, Strength};
 use crate::graph::NodeKind;
-use crate::link::namesakes::{self, NameGroup, Tie};
+use crate::link::namesakes::{self, Affinity, NameGroup};
 use crate::link::system::{Component, ComponentId, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
@@ -168,7 +168,7 @@ fn by_name<'p, 'f, K: Eq + Hash>(
         NameGroup::new(
             all,
             |package| (flaws(package), path::parts(package.folder).count()),
-            |package| Tie::of_folder(package.folder),
+            |package| Affinity::of_folder(package.folder),
         )
     })
 }
@@ -220,14 +220,14 @@ fn near<'p, 'f>(
     within: &str,
     component: &Component<'_>,
 ) -> impl Iterator<Item = &'p PackageFolder<'f>> {
-    let ties = || {
+    let affinities = || {
         [
-            Tie::of_folder(&component.place.file),
-            Tie::of_folder(within),
+            Affinity::of_folder(&component.place.file),
+            Affinity::of_folder(within),
         ]
         .concat()
     };
-    let packages = candidates.near(ties).into_iter().map(|(_, own)| *own);
+    let packages = candidates.near(affinities).into_iter().map(|(_, own)| *own);
     packages.filter(move |package| within == "." || path::is_within(package.folder, within))
 }
 

@@ -6,8 +6,8 @@ use super::finding::Finding;
 use crate::facts::{Declaration, Strength, Unit, UnitName};
 use crate::graph::GapReason;
 use crate::link::address::{self, Address, AddressForm, KeySense};
-use crate::link::connection::Grounds;
-use crate::link::evaluate::Known;
+use crate::link::connection::Evidence;
+use crate::link::evaluate::StringValue;
 use crate::link::hosts::{HostDirectory, Resolution};
 use crate::link::system::{Component, ComponentId, Presence, System};
 use crate::problem::Place;
@@ -61,7 +61,7 @@ impl<'f> Units<'f> {
 }
 
 /// Who has a reference, and the declarations from whose realms it is looked up.
-pub struct Asker<'a, 'f> {
+pub struct AddressResolver<'a, 'f> {
     pub component: ComponentId,
     declarations: &'a [&'f Declaration],
     units: &'a Units<'f>,
@@ -69,7 +69,7 @@ pub struct Asker<'a, 'f> {
     pub hosts: &'a HostDirectory<'f>,
 }
 
-impl<'a, 'f> Asker<'a, 'f> {
+impl<'a, 'f> AddressResolver<'a, 'f> {
     pub fn new(
         component: ComponentId,
         units: &'a Units<'f>,
@@ -133,35 +133,40 @@ impl<'a, 'f> Asker<'a, 'f> {
         &self,
         address: &Address,
         trust: Trust,
-        mut grounds: Grounds,
+        mut evidence: Evidence,
         place: &'f Place,
     ) -> Finding<'f> {
-        grounds.database.clone_from(&address.database);
-        grounds.lead.host = Some(text::clean(&address.host));
+        evidence.database.clone_from(&address.database);
+        evidence.lead.host = Some(text::clean(&address.host));
         Finding {
             product: address
                 .product
                 .clone()
                 .map(|product| (product, Strength::Scheme)),
-            ..Finding::new(self.component, self.resolve(address, trust), grounds, place)
+            ..Finding::new(
+                self.component,
+                self.resolve(address, trust),
+                evidence,
+                place,
+            )
         }
     }
 
     /// For a value that is surely an address, whatever it looks like.
     pub fn at_known(
         &self,
-        value: &Known<'f>,
+        value: &StringValue<'f>,
         trust: Trust,
-        grounds: &Grounds,
+        evidence: &Evidence,
         place: &'f Place,
     ) -> Vec<Finding<'f>> {
-        let mut grounds = grounds.clone().through(value.setting);
-        grounds.doubt = grounds.doubt.or(value.doubt());
+        let mut evidence = evidence.clone().through(value.setting);
+        evidence.doubt = evidence.doubt.or(value.doubt());
         if let Some(resource) = value.resource {
             return vec![Finding::new(
                 self.component,
                 Resolution::Declared(vec![resource]),
-                grounds.clone(),
+                evidence.clone(),
                 place,
             )];
         }
@@ -170,7 +175,7 @@ impl<'a, 'f> Asker<'a, 'f> {
             if address.form == AddressForm::Possible {
                 address.form = AddressForm::Certain;
             }
-            let finding = self.at_address(&address, trust, grounds.clone(), place);
+            let finding = self.at_address(&address, trust, evidence.clone(), place);
             let key = value
                 .setting
                 .map(|setting| &setting.fact.key)

@@ -1,0 +1,78 @@
+//! Runs the passes from the facts of all sources to the connections between components.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::collect::Collected;
+use super::connect::{self, Finder};
+use super::connection::Connection;
+use super::evaluate::{Analysis, Analyzer, CodeFiles, CodeShelf};
+use super::parts::{self, Parts, RpcContracts, SystemIndex};
+use super::system::{ComponentId, System};
+use super::{classify, cloud, judge, ownership, unify};
+use crate::facts::{Facts, KindClaim};
+use crate::problem::Problem;
+
+/// What the passes have found, before it becomes nodes and edges.
+pub struct LinkedSystem<'a, 'f> {
+    pub system: &'a System<'f>,
+    pub kinds: &'a [KindClaim],
+    pub connections: &'a [Connection],
+    pub parts: &'a Parts,
+    /// By component.
+    #[cfg(test)]
+    pub analyses: &'a [&'a Analysis<'f>],
+    pub warnings: Vec<Problem>,
+}
+
+/// The result borrows from the work done here, so it is lent to `finish`.
+pub fn run<T>(sources: &[Arc<Facts>], finish: impl FnOnce(LinkedSystem<'_, '_>) -> T) -> T {
+    let facts = Collected::from(sources);
+    let mut warnings = Vec::new();
+    let packages = ownership::Packages::new(&facts);
+    let undeployed = ownership::declarations(&packages);
+    let mut system = unify::unify(&facts, packages.sole_programs(), &mut warnings);
+    ownership::assign(&facts, &packages, &undeployed, &mut system);
+
+    let (files, analyzer) = rayon::join(
+        || CodeFiles::new(&facts, &system.source_roots),
+        || Analyzer::new(&facts, &system),
+    );
+    let ids: Vec<ComponentId> = system.ids().collect();
+    let shelf = CodeShelf::new(&files);
+    let analyses: Vec<Analysis<'_>> = ids
+        .par_iter()
+        .map(|&id| analyzer.analysis_of(id, &shelf, &system))
+        .collect();
+    connect::note_analysis(&analyses, &mut system);
+
+    let environments = &analyzer.environments;
+    let finder = Finder::new(&facts, environments, &system);
+    let contracts = RpcContracts::new(&facts);
+    let (lookups, served): (Vec<_>, Vec<_>) = (&ids, &analyses)
+        .into_par_iter()
+        .map(|(&id, analysis)| {
+            let lookups = finder.find(id, analysis, environments, &system);
+            (lookups, parts::served_by(analysis, &contracts.routes))
+        })
+        .unzip();
+    let analyses = Vec::from_iter(&analyses);
+    let served = Vec::from_iter(served.iter().map(Vec::as_slice));
+
+    let connections = connect::connect(&Vec::from_iter(&lookups), &analyses, &mut system);
+    let kinds = classify::classify(&system, &connections);
+    let index = SystemIndex::new(&system, &kinds, &analyses, &connections);
+    let (parts, mut remaining) = parts::find(&contracts, &served, &index, &connections);
+    cloud::drop_permissions_meant_for_others(&mut remaining, &system);
+    judge::judge(&mut remaining, &parts, &kinds, &system);
+    finish(LinkedSystem {
+        system: &system,
+        kinds: &kinds,
+        connections: &remaining,
+        parts: &parts,
+        #[cfg(test)]
+        analyses: &analyses,
+        warnings,
+    })
+}
