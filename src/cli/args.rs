@@ -115,8 +115,8 @@ pub enum Command {
         /// A name, id or pointer, or an endpoint as `[SERVICE] METHOD PATH`
         #[arg(required_unless_present_any = ["cursor", "path"])]
         node: Option<String>,
-        /// Start from what this file serves, publishes or writes, or else from its services
-        #[arg(long = "for", value_name = "PATH", conflicts_with = "node")]
+        /// Start from the endpoints and jobs that run this file or line, or else from its services
+        #[arg(long = "for", value_name = "PATH[:LINE]", conflicts_with = "node")]
         path: Option<PathBuf>,
         /// Follow at most this many steps [default: all]
         #[arg(long, value_name = "N")]

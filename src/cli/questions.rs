@@ -51,9 +51,13 @@ pub fn ask(project: &Project, question: Question, args: AnswerArgs) -> Result<St
     };
     let inputs = Inputs::once(project, counting)?.with_sources(project)?;
     let file: Option<&Path> = args.output.as_deref().filter(|_| want == Want::Content);
-    query::respond(&inputs.loaded.graph, &inputs.config, &request, |answer| {
-        write_out(file, |to| answer.stream(to))
-    })??;
+    query::respond(
+        &inputs.loaded.graph,
+        &|file, line| inputs.loaded.starts(file, line),
+        &inputs.config,
+        &request,
+        |answer| write_out(file, |to| answer.stream(to)),
+    )??;
 
     Ok(Status::Done)
 }

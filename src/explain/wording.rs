@@ -34,6 +34,8 @@ fn next_step(reason: &GapReason) -> &'static str {
             "add its repository to `graph.repositories`, or declare it in .forge/graph.toml"
         }
         GapReason::MissingBundle => "add its manifest, or state the links in .forge/graph.toml",
-        GapReason::Ambiguous(_) | GapReason::SharedByMany => "state the link in .forge/graph.toml",
+        GapReason::Ambiguous(_) | GapReason::SharedByMany | GapReason::Limit(_) => {
+            "state the link in .forge/graph.toml"
+        }
     }
 }

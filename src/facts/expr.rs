@@ -50,6 +50,25 @@ pub enum Expr {
     Only(Text, Box<Expr>),
     /// The setting whose key is the value of the first, or else the second.
     Lookup(Box<Expr>, Option<Box<Expr>>),
+    /// A function that is written in this place.
+    Function(SymbolId),
+    /// A class or a constant that a framework finds by its name, wherever the program has it.
+    Global(Text),
+    /// A value that a limit has kept from being followed.
+    TooLarge,
+}
+
+/// A symbol's position among those of its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SymbolId(pub u32);
+
+impl SymbolId {
+    /// The file itself.
+    pub const FILE: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// One argument of a call.
@@ -59,16 +78,42 @@ pub struct Argument {
     pub value: Expr,
 }
 
+impl Argument {
+    /// The name under which a call has its type argument.
+    pub const TYPE: &str = "<type>";
+    /// The name under which it has each function that is written among its arguments.
+    pub const CLOSURE: &str = "<closure>";
+}
+
 /// A parameter of a function, whose values are the arguments of its calls.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Parameter {
-    pub function: Text,
-    /// The class that has the function; empty if none has.
-    pub class: Text,
-    pub position: u8,
+    /// A class, if the parameter is one of its primary constructor.
+    pub function: SymbolId,
+    /// `None` for the object that an extension method is called on.
+    pub position: Option<u8>,
     pub name: Text,
     /// Its default or its type, for when no call says more.
     pub fallback: Option<Expr>,
+}
+
+impl Parameter {
+    /// What a call gives it: by its name, by its position, or as the object of an extension method.
+    pub fn argument_in<'e>(&self, callee: &'e Expr, arguments: &'e [Argument]) -> Option<&'e Expr> {
+        let Some(position) = self.position else {
+            return match callee {
+                Expr::Member(object, _) => Some(object),
+                _ => None,
+            };
+        };
+        let by_name = arguments
+            .iter()
+            .find(|argument| argument.name.as_ref() == Some(&self.name));
+        let by_position = arguments
+            .get(usize::from(position))
+            .filter(|argument| argument.name.is_none());
+        by_name.or(by_position).map(|argument| &argument.value)
+    }
 }
 
 /// An object that a rule knows: a client with its base URL, a router with its prefix, a model
@@ -102,6 +147,17 @@ impl Expr {
         }
     }
 
+    /// Whether it is a value even if the linker finds no handle that it asks for.
+    pub fn is_certain(&self) -> bool {
+        match self {
+            Self::Only(..) => false,
+            Self::Handle(handle) => handle.value.is_certain(),
+            Self::Join(parts) => parts.iter().all(Self::is_certain),
+            Self::FirstOf(parts) | Self::Either(parts) => parts.iter().any(Self::is_certain),
+            _ => true,
+        }
+    }
+
     /// The expressions that this one is made of.
     pub fn parts(&self) -> Vec<&Self> {
         match self {
@@ -109,6 +165,9 @@ impl Expr {
             | Self::InBundle { .. }
             | Self::Resource(_)
             | Self::Name(_)
+            | Self::Function(_)
+            | Self::Global(_)
+            | Self::TooLarge
             | Self::Imported { .. } => Vec::new(),
             Self::Join(parts) | Self::Either(parts) | Self::FirstOf(parts) => {
                 parts.iter().collect()

@@ -3,23 +3,28 @@
 //! A fact holds names as they were written. Only the linker decides what they refer to.
 
 mod browser;
-mod code;
+mod effect;
 mod expr;
 mod package;
 mod product;
 mod setting;
 mod stated;
+mod summary;
 mod unit;
 mod usage;
 
 pub use browser::{is_a_browser_framework, is_a_browser_setting};
-pub use code::{Binding, Effect, Invocation, Module, Verb};
-pub use expr::{Argument, Expr, Handle, Parameter, UNKNOWN_PART, without_keys_in_path};
-pub use package::{Nature, OwnerRule, Package};
+pub use effect::{Effect, Verb};
+pub use expr::{Argument, Expr, Handle, Parameter, SymbolId, UNKNOWN_PART, without_keys_in_path};
+pub use package::{ImportMap, Nature, OwnerRule, Package};
 pub use product::{KindClaim, Product, Strength, without_tag};
 use serde::{Deserialize, Serialize};
 pub use setting::{Channel, Holder, Import, Setting};
 pub use stated::{Naming, StatedEdge, StatedGraph};
+pub use summary::{
+    Annotation, Binding, Call, Foundation, Foundations, Language, Relation, SkippedCode, Span,
+    Summary, Symbol, SymbolKind,
+};
 pub use unit::{Behind, Declaration, Front, Host, Platform, Realm, Unit, UnitName};
 pub use usage::{Forward, How, Reference, Target, Use};
 
@@ -34,8 +39,10 @@ pub enum Fact {
     Assigns(Box<OwnerRule>),
     Does(Box<Effect>),
     Binds(Box<Binding>),
-    Invokes(Box<Invocation>),
-    Holds(Box<Module>),
+    Calls(Box<Call>),
+    Summarizes(Box<Summary>),
+    Skips(Box<SkippedCode>),
+    MapsImports(Box<ImportMap>),
     // Those below have values from deployments and settings. Any of them may be a secret that
     // nothing gives away, so they cannot be serialized. Variants that are skipped must come last.
     #[serde(skip)]
@@ -74,8 +81,10 @@ into_fact! {
     OwnerRule => Assigns,
     Effect => Does,
     Binding => Binds,
-    Invocation => Invokes,
-    Module => Holds,
+    Call => Calls,
+    Summary => Summarizes,
+    SkippedCode => Skips,
+    ImportMap => MapsImports,
 }
 
 /// All that one source says.
@@ -85,6 +94,8 @@ pub struct Facts {
     statements: Vec<Fact>,
     /// One for each statement. They lie apart, so that moved lines leave the statements equal.
     places: Vec<Place>,
+    /// For a file of code, one for each symbol of its summary.
+    pub spans: Vec<Span>,
     /// Nodes and edges that the source names itself.
     pub graph: Option<StatedGraph>,
     pub warnings: Vec<Problem>,
@@ -134,6 +145,14 @@ impl Facts {
         self.statements.iter().zip(&self.places)
     }
 
+    /// The summary of a file of code, with the file's place. It is the last statement.
+    pub fn summary(&self) -> Option<(&Summary, &Place)> {
+        match self.statements.last().zip(self.places.last())? {
+            (Fact::Summarizes(summary), place) => Some((summary, place)),
+            _ => None,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.statements.is_empty() && self.graph.is_none()
     }
@@ -150,6 +169,6 @@ impl Facts {
     }
 
     pub fn has_the_same_lines_as(&self, other: &Self) -> bool {
-        self.places == other.places
+        self.places == other.places && self.spans == other.spans
     }
 }

@@ -43,6 +43,17 @@ pub enum Nature {
     NoService,
 }
 
+/// A way from the names that JavaScript imports to files, as `tsconfig.json` and `package.json` give.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportMap {
+    /// The folder for whose files it holds; `None` if it is a package's, which all can import.
+    pub within: Option<Text>,
+    /// A name, in which one `*` may stand for any text.
+    pub pattern: Text,
+    /// Paths in the project, in the order in which they are tried. Their `*` gets that text.
+    pub targets: Vec<Text>,
+}
+
 /// One rule of a CODEOWNERS file. Of those that match a path, the last wins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OwnerRule {

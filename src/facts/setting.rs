@@ -45,7 +45,7 @@ impl Holder {
 }
 
 /// How a setting reaches a program. Of several with one key, the first of these wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Channel {
     /// A word of the command line; the key is its flag.
     Argument,

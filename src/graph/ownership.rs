@@ -1,6 +1,7 @@
 //! Finds the services that a source file belongs to.
 
 use super::Graph;
+use super::citation::Citation;
 use super::edge::{Ix, Side};
 use super::find::ambiguous;
 use super::kind::{Access, NodeKind};
@@ -54,20 +55,12 @@ impl Graph {
         Ok(owners)
     }
 
-    /// What a change to a file changes: the endpoints, topics and stores that it serves, publishes
-    /// or writes, or else the services that own it.
-    pub fn provided_by_path(&self, path: &str) -> Result<Vec<Ix>> {
-        let providing = self.edges().iter().filter(|edge| {
-            let mut evidence = edge.link.evidence().iter();
-            edge.kind().access() == Access::Writes && evidence.any(|own| own.file() == path)
+    /// The endpoints, topics and stores that are served, published or written in some places.
+    pub fn provided_at(&self, is_there: impl Fn(&Citation) -> bool) -> impl Iterator<Item = Ix> {
+        let providing = self.edges().iter().filter(move |edge| {
+            edge.kind().access() == Access::Writes && edge.link.evidence().iter().any(&is_there)
         });
-        let mut provided: Vec<Ix> = providing.map(|edge| edge.target).collect();
-        if provided.is_empty() {
-            return self.owners_of_path(path);
-        }
-        provided.sort_unstable();
-        provided.dedup();
-        Ok(provided)
+        providing.map(|edge| edge.target)
     }
 
     fn claim_on(&self, ix: Ix, path: &str) -> Option<PathClaim> {

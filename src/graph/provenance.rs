@@ -80,6 +80,8 @@ pub enum GapReason {
     /// It is among the addresses that many services are all given.
     SharedByMany,
     MissingBundle,
+    /// One of forge's limits was reached, for this reason.
+    Limit(Text),
 }
 
 impl GapReason {
@@ -89,6 +91,7 @@ impl GapReason {
             Self::UndeclaredHost(host) => format!("nothing here is called {host}"),
             Self::Ambiguous(name) => format!("several nodes answer to {name}"),
             Self::SharedByMany => "it gives many services the same addresses".into(),
+            Self::Limit(reason) => reason.to_string(),
             Self::MissingBundle => "it is not in the repository".into(),
         }
     }

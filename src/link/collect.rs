@@ -3,9 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::outline::{Outline, public_facts};
 use crate::facts::{
-    Declaration, Effect, Fact, Facts, Forward, Front, Import, OwnerRule, Package, Setting, Use,
+    Declaration, Effect, Fact, Facts, Forward, Front, Import, ImportMap, OwnerRule, Package,
+    Setting, Summary, Unit, Use, Verb,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
@@ -39,6 +39,22 @@ impl<T> Deref for Located<'_, T> {
     }
 }
 
+/// A file that has a summary.
+pub struct SummarizedFile<'f> {
+    pub facts: &'f Facts,
+    pub summary: &'f Summary,
+    pub place: &'f Place,
+}
+
+impl SummarizedFile<'_> {
+    /// Whether it has an effect of its own program's with such a verb.
+    pub fn does(&self, is_meant: fn(Verb) -> bool) -> bool {
+        self.facts.iter().any(|(fact, _)| {
+            matches!(fact, Fact::Does(effect) if effect.by == Unit::Owner && is_meant(effect.verb))
+        })
+    }
+}
+
 /// Each sort of fact, in the order of the sources.
 #[derive(Default)]
 pub struct Collected<'f> {
@@ -52,9 +68,8 @@ pub struct Collected<'f> {
     pub owner_rules: Vec<Located<'f, OwnerRule>>,
     /// Of the effects of code, only those that concern other components.
     pub stated_effects: Vec<Located<'f, Effect>>,
-    pub outlines: Vec<Outline<'f>>,
-    /// The sources that have names of code, which are looked up file by file.
-    pub code: Vec<&'f Facts>,
+    pub import_maps: Vec<Located<'f, ImportMap>>,
+    pub code: Vec<SummarizedFile<'f>>,
     /// The names of the nodes that graphs state, which an address may mean too.
     pub stated_names: foldhash::HashSet<&'f str>,
 }
@@ -63,14 +78,15 @@ impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
     fn from(sources: &'f [Arc<Facts>]) -> Self {
         let mut all = Self::default();
         for facts in sources {
-            for (fact, place) in public_facts(facts) {
+            for (fact, place) in facts.iter() {
                 all.add(fact, place, facts.basis);
             }
-            all.outlines.extend(Outline::of(facts));
-            let has_binding = || facts.iter().any(|(fact, _)| matches!(fact, Fact::Binds(_)));
-            if facts.basis == Basis::Code || has_binding() {
-                all.code.push(facts);
-            }
+            let summarized = facts.summary().map(|(summary, place)| SummarizedFile {
+                facts,
+                summary,
+                place,
+            });
+            all.code.extend(summarized);
             let nodes = facts.graph.iter().flat_map(|graph| &graph.nodes);
             all.stated_names
                 .extend(nodes.map(|(node, _)| node.name.as_str()));
@@ -89,8 +105,10 @@ impl<'f> Collected<'f> {
             Fact::Uses(fact) => self.uses.push(Located { fact, place, basis }),
             Fact::Builds(fact) => self.packages.push(Located { fact, place, basis }),
             Fact::Assigns(fact) => self.owner_rules.push(Located { fact, place, basis }),
+            Fact::Does(fact) if basis == Basis::Code && !fact.concerns_others() => {}
+            Fact::MapsImports(fact) => self.import_maps.push(Located { fact, place, basis }),
             Fact::Does(fact) => self.stated_effects.push(Located { fact, place, basis }),
-            Fact::Binds(_) | Fact::Invokes(_) | Fact::Holds(_) => {}
+            Fact::Binds(_) | Fact::Calls(_) | Fact::Summarizes(_) | Fact::Skips(_) => {}
             Fact::Forwards(fact) => self.forwards.push(Located { fact, place, basis }),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::code::Handlers;
 use super::collect::Located;
 use super::system::ComponentId;
 use crate::facts::{How, Setting};
@@ -41,6 +42,8 @@ pub struct Evidence {
     /// Why it is no more than possible.
     pub doubt: Option<Text>,
     pub lead: Trace,
+    /// For an endpoint or a subscription, the code that it runs.
+    pub handlers: Option<Arc<Handlers>>,
 }
 
 /// What led from the evidence to the target.
@@ -90,6 +93,7 @@ impl Evidence {
             database: None,
             doubt: None,
             lead: Trace::default(),
+            handlers: None,
         }
     }
 

@@ -4,6 +4,8 @@
 //! |---|---|
 //! | [`unify`] | which units are one component |
 //! | [`ownership`] | which packages are services, and whose each file is |
+//! | [`resolve`] | what each name in code means |
+//! | [`code`] | which function calls which, and what each program runs |
 //! | [`evaluate`] | what each component's settings are, and the values in its code |
 //! | [`connect`] | what each address and each reference leads to |
 //! | [`classify`] | what kind of node each component is |
@@ -19,6 +21,7 @@ mod address;
 mod assemble;
 mod classify;
 mod cloud;
+mod code;
 mod collect;
 mod config_servers;
 mod connect;
@@ -30,10 +33,10 @@ mod hosts;
 mod judge;
 mod merge;
 mod namesakes;
-mod outline;
 mod ownership;
 mod parts;
 mod passes;
+mod resolve;
 mod source_roots;
 mod system;
 mod unify;
@@ -42,10 +45,11 @@ mod url;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use code::{CodeMap, Start};
 pub use derivation::Derivation;
 use rayon::prelude::*;
 
-use crate::facts::{Facts, StatedGraph};
+use crate::facts::{Facts, Foundation, Foundations, Language, StatedGraph};
 use crate::graph::{Globs, Graph, Rules};
 use crate::problem::{Problem, Result};
 
@@ -121,6 +125,44 @@ pub fn link_with(
 /// Runs the passes again, for their reasons. A graph is not burdened with those.
 pub fn derive(sources: &[Arc<Facts>]) -> Derivation {
     passes::run(sources, |linked| Derivation::new(&linked))
+}
+
+/// Runs the passes again, for the handlers of endpoints and jobs. Few questions need them.
+pub fn map_code(sources: &[Arc<Facts>]) -> CodeMap {
+    passes::run(sources, |linked| {
+        let index = linked.call_graph.index;
+        let handlers = linked.parts.uses.iter().flat_map(|usage| {
+            let part = &linked.parts.all[usage.part.0];
+            let start = Start {
+                name: crate::text::clean(&part.name()),
+                citation: usage.evidence.citation.clone(),
+            };
+            let handlers = usage.evidence.handlers.iter();
+            let functions =
+                handlers.flat_map(|handlers| handlers.of_operation(part.operation(), index));
+            functions.map(move |function| (function, start.clone()))
+        });
+        CodeMap::new(linked.call_graph, handlers)
+    })
+}
+
+/// The files of code that were read with other foundations than their names have, each with the
+/// right ones. `is_wanted` tells those that a rule could make something of.
+pub fn changed_foundations(
+    sources: &[Arc<Facts>],
+    is_wanted: impl Fn(Language, &Foundation) -> bool + Sync,
+) -> Vec<(String, Foundations)> {
+    let facts = collect::Collected::from(sources);
+    let packages = ownership::Packages::new(&facts);
+    let index = resolve::SymbolIndex::new(&facts, &packages);
+    let files = Vec::from_iter(index.file_ids()).into_par_iter();
+    let changed = files.filter_map(|id| {
+        let file = index.file(id);
+        let found =
+            resolve::Resolver::new(&index).foundations(id, |one| is_wanted(file.language(), one));
+        (found != file.summary.foundations).then(|| (file.path.to_owned(), found))
+    });
+    changed.collect()
 }
 
 #[cfg(test)]

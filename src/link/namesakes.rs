@@ -136,6 +136,14 @@ pub fn sole<T: PartialEq>(mut things: impl Iterator<Item = T>) -> Option<T> {
     things.all(|other| other == first).then_some(first)
 }
 
+/// All that have the greatest key.
+pub fn best_by<T, K: Ord>(mut items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    if let Some(best) = items.iter().map(&key).max() {
+        items.retain(|item| key(item) == best);
+    }
+    items
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

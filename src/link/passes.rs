@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::code::{CallGraph, Programs};
 use super::collect::Collected;
 use super::connect::{self, Finder};
 use super::connection::Connection;
-use super::evaluate::{Analysis, Analyzer, CodeFiles, CodeShelf};
+use super::evaluate::{Analysis, Analyzer};
 use super::parts::{self, Parts, RpcContracts, SystemIndex};
+use super::resolve::SymbolIndex;
 use super::system::{ComponentId, System};
 use super::{classify, cloud, judge, ownership, unify};
 use crate::facts::{Facts, KindClaim};
@@ -20,6 +22,7 @@ pub struct LinkedSystem<'a, 'f> {
     pub kinds: &'a [KindClaim],
     pub connections: &'a [Connection],
     pub parts: &'a Parts,
+    pub call_graph: &'f CallGraph<'f>,
     /// By component.
     #[cfg(test)]
     pub analyses: &'a [&'a Analysis<'f>],
@@ -32,18 +35,18 @@ pub fn run<T>(sources: &[Arc<Facts>], finish: impl FnOnce(LinkedSystem<'_, '_>) 
     let mut warnings = Vec::new();
     let packages = ownership::Packages::new(&facts);
     let undeployed = ownership::declarations(&packages);
+    let symbols = SymbolIndex::new(&facts, &packages);
+    let call_graph = CallGraph::new(&symbols);
     let mut system = unify::unify(&facts, packages.sole_programs(), &mut warnings);
     ownership::assign(&facts, &packages, &undeployed, &mut system);
 
-    let (files, analyzer) = rayon::join(
-        || CodeFiles::new(&facts, &system.source_roots),
-        || Analyzer::new(&facts, &system),
-    );
+    let analyzer = Analyzer::new(&facts, &system);
+    let source_roots = system.source_roots.clone();
     let ids: Vec<ComponentId> = system.ids().collect();
-    let shelf = CodeShelf::new(&files);
+    let programs = Programs::new(&call_graph, &source_roots);
     let analyses: Vec<Analysis<'_>> = ids
         .par_iter()
-        .map(|&id| analyzer.analysis_of(id, &shelf, &system))
+        .map(|&id| analyzer.analysis_of(id, &programs, &system))
         .collect();
     connect::note_analysis(&analyses, &mut system);
 
@@ -71,6 +74,7 @@ pub fn run<T>(sources: &[Arc<Facts>], finish: impl FnOnce(LinkedSystem<'_, '_>) 
         kinds: &kinds,
         connections: &remaining,
         parts: &parts,
+        call_graph: &call_graph,
         #[cfg(test)]
         analyses: &analyses,
         warnings,

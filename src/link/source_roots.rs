@@ -65,6 +65,8 @@ pub struct CodeRoots {
     /// The file, without its extension, that is its own in a folder that it shares.
     pub entry: Option<Text>,
     pub mode: RunMode,
+    /// Its back end is in another language than JavaScript.
+    pub has_scripts_only_for_browsers: bool,
 }
 
 /// Which part of a code base a component runs, where several run the same one.

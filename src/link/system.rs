@@ -8,7 +8,6 @@ use foldhash::HashMap;
 use super::collect::{Collected, Located};
 use super::config_servers::{Audience, ConfigServers};
 use super::namesakes::{Affinity, VariantGroup};
-use super::outline::connects_to_a_config_server;
 pub use super::source_roots::ComponentId;
 use super::source_roots::{CodeRoots, SourceRoots};
 use crate::facts::{Declaration, Holder, KindClaim, Platform, Realm, Unit, UnitName};
@@ -237,7 +236,7 @@ impl<'f> System<'f> {
         let to_a_server = facts
             .stated_effects
             .iter()
-            .filter(|stated| connects_to_a_config_server(stated));
+            .filter(|stated| stated.connects_to_a_config_server());
         let mut clients: Vec<ComponentId> = to_a_server
             .flat_map(|stated| self.meant_by(&stated.by, stated.place))
             .collect();

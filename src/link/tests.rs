@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{LinkSettings, link};
-use crate::facts::Facts;
+use super::{LinkSettings, changed_foundations, link};
+use crate::facts::{Facts, Foundations};
 use crate::graph::{Globs, Graph, Rules};
 use crate::problem::Result;
 use crate::read::{Neighbours, Origin, Outcome, RuleBook, SourceFile, read};
@@ -40,17 +40,33 @@ impl Neighbours for CaseFiles<'_> {
     }
 }
 
+/// A line `=== PATH` starts each file.
+pub fn split_files(fixture: &str) -> Vec<(&str, &str)> {
+    let files = fixture.split("\n=== ").skip(1);
+    files
+        .map(|file| file.split_once('\n').unwrap_or((file, "")))
+        .collect()
+}
+
 /// The facts of each file, which must be a source.
 pub fn sources_of(case: Case<'_>, rules: &RuleBook) -> Vec<Arc<Facts>> {
     let files = CaseFiles(case, rules);
-    let sources =
-        case.iter().map(
-            |(path, _)| match read(&files.file(path).unwrap().unwrap(), &[], &files) {
-                Outcome::Source(_, facts) => Arc::new(facts),
-                _ => panic!("{path} is no source"),
-            },
-        );
-    sources.collect()
+    let facts_of = |(path, text): &(&str, &str), foundations: Foundations| {
+        let mut file = SourceFile::new(path, text, Origin::Named, &"/".into());
+        file.foundations = foundations;
+        match read(&file, &[], &files) {
+            Outcome::Source(_, facts) => Arc::new(facts),
+            _ => panic!("{path} is no source"),
+        }
+    };
+    let mut sources = Vec::from_iter(case.iter().map(|file| facts_of(file, Vec::new())));
+    for (path, foundations) in
+        changed_foundations(&sources, |language, one| rules.concern(language, one))
+    {
+        let position = case.iter().position(|(other, _)| *other == path).unwrap();
+        sources[position] = facts_of(&case[position], foundations);
+    }
+    sources
 }
 
 pub fn graph_of(case: Case<'_>) -> Graph {

@@ -135,7 +135,13 @@ impl Session {
             return Ok(known);
         }
         let graph = &inputs.loaded.graph;
-        let text = query::respond(graph, &inputs.config, &request, |answer| answer.text())?;
+        let text = query::respond(
+            graph,
+            &|file, line| inputs.loaded.starts(file, line),
+            &inputs.config,
+            &request,
+            |answer| answer.text(),
+        )?;
         let reply = reply(inputs, text);
         self.cache.put(key, reply.clone());
         Ok(reply)
@@ -143,9 +149,13 @@ impl Session {
 
     fn export(&self, inputs: &Inputs, request: &Request, name: &str) -> Result<Reply> {
         let format = request.options.format.unwrap_or(Format::Json);
-        let written = query::respond(&inputs.loaded.graph, &inputs.config, request, |answer| {
-            export(&self.project.root, name, format, &answer)
-        })?;
+        let written = query::respond(
+            &inputs.loaded.graph,
+            &|file, line| inputs.loaded.starts(file, line),
+            &inputs.config,
+            request,
+            |answer| export(&self.project.root, name, format, &answer),
+        )?;
         Ok(reply(inputs, render::fields(&written?, false)))
     }
 }

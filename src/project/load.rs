@@ -16,6 +16,7 @@ use super::readings::Readings;
 use super::rule_files::RuleFiles;
 use super::tree::{Touched, Tree};
 use crate::config::Config;
+use crate::link;
 use crate::os::progress::Progress;
 use crate::problem::{Problem, Result};
 use crate::read::Family;
@@ -82,11 +83,23 @@ impl Loader {
             touched = Touched::Anything;
             cache = self.shelf(project);
         }
-        let rereads = self.read(project, tree, &touched, paths.as_deref(), cache.as_ref());
+        let readings = cache.as_ref().map(ReadingCache::open);
+        let rereads = self.with_reader(project, tree, &touched, readings.as_ref(), |reader| {
+            self.reread(reader, &self.due(&touched, paths.as_deref()))
+        });
         let has_changed = self.remember(rereads, paths.as_deref())
             || is_new_manner
             || had_failed
             || unreadable != self.unreadable_folders();
+        if has_changed {
+            let rereads = self.with_reader(project, tree, &touched, readings.as_ref(), |reader| {
+                self.with_foundations(reader)
+            });
+            self.remember(rereads, Some(&[]));
+        }
+        if let Some(readings) = readings {
+            readings.close(|path| self.candidates.candidacy(path).is_some());
+        }
         let loaded = match &self.last {
             Some(last) if !has_changed && last.settings == config.link_settings() => last.clone(),
             _ => self.gatherer(cache.as_ref()).gather(project, config)?,
@@ -131,31 +144,37 @@ impl Loader {
         }
     }
 
-    /// Gives the files whose readings have changed. Without `paths`, any may have.
-    fn read(
+    fn with_reader<T>(
         &self,
         project: &Project,
         tree: &dyn Tree,
         touched: &Touched,
-        paths: Option<&[String]>,
-        cache: Option<&Shelf>,
-    ) -> Vec<(String, Reread)> {
+        cache: Option<&ReadingCache<'_>>,
+        read: impl FnOnce(&FileReader<'_>) -> T,
+    ) -> T {
         let root: Arc<str> = project.root.to_string_lossy().into();
         let rules = self.rules.book();
         let neighbourhood = Neighbourhood::new(tree, &self.candidates, &root, &self.hashes, rules);
-        let cache = cache.map(ReadingCache::open);
-        let reader = FileReader {
+        read(&FileReader {
             neighbourhood: &neighbourhood,
             disabled: &self.manner.disabled,
             touched,
-            cache: cache.as_ref().map(|cache| cache as &dyn Recall),
+            cache: cache.map(|cache| cache as &dyn Recall),
             lines_matter: self.manner.lines_matter,
-        };
-        let rereads = self.reread(&reader, &self.due(touched, paths));
-        if let Some(cache) = cache {
-            cache.close(|path| self.candidates.candidacy(path).is_some());
-        }
-        rereads
+        })
+    }
+
+    /// Reads those files of code again whose names are built on something else than they were read
+    /// with. That changes no symbol, so once is enough.
+    fn with_foundations(&self, reader: &FileReader<'_>) -> Vec<(String, Reread)> {
+        let rules = self.rules.book();
+        let is_wanted = |language, foundation: &_| rules.concern(language, foundation);
+        let changed = link::changed_foundations(&self.readings.facts(), is_wanted).into_par_iter();
+        let rereads = changed.filter_map(|(path, foundations)| {
+            let new = reader.reread_with(&path, self.readings.get(&path)?, foundations)?;
+            Some((path, Reread::New(new.into())))
+        });
+        rereads.collect()
     }
 
     /// True if any change bears on the result.

@@ -1,7 +1,7 @@
 //! A graph, with an account of the files that it came from.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::cache::Shelf;
 use super::input_files::InputFiles;
@@ -9,7 +9,7 @@ use super::listing::Omission;
 use crate::config::Config;
 use crate::facts::{Facts, Naming, Unread};
 use crate::graph::Graph;
-use crate::link::{self, LinkSettings};
+use crate::link::{self, CodeMap, LinkSettings, Start};
 use crate::problem::{Problem, Result};
 use crate::read::{Family, Reader};
 use crate::text::{self, path};
@@ -33,6 +33,7 @@ pub struct Loaded {
     pub settings: LinkSettings,
     /// The project's cache, if the load has used it.
     pub cache: Option<Shelf>,
+    pub(super) code_map: Arc<OnceLock<CodeMap>>,
 }
 
 impl Loaded {
@@ -48,7 +49,14 @@ impl Loaded {
             facts: Vec::new(),
             settings,
             cache: None,
+            code_map: Arc::default(),
         })
+    }
+
+    /// The endpoints and the jobs that run a file or a line. The first call makes the code map.
+    pub fn starts(&self, file: &str, line: Option<u32>) -> Vec<Start> {
+        let code_map = self.code_map.get_or_init(|| link::map_code(&self.facts));
+        code_map.starts(file, line).into_iter().cloned().collect()
     }
 
     /// The graph without what the exports of other repositories say.

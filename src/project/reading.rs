@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::candidates::{STDIN, missing};
 use super::neighbours::{Answers, Inquirer, Neighbourhood};
 use super::tree::{Occupant, Proofs, Touched, Version, limited};
-use crate::facts::Facts;
+use crate::facts::{Facts, Foundations};
 use crate::os::blob::BlobId;
 use crate::os::mutex::locked;
 use crate::problem::{Problem, Result};
@@ -52,6 +52,13 @@ impl Reading {
             .iter()
             .filter(|(inquiry, _)| inquiry.is_reached_by(touched));
         at_risk.all(|(inquiry, answer)| neighbourhood.answer(inquiry) == *answer)
+    }
+
+    fn foundations(&self) -> Option<&Foundations> {
+        match &self.verdict {
+            Verdict::Source(_, facts) => Some(&facts.summary()?.0.foundations),
+            _ => None,
+        }
     }
 
     pub fn new(origin: Origin, verdict: Verdict) -> Self {
@@ -126,6 +133,29 @@ impl FileReader<'_> {
         Reread::New(new)
     }
 
+    /// Reads a file of code again, with what its names are built on. `None` if it is gone,
+    /// which the next load will see.
+    pub fn reread_with(
+        &self,
+        path: &str,
+        old: &Reading,
+        foundations: Foundations,
+    ) -> Option<Reading> {
+        let bytes = self.neighbourhood.tree.read(path, None).ok()?;
+        let (hash, blob) = (read::fingerprint(&bytes), Version::Blob(BlobId::of(&bytes)));
+        let mut new = self.parse(path, bytes, (old.origin, foundations), None);
+        new.hash = hash;
+        new.was_a_source = old.was_a_source;
+        if hash == old.hash {
+            new.proofs = old.proofs;
+        }
+        new.proofs.add(&blob);
+        if let Some(cache) = self.cache_for(old.origin) {
+            cache.keep(path, &new);
+        }
+        Some(new)
+    }
+
     fn read(&self, path: &str, origin: Origin, old: Option<&Reading>) -> Result<Reread> {
         if path == STDIN {
             return Ok(match old {
@@ -184,7 +214,14 @@ impl FileReader<'_> {
         }
         let blob = (origin != Origin::Named).then(|| Version::Blob(BlobId::of(&bytes)));
         let known = blob.and_then(|blob| self.recall(path, origin, &blob, old));
-        let mut new = known.unwrap_or_else(|| self.parse(path, bytes, origin, old));
+        let mut new = known.unwrap_or_else(|| {
+            // Most saves leave them as they were.
+            let foundations = old
+                .and_then(Reading::foundations)
+                .cloned()
+                .unwrap_or_default();
+            self.parse(path, bytes, (origin, foundations), old)
+        });
         new.hash = hash;
         if let Some(blob) = &blob {
             new.proofs.add(blob);
@@ -253,9 +290,16 @@ impl FileReader<'_> {
         tree.read(path, Some(version)).map(FileBytes::Wanted)
     }
 
-    fn parse(&self, path: &str, bytes: Vec<u8>, origin: Origin, old: Option<&Reading>) -> Reading {
+    fn parse(
+        &self,
+        path: &str,
+        bytes: Vec<u8>,
+        (origin, foundations): (Origin, Foundations),
+        old: Option<&Reading>,
+    ) -> Reading {
         tracing::debug!("parsing {}", text::clean(path));
-        let file = SourceFile::new(path, &bytes, origin, self.neighbourhood.root);
+        let mut file = SourceFile::new(path, &bytes, origin, self.neighbourhood.root);
+        file.foundations = foundations;
         self.neighbourhood.tree.give_back(bytes);
         if let Some(parts) = old.and_then(|old| old.parts.as_deref()) {
             locked(&file.parsed_parts).clone_from(parts);

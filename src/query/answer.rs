@@ -9,6 +9,7 @@ use super::inquiry::GraphInquiry;
 use super::map::Extent;
 use super::plan::{Plan, QueryResult};
 use super::request::{AnswerOptions, Map, Question, Request, Want};
+use super::starts::StartFinder;
 use crate::budget::Budget;
 use crate::config::Config;
 use crate::graph::Graph;
@@ -43,13 +44,14 @@ impl Answer<'_> {
 }
 
 /// The answer borrows from the work done here, so it is lent rather than returned.
-pub fn respond<T>(
+pub fn respond<'a, T>(
     graph: &Graph,
-    config: &Config,
-    request: &Request,
+    find_starts: StartFinder<'a>,
+    config: &'a Config,
+    request: &'a Request,
     take: impl FnOnce(Answer<'_>) -> T,
 ) -> Result<T> {
-    let inquiry = GraphInquiry::new(config, request)?;
+    let inquiry = GraphInquiry::new(find_starts, config, request)?;
     if inquiry.want == Want::Content && inquiry.options.budget.is_none() {
         return with_result(graph, &inquiry, |result| {
             Ok(take(Answer::Unwritten(result)))

@@ -7,7 +7,7 @@ use super::paging::{ResultPage, RowList};
 use super::plan::QueryResult;
 use super::ranked::{REST_OF_DIAGRAM, RankedResult};
 use super::request::Question;
-use super::{impact, run};
+use super::{impact, run, starts};
 use crate::config::Depth;
 use crate::graph::{Graph, Ix, Node};
 use crate::problem::Result;
@@ -34,7 +34,11 @@ pub fn with_result<T>(
             with(&ResultPage::new(inquiry, rows)?)
         }
         Question::ImpactOfPath(path, steps) => {
-            let rows = impact_rows(graph, &graph.provided_by_path(path)?, *steps);
+            let starts = starts::of_place(graph, path, inquiry.find_starts)?;
+            let rows = RowList {
+                starts: starts.clone(),
+                ..impact_rows(graph, &starts, *steps)
+            };
             with(&ResultPage::new(inquiry, rows)?)
         }
         Question::Show(words) => {
@@ -61,6 +65,7 @@ fn pipeline_rows<'g>(graph: &'g Graph, pipeline: &str) -> Result<RowList<'g>> {
         title: "Query result".into(),
         caveat: rows.is_empty().then(|| blind_spots(graph)),
         rows,
+        starts: Vec::new(),
     })
 }
 
@@ -71,6 +76,7 @@ fn impact_rows<'g>(graph: &'g Graph, starts: &[Ix], steps: Option<usize>) -> Row
         title: format!("Affected by {}", names(graph, starts)),
         caveat: impact::caveat(graph, starts, &rows),
         rows,
+        starts: Vec::new(),
     }
 }
 
@@ -142,6 +148,7 @@ impl<'a> GraphPart<'a> {
             rows: nodes.map(|node| Row::plain(node.who.ix)).collect(),
             title: self.title.clone(),
             caveat: None,
+            starts: Vec::new(),
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::text;
 
 /// A longer route is told by its start and its end.
 const ROUTE_NAMES: usize = 12;
+const PLACES: usize = 3;
 // A note is never shortened to fit a budget, so the names in one are few and short to begin with.
 const CAVEAT_NAMES: usize = 2;
 const NAME_BYTES: usize = 30;
@@ -46,6 +47,7 @@ pub fn impact<'g>(graph: &'g Graph, starts: &[Ix], steps: usize) -> Vec<Row<'g>>
             let route = ImpactRoute {
                 distance,
                 names: walk.route_to(node),
+                places: places_of_use(graph, node.ix, starts),
             };
             rows.push(Row {
                 route: Some(route),
@@ -59,6 +61,16 @@ pub fn impact<'g>(graph: &'g Graph, starts: &[Ix], steps: usize) -> Vec<Row<'g>>
         }
     }
     rows
+}
+
+fn places_of_use<'g>(graph: &'g Graph, user: Ix, starts: &[Ix]) -> Vec<&'g str> {
+    let uses = graph.edges_on(user, Side::Out).filter(|edge| {
+        edge.kind().access() != Access::Writes
+            && graph.node(edge.target).is_part()
+            && starts.contains(&edge.target)
+    });
+    let evidence = uses.flat_map(|edge| edge.link.evidence());
+    evidence.map(|citation| &**citation).take(PLACES).collect()
 }
 
 /// A node that an impact has reached, and the start that led to it.

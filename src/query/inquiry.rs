@@ -2,6 +2,7 @@
 
 use super::cursor::PageCursor;
 use super::request::{AnswerOptions, Question, Request, Start, Want};
+use super::starts::StartFinder;
 use crate::budget::Tokenizer;
 use crate::config::Config;
 use crate::problem::Result;
@@ -12,6 +13,7 @@ use crate::select::Detail;
 #[derive(Clone)]
 pub struct GraphInquiry<'a> {
     pub config: &'a Config,
+    pub find_starts: StartFinder<'a>,
     pub question: Question,
     pub options: AnswerOptions,
     pub want: Want,
@@ -21,7 +23,11 @@ pub struct GraphInquiry<'a> {
 }
 
 impl<'a> GraphInquiry<'a> {
-    pub fn new(config: &'a Config, request: &'a Request) -> Result<Self> {
+    pub fn new(
+        find_starts: StartFinder<'a>,
+        config: &'a Config,
+        request: &'a Request,
+    ) -> Result<Self> {
         let mut options = request.options;
         let mut fingerprint = None;
         let question = match &request.start {
@@ -35,6 +41,7 @@ impl<'a> GraphInquiry<'a> {
         };
         Ok(Self {
             config,
+            find_starts,
             question,
             options: options.or(request.defaults),
             want: request.want,

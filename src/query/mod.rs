@@ -22,6 +22,7 @@ mod run;
 mod search;
 mod shape;
 mod stage;
+mod starts;
 mod traverse;
 
 pub use answer::{Answer, respond};

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::HashSet;
+use serde_json::json;
 
 use super::cursor::{self, PageCursor};
 use super::inquiry::GraphInquiry;
@@ -13,8 +14,10 @@ use crate::graph::{Graph, Ix};
 use crate::problem::Result;
 use crate::render::{self, Frame, Heading, NamedValue, NamedValues, Out};
 use crate::select::{Detail, GraphReader, Row, View};
+use crate::text;
 
 const DEFAULT_LIMIT: usize = 20;
+const STARTS_IN_A_BUDGET: usize = 5;
 
 /// All the rows that a question has found.
 pub struct RowList<'a> {
@@ -23,6 +26,8 @@ pub struct RowList<'a> {
     pub title: String,
     /// Where the list may have too little, or too much.
     pub caveat: Option<String>,
+    /// For the impact of a file, the nodes that it concerns.
+    pub starts: Vec<Ix>,
 }
 
 /// The page of a list that was asked for.
@@ -93,6 +98,7 @@ impl<'a> ResultPage<'a> {
         if let Some(caveat) = &self.list.caveat {
             notes.push(("caveat", caveat.as_str().into()));
         }
+        notes.extend(self.starts());
         notes.extend([
             ("total_count", self.list.rows.len().into()),
             ("count", count.into()),
@@ -105,6 +111,31 @@ impl<'a> ResultPage<'a> {
             ),
         ]);
         notes
+    }
+
+    /// Notes are never shortened, so under a budget only the first few are listed.
+    fn starts(&self) -> NamedValues {
+        let starts = &self.list.starts;
+        if starts.is_empty() {
+            return Vec::new();
+        }
+        let most = self
+            .inquiry
+            .options
+            .budget
+            .map_or(usize::MAX, |_| STARTS_IN_A_BUDGET);
+        let nodes = starts.iter().take(most).map(|&ix| self.list.graph.node(ix));
+        let listed = match self.inquiry.format().is_json() {
+            true => nodes
+                .map(|node| json!({"id": node.id, "type": node.kind.as_str(), "name": node.name}))
+                .collect(),
+            false => text::first_few(
+                &Vec::from_iter(nodes.map(|node| &node.name)),
+                STARTS_IN_A_BUDGET,
+            )
+            .into(),
+        };
+        vec![("starts", listed), ("starts_count", starts.len().into())]
     }
 
     fn cursor_at(&self, offset: usize) -> PageCursor {

@@ -9,6 +9,7 @@ use super::syntax::json_parts::ParsedParts;
 use super::syntax::yaml::Yaml;
 use super::syntax::yaml_parser::parse_yaml;
 use super::syntax::{decode, env, json};
+use crate::facts::Foundations;
 use crate::graph::NodeKind;
 use crate::problem::{Place, Problem, Result};
 use crate::text::path;
@@ -45,6 +46,8 @@ pub struct SourceFile {
     pub root: Arc<str>,
     /// What of a large graph need not be parsed again, handed on from one version to the next.
     pub parsed_parts: Mutex<ParsedParts>,
+    /// For code, what the linker has found the project's own names in it to be built on.
+    pub foundations: Foundations,
     documents: OnceLock<Result<Vec<Yaml>>>,
 }
 
@@ -56,6 +59,7 @@ impl SourceFile {
             origin,
             root: root.clone(),
             parsed_parts: Mutex::default(),
+            foundations: Foundations::default(),
             documents: OnceLock::new(),
         }
     }

@@ -44,6 +44,7 @@ pub static READERS: &[Reader] = &[
     project::python::READER,
     project::readme::READER,
     project::skaffold::READER,
+    project::tsconfig::READER,
     graph::traces::READER,
     graph::forge_json::READER,
     graph::forge_toml::READER,

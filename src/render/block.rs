@@ -295,6 +295,11 @@ fn fields(record: &NodeRecord<'_>, out: &mut Out<'_>) {
         out.raw(" route: ")
             .list(&route.names, " > ", |out, name| out.clipped_word(name));
         out.raw(" (").show(route.distance).raw(")").end_line();
+        if !route.places.is_empty() {
+            out.raw(" uses_at: ")
+                .list(&route.places, " ", |out, place| out.clipped_word(place))
+                .end_line();
+        }
     }
     for (key, text) in record.context() {
         out.raw(" ").raw(key).raw(": ").sentence(text);

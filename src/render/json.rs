@@ -126,6 +126,7 @@ pub fn query_result(record: &NodeRecord<'_>, object: &mut ObjectWriter<'_, '_>) 
     if let Some(route) = record.ranked.route() {
         object.key("distance").show(route.distance);
         object.texts("route", &route.names);
+        object.texts("uses_at", &route.places);
     }
 }
 

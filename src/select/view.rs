@@ -104,6 +104,8 @@ pub struct ImpactRoute<'g> {
     pub distance: usize,
     /// From where the impact starts to the node.
     pub names: Vec<&'g str>,
+    /// The first few places in the node's code that use an endpoint or a topic at the start.
+    pub places: Vec<&'g str>,
 }
 
 /// A database that several nodes of a view use.

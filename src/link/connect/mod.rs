@@ -98,43 +98,24 @@ pub fn connect(
     connections
 }
 
-/// What the lookups of other components, and later passes, know of a component's code.
-#[derive(PartialEq)]
-struct Appearance<'c> {
-    has_code: bool,
-    registered_name: Option<&'c str>,
-    ports: Vec<u16>,
-    stated_product: Option<&'c str>,
-    framework: Option<&'c str>,
-}
-
-impl<'c> Appearance<'c> {
-    fn of(analysis: &'c Analysis<'_>) -> Self {
+/// Notes what the lookups of other components, and later passes, need of each component's code.
+pub fn note_analysis(analyses: &[Analysis<'_>], system: &mut System<'_>) {
+    for (id, analysis) in system.ids().zip(analyses) {
+        let component = &mut system[id];
         let mut registered = analysis
             .effects_with(Verb::Registers)
             .flat_map(|effect| &effect.targets);
-        Self {
-            has_code: analysis.has_code,
-            registered_name: registered.find_map(|name| name.whole()),
-            ports: analysis.ports().collect(),
-            stated_product: products::products_stated_by(analysis).next(),
-            framework: analysis.framework(),
-        }
-    }
-}
-
-pub fn note_analysis(analyses: &[Analysis<'_>], system: &mut System<'_>) {
-    for (id, analysis) in system.ids().zip(analyses) {
-        let appearance = Appearance::of(analysis);
-        let component = &mut system[id];
-        component.has_code = appearance.has_code;
-        component.registered_name = appearance.registered_name.map(Text::from);
-        component.ports = appearance.ports;
-        component.stated_product = appearance.stated_product.map(Text::from);
+        component.registered_name = registered.find_map(|name| name.whole()).map(Text::from);
+        component.has_code = analysis.has_code;
+        component.ports = analysis.ports().collect();
+        component.stated_product = products::products_stated_by(analysis)
+            .next()
+            .map(Text::from);
+        component.gaps.extend_from_slice(&analysis.gaps);
         if component.details.attribute("framework").is_none() {
             component
                 .details
-                .set_attribute("framework", appearance.framework);
+                .set_attribute("framework", analysis.framework());
         }
     }
 }

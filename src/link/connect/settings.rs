@@ -15,7 +15,8 @@ use crate::link::classify;
 use crate::link::collect::Located;
 use crate::link::connection::Evidence;
 use crate::link::evaluate::{
-    Analysis, Bundle, DIRECTORY_SIZE, Environment, Environments, Evaluated, StringValue,
+    AddressConstant, Analysis, Bundle, DIRECTORY_SIZE, Environment, Environments, Evaluated,
+    StringValue,
 };
 use crate::link::hosts::Resolution;
 use crate::link::system::{ComponentId, System};
@@ -352,9 +353,10 @@ fn in_constants<'f>(
     environment: &Environment<'f>,
 ) -> Vec<Finding<'f>> {
     let mut findings = Vec::new();
-    for (key, Evaluated { located, values }) in &analysis.constants {
+    for AddressConstant { name, key, binding } in &analysis.constants {
+        let Evaluated { located, values } = binding;
         let sense = KeySense::of(key);
-        let evidence = Evidence::new(How::Needs, located.cite(Some(&located.name)));
+        let evidence = Evidence::new(How::Needs, located.cite(Some(name)));
         for StringValue { text, setting, .. } in values {
             // The setting's own link stands already, and the code only adds its evidence.
             let trust = match setting {

@@ -26,11 +26,7 @@ pub fn node_of(part: &Part, nodes: &[Arc<Node>], has_node: impl Fn(&str) -> bool
             method,
             path,
         } => {
-            let mut endpoint = Node::new(
-                NodeKind::Api,
-                &inside(whole(service)),
-                &format!("{method} {path}"),
-            );
+            let mut endpoint = Node::new(NodeKind::Api, &inside(whole(service)), &part.name());
             endpoint.set_attribute("method", method.as_str());
             endpoint.set_attribute("path", path.as_str());
             endpoint

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::value::MAX_ALTERNATIVES;
-use crate::facts::{Channel, Holder, Import, Platform, Product, Realm, Setting, Unit, UnitName};
+use crate::facts::{
+    Channel, Expr, Holder, Import, Platform, Product, Realm, Setting, Unit, UnitName,
+};
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::cloud;
 use crate::link::collect::{Collected, Located};
@@ -58,6 +59,7 @@ pub struct BundleId(pub usize);
 pub struct Environment<'f> {
     pub own: Vec<Located<'f, Setting>>,
     by_key: HashMap<Text, Vec<Located<'f, Setting>>>,
+    distinct: HashSet<(Text, Channel, &'f Expr)>,
     /// With the definitions that each import means; none if the bundle is missing.
     pub imports: Vec<(Located<'f, Import>, Vec<BundleId>)>,
     /// The definitions in which a key is looked up, by their prefix, squashed, and their name.
@@ -65,13 +67,14 @@ pub struct Environment<'f> {
 }
 
 impl<'f> Environment<'f> {
-    /// Each variant of a deployment may set a key, but its value has only so many alternatives.
+    /// Each variant of a deployment may set a key, most often to the same value.
     fn add(&mut self, key: &Text, setting: Located<'f, Setting>) {
         self.own.push(setting);
-        let known = self.by_key.entry(key.clone()).or_default();
-        let alike = known.iter().filter(|own| own.channel == setting.channel);
-        if alike.count() < MAX_ALTERNATIVES {
-            known.push(setting);
+        if self
+            .distinct
+            .insert((key.clone(), setting.channel, &setting.fact.value))
+        {
+            self.by_key.entry(key.clone()).or_default().push(setting);
         }
     }
 
@@ -79,7 +82,7 @@ impl<'f> Environment<'f> {
         let key = (text::squashed(&import.prefix), &import.fact.bundle);
         let consulted = self.consulted.entry(key).or_default();
         for bundle in &bundles {
-            if consulted.len() < MAX_ALTERNATIVES && !consulted.contains(bundle) {
+            if !consulted.contains(bundle) {
                 consulted.push(*bundle);
             }
         }

@@ -1,71 +1,75 @@
 //! Works out what an expression is for one component.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::code_base::CodeBase;
 use super::environment::Environments;
-use super::value::{EvalContext, MAX_ALTERNATIVES, StringValue, Value};
-use crate::facts::{Effect, Expr, Invocation, Realm, UnitName, Verb};
+use super::value::{EvalContext, GUESSED_NAME, StringValue, Value};
+use crate::facts::{Effect, Expr, Realm, UnitName, Verb};
+use crate::link::code::{CallGraph, Program};
 use crate::link::collect::Located;
+use crate::link::resolve::{FileId, Resolver, SymbolIndex, SymbolRef};
 use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
 
-/// Values that refer to each other more deeply than this go round in a circle.
-const MAX_DEPTH: usize = 28;
-/// The steps that one question may take, since names can multiply at each.
-pub(super) const MAX_STEPS: usize = 500;
+/// How many names, calls and members one value may go through, inside each other and in all. Each
+/// item of a list that is written out brings a few steps of its own.
+const MAX_DEPTH: usize = 60;
+const MAX_STEPS: usize = 2_000;
+const STEPS_FOR_AN_ITEM: usize = 16;
+const MAX_STEPS_WITH_ITEMS: usize = 200_000;
+/// Where two parts of a text each have several values, so many of their pairs are kept.
+const MAX_COMBINATIONS: usize = 256;
 const MAX_BYTES: usize = 16_384;
 
 /// Routes that can be put below a path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Mounted<'f> {
+pub(super) enum Mounted {
     /// By its file and the number of its handle.
-    Router(&'f str, u32),
+    Router(FileId, u32),
     /// All the routes of a file.
-    File(&'f str),
+    File(FileId),
 }
 
-/// One function of the code.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Callable<'f> {
-    pub file: &'f str,
-    /// Empty if it is no method.
-    pub class: &'f str,
-    pub name: &'f str,
+/// What is left of the work that one value may take.
+#[derive(Clone, Copy, Default)]
+struct Budget {
+    depth: usize,
+    steps: usize,
+    allowed: usize,
 }
-
-/// The calls of one function.
-pub(super) type Invocations<'f> = Rc<[Located<'f, Invocation>]>;
 
 /// What one component's expressions are looked up in.
 pub struct Evaluator<'s, 'f> {
     pub(super) system: &'s System<'f>,
     pub(super) environments: &'s Environments<'f>,
-    pub code: CodeBase<'s, 'f>,
+    pub graph: &'f CallGraph<'f>,
+    pub index: &'f SymbolIndex<'f>,
+    pub resolver: Resolver<'f, 'f>,
+    pub program: &'s Program,
     pub(super) component: ComponentId,
     /// The file that first declares each of the component's units.
     pub(super) unit_files: HashMap<&'f UnitName, &'f str>,
     /// The realm of the component's first declaration in each file, and below each folder.
     realms: HashMap<&'f str, &'f Realm>,
-    pub(super) mounts: HashMap<Mounted<'f>, Vec<Located<'f, Effect>>>,
+    pub(super) mounts: HashMap<Mounted, Vec<(Located<'f, Effect>, FileId)>>,
     /// The keys that were asked for, without case and punctuation.
     pub keys_read: RefCell<HashSet<Text>>,
-    /// The calls of each function of each file, which are the same whoever asks.
-    pub(super) calls: RefCell<HashMap<Callable<'f>, Invocations<'f>>>,
     /// The keys that have further ones below them, once that is asked.
     pub(super) sections: OnceCell<HashSet<Text>>,
-    depth: Cell<usize>,
-    pub(super) steps: Cell<usize>,
+    budget: Cell<Budget>,
+    /// What is being evaluated, by its address and the number of its calls, so that a cycle ends.
+    open: RefCell<Vec<(usize, usize)>>,
+    has_hit_limit: Cell<bool>,
 }
 
 impl<'s, 'f> Evaluator<'s, 'f> {
     pub fn new(
         system: &'s System<'f>,
         environments: &'s Environments<'f>,
-        code: CodeBase<'s, 'f>,
+        graph: &'f CallGraph<'f>,
+        program: &'s Program,
         component: ComponentId,
     ) -> Self {
         let last_to_first = system[component].declarations.iter().rev();
@@ -77,25 +81,67 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let mut evaluator = Self {
             system,
             environments,
-            code,
+            graph,
+            index: graph.index,
+            resolver: Resolver::new(graph.index),
+            program,
             component,
             unit_files: unit_files.collect(),
             realms: realms.collect(),
             mounts: HashMap::default(),
             keys_read: RefCell::default(),
-            calls: RefCell::default(),
             sections: OnceCell::new(),
-            depth: Cell::new(0),
-            steps: Cell::new(0),
+            budget: Cell::default(),
+            open: RefCell::default(),
+            has_hit_limit: Cell::new(false),
         };
-        let files = evaluator.code.running.clone();
-        let stated_effects = files.iter().flat_map(|file| &file.stated_effects);
-        for &mount in stated_effects.filter(|stated| stated.verb == Verb::Mounts) {
-            for mounted in evaluator.mounted_by(mount) {
-                evaluator.mounts.entry(mounted).or_default().push(mount);
+        for (mount, file) in evaluator.effects() {
+            if mount.verb == Verb::Mounts {
+                for mounted in evaluator.mounted_by(mount, file) {
+                    evaluator
+                        .mounts
+                        .entry(mounted)
+                        .or_default()
+                        .push((mount, file));
+                }
             }
         }
         evaluator
+    }
+
+    /// The effects of the code that the program runs.
+    pub fn effects(&self) -> Vec<(Located<'f, Effect>, FileId)> {
+        let all = self.program.files.iter().flat_map(|&file| {
+            let effects = self.index.file(file).effects.iter();
+            effects.map(move |&effect| (effect, file))
+        });
+        all.filter(|(effect, file)| {
+            self.program
+                .has_effect(effect, file.symbol(effect.scope), self.index)
+        })
+        .collect()
+    }
+
+    /// The context of an expression in code that no call has led to.
+    pub fn context_at(&self, scope: SymbolRef) -> EvalContext<'f> {
+        self.moved(&EvalContext::of(""), scope)
+    }
+
+    pub(super) fn moved(&self, context: &EvalContext<'f>, scope: SymbolRef) -> EvalContext<'f> {
+        EvalContext {
+            file: self.index.file(scope.file).path,
+            scope: Some(scope),
+            ..context.clone()
+        }
+    }
+
+    pub(super) fn hit_limit(&self) {
+        self.has_hit_limit.set(true);
+    }
+
+    /// Whether a limit has cut a value short since the last call.
+    pub fn take_limit(&self) -> bool {
+        self.has_hit_limit.take() | self.resolver.take_limit()
     }
 
     /// Each text that the expression may be. Variants of a deployment can give several. There is
@@ -105,52 +151,103 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         let values = self.values(expr, from);
         let is_refused = values.is_empty() && asks_for_a_handle(expr);
         let is_asked_for = asks_for_a_handle(expr) || prefers_a_table(expr);
-        for known in values
+        let mut seen = HashSet::default();
+        let mut all: Vec<_> = values
             .into_iter()
             .flat_map(|value| self.texts_of(value, is_asked_for))
-        {
-            if !texts
-                .iter()
-                .any(|other| other.text == known.text && other.resource == known.resource)
-            {
-                texts.push(known);
-            }
-        }
+            .collect();
+        all.sort_by_key(|text| text.doubt.is_some());
+        texts.extend(
+            all.into_iter()
+                .filter(|text| seen.insert((text.text.clone(), text.resource))),
+        );
         if texts.iter().any(StringValue::says_something) {
             texts.retain(StringValue::says_something);
         }
         if texts.is_empty() && !is_refused {
             texts.push(StringValue::unknown());
         }
-        texts.truncate(MAX_ALTERNATIVES);
         texts
     }
 
     pub(super) fn values(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
-        if let Expr::Text(text) = expr {
-            return vec![Value::Text(StringValue::of(text))];
+        let mut values = match expr {
+            Expr::Text(text) => vec![Value::Text(StringValue::of(text))],
+            _ => self.once(expr, from.calls.len(), || self.values_unbounded(expr, from)),
+        };
+        for value in values.iter_mut().filter(|_| from.is_guess) {
+            if let Value::Text(text) = value {
+                text.doubt.get_or_insert(GUESSED_NAME);
+            }
         }
-        let mut values = self.one_step_deeper(|| self.values_unbounded(expr, from));
-        values.truncate(MAX_ALTERNATIVES);
         values
     }
 
-    pub(super) fn one_step_deeper<T>(&self, work: impl FnOnce() -> Vec<T>) -> Vec<T> {
-        let depth = self.depth.get();
-        let steps = if depth == 0 { 0 } else { self.steps.get() + 1 };
-        self.steps.set(steps);
-        if depth >= MAX_DEPTH || steps > MAX_STEPS {
+    /// Does a step of the work on something, unless that is under way already. A function that
+    /// calls itself is entered twice.
+    pub(super) fn once<K, T>(
+        &self,
+        thing: &K,
+        calls: usize,
+        work: impl FnOnce() -> Vec<T>,
+    ) -> Vec<T> {
+        let address = std::ptr::from_ref(thing).addr();
+        let open = self.open.borrow();
+        let mut earlier = open.iter().filter(|(other, _)| *other == address);
+        if earlier.clone().count() >= 2 || earlier.any(|(_, depth)| *depth == calls) {
             return Vec::new();
         }
-        self.depth.set(depth + 1);
-        let found = work();
-        self.depth.set(depth);
+        drop(open);
+        self.open.borrow_mut().push((address, calls));
+        let found = self.one_step_deeper(work);
+        self.open.borrow_mut().pop();
         found
+    }
+
+    pub(super) fn one_step_deeper<T>(&self, work: impl FnOnce() -> Vec<T>) -> Vec<T> {
+        let Budget {
+            depth,
+            steps,
+            allowed,
+        } = self.budget.get();
+        let (steps, allowed) = if depth == 0 {
+            (0, MAX_STEPS)
+        } else {
+            (steps + 1, allowed)
+        };
+        if depth >= MAX_DEPTH || steps > allowed {
+            self.hit_limit();
+            return Vec::new();
+        }
+        self.budget.set(Budget {
+            depth: depth + 1,
+            steps,
+            allowed,
+        });
+        let found = work();
+        self.budget.update(|budget| Budget { depth, ..budget });
+        found
+    }
+
+    fn of_list(&self, items: &'f [Expr], from: &EvalContext<'f>) -> Vec<Value<'f>> {
+        let for_items = items.len().saturating_sub(2) * STEPS_FOR_AN_ITEM;
+        self.budget.update(|budget| Budget {
+            allowed: MAX_STEPS_WITH_ITEMS.min(budget.allowed + for_items),
+            ..budget
+        });
+        items
+            .iter()
+            .flat_map(|item| self.values(item, from))
+            .collect()
     }
 
     fn values_unbounded(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
         match expr {
             Expr::Text(text) => vec![Value::Text(StringValue::of(text))],
+            Expr::TooLarge => {
+                self.hit_limit();
+                Vec::new()
+            }
             Expr::Join(parts) => self
                 .joined(parts, from)
                 .into_iter()
@@ -176,13 +273,14 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                     ..StringValue::unknown()
                 })]
             }
-            Expr::Either(all) => all.iter().flat_map(|one| self.values(one, from)).collect(),
+            Expr::Either(all) => self.of_list(all, from),
             Expr::FirstOf(all) => self.first_known(all, from),
-            Expr::Name(name) => self.named(name, from),
-            Expr::Imported { module, name } => self.imported(module, name, from),
-            Expr::Member(object, name) => self.member(object, name, from),
+            Expr::Name(_) | Expr::Global(_) | Expr::Imported { .. } | Expr::Function(_) => {
+                self.named(expr, from)
+            }
+            Expr::Member(object, name) => self.member(expr, (object, name), from),
             Expr::Record(fields) => vec![Value::Record(fields, from.clone())],
-            Expr::Call(callee, arguments) => self.called(callee, arguments, from),
+            Expr::Call(callee, arguments) => self.called(expr, (callee, arguments), from),
             Expr::Parameter(parameter) => self.parameter(parameter, from),
             Expr::Handle(handle) if handle.kind == "settings" => self
                 .texts(&handle.value, from)
@@ -236,11 +334,11 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             Value::Text(known) => vec![known],
             Value::Handle(handle, _) if handle.kind == "table" && !is_asked_for => Vec::new(),
             Value::Handle(handle, from) if handle.kind == "router" => {
-                self.one_step_deeper(|| self.path_of_router(handle, &from))
+                self.once(&handle.number, 0, || self.path_of_router(handle, &from))
             }
-            Value::Handle(handle, from) => {
-                self.one_step_deeper(|| self.texts(&handle.value, &from))
-            }
+            Value::Handle(handle, from) => self.once(&handle.number, from.calls.len(), || {
+                self.texts(&handle.value, &from)
+            }),
             Value::Section(key) if is_asked_for => vec![StringValue::of(&key)],
             Value::Section(key) => {
                 let values =
@@ -258,8 +356,28 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         parts
             .iter()
             .fold(vec![StringValue::default()], |starts, part| {
-                concatenations(&starts, &self.texts(part, from))
+                self.concatenations(&starts, &self.texts(part, from))
             })
+    }
+
+    /// Each start with each end.
+    pub fn concatenations(
+        &self,
+        starts: &[StringValue<'f>],
+        ends: &[StringValue<'f>],
+    ) -> Vec<StringValue<'f>> {
+        let most = MAX_COMBINATIONS.max(starts.len()).max(ends.len());
+        let wholes = starts
+            .iter()
+            .flat_map(|start| ends.iter().map(|end| start.followed_by(end)));
+        let kept: Vec<_> = wholes
+            .take(most)
+            .filter(|whole| whole.text.len() <= MAX_BYTES)
+            .collect();
+        if kept.len() < starts.len() * ends.len() {
+            self.hit_limit();
+        }
+        kept
     }
 
     /// The realm of the component's declaration in a file, or else of the nearest.
@@ -286,18 +404,4 @@ fn prefers_a_table(expr: &Expr) -> bool {
         return false;
     };
     matches!(all.first(), Some(Expr::Only(kind, _)) if kind == "table")
-}
-
-/// Each start with each end.
-pub fn concatenations<'f>(
-    starts: &[StringValue<'f>],
-    ends: &[StringValue<'f>],
-) -> Vec<StringValue<'f>> {
-    let wholes = starts
-        .iter()
-        .flat_map(|start| ends.iter().map(|end| start.followed_by(end)));
-    wholes
-        .filter(|whole| whole.text.len() <= MAX_BYTES)
-        .take(MAX_ALTERNATIVES)
-        .collect()
 }

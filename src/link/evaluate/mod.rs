@@ -1,9 +1,7 @@
 //! Works out each component's settings and effects, so that later passes see only texts.
 
 mod calls;
-mod code_base;
-mod code_files;
-mod code_index;
+mod effects;
 mod environment;
 mod evaluator;
 mod mounts;
@@ -11,64 +9,37 @@ mod names;
 mod settings;
 mod value;
 
-use std::rc::Rc;
-
-use code_base::CodeBase;
-pub use code_base::best_by;
-pub use code_files::CodeFiles;
-pub use code_index::CodeShelf;
+pub use effects::ResolvedEffect;
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
-use evaluator::{Evaluator, concatenations};
+use evaluator::Evaluator;
 use foldhash::{HashMap, HashSet};
+use value::EvalContext;
 pub use value::StringValue;
-use value::{CallFrame, EvalContext};
 
 use super::address::KeySense;
+use super::code::Programs;
 use super::collect::{Collected, Located};
+use super::resolve::FileId;
 use super::source_roots::RunMode;
 use super::system::{ComponentId, System};
 use crate::facts::{
-    Binding, Effect, Expr, Forward, Parameter, Product, Setting, Target, Unit, Use, Verb,
-    without_keys_in_path,
+    Binding, Effect, Expr, Forward, Product, Setting, SymbolKind, Target, Unit, Use, Verb,
 };
-use crate::graph::{Basis, Citation};
-use crate::problem::Place;
+use crate::graph::{Basis, Citation, Gap, GapReason};
 use crate::text::{self, Text};
-
-/// How many wrappers around an effect are looked through.
-const MAX_WRAPPERS: usize = 3;
-/// How many calls of a wrapper are told apart.
-const MAX_CALLS: usize = 500;
-
-/// One occasion of an effect, with its values.
-#[derive(Clone)]
-pub struct ResolvedEffect<'f> {
-    pub stated: Located<'f, Effect>,
-    /// The effect's own place, or that of the call of its wrapper.
-    pub place: &'f Place,
-    anchor: Option<&'f str>,
-    citation: Citation,
-    pub targets: Vec<StringValue<'f>>,
-    pub details: Vec<StringValue<'f>>,
-    /// Why it may never happen.
-    pub doubt: Option<&'static str>,
-}
-
-impl ResolvedEffect<'_> {
-    pub fn cite(&self) -> Citation {
-        self.citation.clone()
-    }
-
-    /// Those of its details that are known whole.
-    pub fn whole_details(&self) -> impl Iterator<Item = &str> {
-        self.details.iter().filter_map(StringValue::whole)
-    }
-}
 
 /// A fact, with the texts that its expression may be.
 pub struct Evaluated<'f, T> {
     pub located: Located<'f, T>,
     pub values: Vec<StringValue<'f>>,
+}
+
+/// A name in code that holds an address.
+pub struct AddressConstant<'f> {
+    pub name: &'f str,
+    /// The key or the name that says so.
+    pub key: &'f str,
+    pub binding: Evaluated<'f, Binding>,
 }
 
 /// All that one component is given and does.
@@ -79,8 +50,9 @@ pub struct Analysis<'f> {
     pub imported: Vec<Vec<Vec<Evaluated<'f, Setting>>>>,
     pub uses: Vec<Evaluated<'f, Use>>,
     pub forwards: Vec<Evaluated<'f, Forward>>,
-    /// The names in its code that hold an address, each with the key or the name that says so.
-    pub constants: Vec<(&'f str, Evaluated<'f, Binding>)>,
+    pub constants: Vec<AddressConstant<'f>>,
+    /// Where a limit has kept forge from following its code.
+    pub gaps: Vec<Gap>,
     pub effects: Vec<ResolvedEffect<'f>>,
     keys_read: HashSet<Text>,
     /// The starts of the keys that its frameworks read.
@@ -159,12 +131,12 @@ impl<'f> Analyzer<'f> {
     pub fn analysis_of(
         &self,
         id: ComponentId,
-        shelf: &CodeShelf<'_, 'f>,
+        programs: &Programs<'_, 'f>,
         system: &System<'f>,
     ) -> Analysis<'f> {
         let roots = &system[id].roots;
-        let code = CodeBase::new(shelf, roots);
-        let evaluator = Evaluator::new(system, &self.environments, code, id);
+        let program = programs.of(roots);
+        let evaluator = Evaluator::new(system, &self.environments, programs.graph, &program, id);
         let mut analysis = Analysis::default();
         self.add_settings(id, &evaluator, &mut analysis);
         if let Some(own_facts) = self.by_component.get(&id) {
@@ -184,7 +156,7 @@ impl<'f> Analyzer<'f> {
             .map(|glob| text::squashed(glob.text.split('*').next().unwrap_or_default()))
             .filter(|start| !start.is_empty())
             .collect();
-        analysis.implements_its_contract = implements_its_contract(&analysis, &evaluator.code);
+        analysis.implements_its_contract = implements_its_contract(&analysis, &evaluator);
         analysis.keys_read.extend(evaluator.keys_read.take());
         analysis
     }
@@ -201,7 +173,7 @@ impl<'f> Analyzer<'f> {
         };
         let environment = self.environments.of(id);
         analysis.settings = environment.own.iter().map(evaluated).collect();
-        let has_code = !evaluator.code.running.is_empty();
+        let has_code = !evaluator.program.files.is_empty();
         for (import, bundles) in &environment.imports {
             let settings = bundles.iter().map(|bundle| {
                 let bundle = &self.environments.bundles[bundle.0];
@@ -273,39 +245,73 @@ fn add_own_facts<'f>(
         own_facts
             .stated_effects
             .iter()
-            .flat_map(|&stated| effects_of(stated, evaluator)),
+            .flat_map(|&stated| evaluator.resolve_effect(stated, None)),
     );
 }
 
 fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
-    for file in &evaluator.code.running {
-        let stated_effects = file
-            .stated_effects
-            .iter()
-            .filter(|stated| stated.verb != Verb::Mounts);
-        analysis
-            .effects
-            .extend(stated_effects.flat_map(|&stated| effects_of(stated, evaluator)));
-        for &located in &file.bindings {
-            let from = EvalContext::of(file.path);
-            for (key, address) in addresses_in(&located.fact.name, &located.fact.value) {
-                analysis.constants.push((
-                    key,
-                    Evaluated {
-                        located,
-                        values: evaluator.texts(address, &from),
-                    },
-                ));
-            }
+    for (stated, file) in evaluator.effects() {
+        if stated.verb != Verb::Mounts {
+            analysis
+                .effects
+                .extend(evaluator.resolve_effect(stated, Some(file)));
         }
-        let keys = file.module.iter().flat_map(|module| &module.settings);
+        if evaluator.take_limit() {
+            let reason = "its value has too many parts or alternatives to follow";
+            analysis
+                .gaps
+                .push(limit_gap(stated.cite(stated.anchor.as_deref()), reason));
+        }
+    }
+    for &id in &evaluator.program.files {
+        let file = evaluator.index.file(id);
+        add_constants(id, evaluator, analysis);
+        let skipped = file
+            .skipped
+            .iter()
+            .map(|code| limit_gap(code.cite(None), &code.reason));
+        let unresolved = evaluator.graph.cut_short_in(id).take(1);
+        let reason = "what it calls takes too many steps to find";
+        analysis
+            .gaps
+            .extend(skipped.chain(unresolved.map(|call| limit_gap(call.cite(None), reason))));
+        let keys = &file.summary.settings;
         analysis
             .keys_read
-            .extend(keys.map(|key| text::squashed(key)));
-        analysis.has_code |= file.module.is_some();
-        analysis.is_seen_reading |= file
-            .module
-            .is_some_and(|module| !module.settings.is_empty());
+            .extend(keys.iter().map(|key| text::squashed(key)));
+        analysis.has_code |= file.is_code;
+        analysis.is_seen_reading |= !keys.is_empty();
+    }
+}
+
+fn limit_gap(citation: Citation, reason: &str) -> Gap {
+    Gap {
+        reference: "code".into(),
+        reason: GapReason::Limit(reason.into()),
+        citation,
+    }
+}
+
+fn add_constants<'f>(id: FileId, evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
+    let file = evaluator.index.file(id);
+    for &located in &file.bindings {
+        let (symbol, scope) = (file.symbol(located.symbol), id.symbol(located.scope));
+        let holder = if symbol.kind == SymbolKind::Variable && located.scope == symbol.parent {
+            id.symbol(located.symbol)
+        } else {
+            scope
+        };
+        if !evaluator.program.loads(holder, evaluator.index) {
+            continue;
+        }
+        for (key, address) in addresses_in(&symbol.name, &located.fact.value) {
+            let values = evaluator.texts(address, &evaluator.context_at(scope));
+            analysis.constants.push(AddressConstant {
+                name: &symbol.name,
+                key,
+                binding: Evaluated { located, values },
+            });
+        }
     }
 }
 
@@ -372,16 +378,23 @@ fn keep_what_it_has_clients_for(effects: &mut Vec<ResolvedEffect<'_>>) {
     });
 }
 
-fn implements_its_contract(analysis: &Analysis<'_>, code: &CodeBase<'_, '_>) -> bool {
+fn implements_its_contract(analysis: &Analysis<'_>, evaluator: &Evaluator<'_, '_>) -> bool {
     let served = analysis.effects_with(Verb::Serves);
-    let (implemented, others): (Vec<_>, Vec<_>) = served
+    let operations: Vec<_> = served
         .filter(|effect| effect.stated.basis == Basis::Contract)
-        .partition(|effect| {
-            effect
-                .anchor
-                .is_some_and(|operation| code.defines(operation))
-        });
-    implemented.len() > others.len()
+        .collect();
+    let files = evaluator
+        .program
+        .files
+        .iter()
+        .filter(|_| !operations.is_empty());
+    let symbols = files.flat_map(|&file| &evaluator.index.file(file).summary.symbols);
+    let functions = symbols.filter(|symbol| symbol.kind == SymbolKind::Function);
+    let names: HashSet<&str> = functions.map(|function| function.name.as_str()).collect();
+    let implemented = operations
+        .iter()
+        .filter(|effect| effect.anchor.is_some_and(|name| names.contains(name)));
+    implemented.count() * 2 > operations.len()
 }
 
 fn is_its_mode(verb: Verb, mode: RunMode) -> bool {
@@ -392,180 +405,4 @@ fn is_its_mode(verb: Verb, mode: RunMode) -> bool {
         Verb::Subscribes => matches!(mode, RunMode::Everything | RunMode::Working),
         _ => true,
     }
-}
-
-/// One way in which an effect is reached.
-struct CallPath<'f> {
-    from: EvalContext<'f>,
-    place: &'f Place,
-    anchor: Option<&'f str>,
-}
-
-fn effects_of<'f>(
-    stated: Located<'f, Effect>,
-    evaluator: &Evaluator<'_, 'f>,
-) -> Vec<ResolvedEffect<'f>> {
-    let Effect {
-        target,
-        detail,
-        anchor,
-        verb,
-        ..
-    } = stated.fact;
-    let own = CallPath {
-        from: EvalContext::of(&stated.place.file),
-        place: stated.place,
-        anchor: anchor.as_deref(),
-    };
-    let mut own_targets = evaluator.texts(target, &own.from);
-    if own_targets.is_empty() {
-        return Vec::new();
-    }
-    let expressions: Vec<&Expr> = std::iter::once(target).chain(detail).collect();
-    let is_called = anchor
-        .as_ref()
-        .is_none_or(|method| !stated.is_declared || evaluator.code.calls_method(method));
-    let doubt = (!is_called).then_some("its client declares that, and no use of it was seen");
-    let mut effects = Vec::new();
-    for CallPath {
-        from,
-        place,
-        anchor,
-    } in call_paths(own, &expressions, evaluator, MAX_WRAPPERS)
-    {
-        // Outside any wrapper's call there is just the one occasion.
-        let mut targets = if from.calls.is_empty() {
-            std::mem::take(&mut own_targets)
-        } else {
-            evaluator.texts(target, &from)
-        };
-        if *verb == Verb::Serves {
-            targets = concatenations(&evaluator.prefixes_of_file(from.file), &targets);
-        }
-        let mut details = detail.as_ref().map(|detail| evaluator.texts(detail, &from));
-        hide_secrets(
-            *verb,
-            &mut targets,
-            details.as_deref_mut().unwrap_or_default(),
-        );
-        if !targets.is_empty() && !details.as_ref().is_some_and(Vec::is_empty) {
-            effects.push(ResolvedEffect {
-                stated,
-                place,
-                anchor,
-                citation: Citation::of(place, stated.basis, anchor),
-                targets,
-                details: details.unwrap_or_default(),
-                doubt,
-            });
-        }
-    }
-    effects
-}
-
-/// Paths and topics are shown whole, so a credential in one would reach the pages.
-fn hide_secrets<'f>(verb: Verb, targets: &mut [StringValue<'f>], details: &mut [StringValue<'f>]) {
-    match verb {
-        Verb::Serves | Verb::Calls | Verb::Prefixes => {
-            targets
-                .iter_mut()
-                .for_each(StringValue::hide_secrets_in_path);
-        }
-        Verb::Forwards => details
-            .iter_mut()
-            .for_each(StringValue::hide_secrets_in_path),
-        Verb::Publishes | Verb::Subscribes | Verb::Binds => {
-            for name in targets.iter_mut().chain(details) {
-                name.text = without_keys_in_path(&name.text);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// An effect in a wrapper happens once for each call of the wrapper, with that call's arguments.
-fn call_paths<'f>(
-    own: CallPath<'f>,
-    expressions: &[&'f Expr],
-    evaluator: &Evaluator<'_, 'f>,
-    wrappers: usize,
-) -> Vec<CallPath<'f>> {
-    let parameter = expressions
-        .iter()
-        .find_map(|expr| open_parameter(expr))
-        .filter(|_| wrappers > 0);
-    let calls = parameter.map_or(Rc::default(), |parameter| {
-        evaluator.calls_of(parameter, own.from.file)
-    });
-    let mut all = Vec::new();
-    for call in calls.iter() {
-        let arguments = &call.fact.arguments;
-        let caller = CallPath {
-            from: EvalContext::of(&call.place.file),
-            place: call.place,
-            anchor: call.fact.anchor.as_deref(),
-        };
-        let given: Vec<&Expr> = arguments
-            .iter()
-            .map(|argument| &argument.value)
-            .filter(|value| may_be_a_whole_target(value))
-            .collect();
-        for outer in call_paths(caller, &given, evaluator, wrappers - 1) {
-            let mut from = own.from.within(CallFrame {
-                function: &call.fact.function,
-                arguments,
-                caller: outer.from.clone(),
-            });
-            from.subclass = call
-                .fact
-                .receiver
-                .as_ref()
-                .and_then(|receiver| evaluator.class_of(receiver, &outer.from));
-            all.push(CallPath { from, ..outer });
-        }
-        if all.len() >= MAX_CALLS {
-            break;
-        }
-    }
-    if all.is_empty() { vec![own] } else { all }
-}
-
-/// The first parameter that may give an address, a path or a name. One that
-/// follows a slash in a longer text is an id in a path, which is better left open.
-fn open_parameter(expr: &Expr) -> Option<&Parameter> {
-    match expr {
-        Expr::Parameter(parameter) => Some(parameter),
-        Expr::Join(parts) => (0..parts.len())
-            .filter(|&position| !is_an_id(&parts[position], &parts[..position]))
-            .find_map(|position| open_parameter(&parts[position])),
-        Expr::Only(..) => None,
-        _ => expr.parts().into_iter().find_map(open_parameter),
-    }
-}
-
-fn is_an_id(part: &Expr, before: &[Expr]) -> bool {
-    let mut texts = before.iter().filter_map(Expr::as_text);
-    texts.any(ends_within_a_path) && !is_named_as_a_path(part)
-}
-
-fn ends_within_a_path(text: &str) -> bool {
-    text.ends_with(['/', '=']) && text.len() > 1 && !text.ends_with("//")
-}
-
-fn is_named_as_a_path(expr: &Expr) -> bool {
-    let Expr::Parameter(parameter) = expr else {
-        return false;
-    };
-    let words = text::words(&parameter.name);
-    words
-        .iter()
-        .any(|word| text::has_word("path url uri endpoint route resource", word))
-}
-
-fn may_be_a_whole_target(value: &Expr) -> bool {
-    let Expr::Parameter(parameter) = value else {
-        return true;
-    };
-    let fallback = parameter.fallback.as_ref();
-    fallback.is_none_or(|own| own.as_text().is_some())
 }

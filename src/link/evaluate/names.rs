@@ -1,196 +1,138 @@
-//! What a name, an import or a member means in a code base.
+//! The values of names and members, from the bindings of what the resolver says they mean.
 
-use super::code_base::best_by;
-use super::code_files::CodeFile;
 use super::evaluator::Evaluator;
 use super::value::{EvalContext, Value};
-use crate::facts::{Binding, Expr};
+use crate::facts::{Binding, Expr, Symbol, SymbolKind};
 use crate::link::collect::Located;
-use crate::text::{self, has_word, path};
+use crate::link::resolve::{Definition, Resolution, SymbolRef};
+use crate::text::has_word;
 
-/// Members that give the text itself.
+/// Members of a library's wrapper for a text that give the text itself.
 const TEXT_MEMBERS: &str = "value Value getValue href origin toString";
 /// Members of a section of settings that give the section itself.
 const SECTION_MEMBERS: [&str; 2] = ["Value", "CurrentValue"];
-/// Members that so many objects have that one cannot be found by its name alone.
-const COMMON_MEMBERS: &str = "url uri host path name value id key type data port address topic \
-    queue subject channel route method default client";
+
+/// A binding, with the scope that its value is written in.
+type ScopedBinding<'f> = (Located<'f, Binding>, SymbolRef);
 
 impl<'f> Evaluator<'_, 'f> {
-    pub(super) fn named(&self, name: &'f str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
-        let mut bindings = self.code.bindings_in(from.file, name);
-        let is_class = self.code.is_container(name)
-            || name.starts_with(char::is_uppercase) && self.code.defines(name);
-        if bindings.is_empty() || is_class {
-            let is_visible = |own: &Located<'f, Binding>| self.is_visible(own, from.file, is_class);
-            bindings = self.code.nearest_bindings(name, from.file, is_visible);
+    pub(super) fn named(&self, name: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+        let Some(scope) = from.scope else {
+            return Vec::new();
+        };
+        let mut resolution = self.resolver.resolve(name, scope);
+        if matches!(name, Expr::Global(_)) {
+            resolution.definitions.retain(|definition| {
+                !matches!(definition, Definition::Symbol(symbol) if !self.program.has_file(symbol.file))
+            });
         }
-        let mut values = self.of_bindings(&bindings, from);
-        if is_class {
-            values.push(Value::Object(name, from.clone()));
+        // A member that is named without `this` may be a subclass's too.
+        let first = resolution
+            .symbols()
+            .next()
+            .filter(|&member| self.is_field_or_method(member));
+        match (name, first) {
+            (Expr::Name(name), Some(member)) => {
+                self.in_class(self.index.class_of(self.index.parent(member)), name, from)
+            }
+            _ => self.of_definitions(resolution, from),
         }
-        if values.is_empty() {
-            values.extend(self.packages_called(name, from.file));
-        }
-        values
     }
 
-    /// Whether a file can name something of another without an import that forge follows.
-    fn is_visible(&self, binding: &Located<'f, Binding>, user: &str, is_class: bool) -> bool {
-        let is_beside = path::folder(&binding.place.file) == path::folder(user);
-        let file = self.code.file(user);
-        if binding.container.is_empty() {
-            return is_class
-                || binding.name.starts_with(char::is_uppercase)
-                || is_beside && file.is_some_and(|file| file.shares_its_folder())
-                || is_rust(user) && matches!(binding.value, Expr::Handle(_));
-        }
-        let mut classes = file
-            .and_then(|file| file.module)
-            .into_iter()
-            .flat_map(|module| &module.defines);
-        let is_constant = !binding.name.contains(char::is_lowercase);
-        !is_class
-            && (is_constant
-                || classes.any(|class| {
-                    self.code
-                        .bases_of(class)
-                        .contains(&binding.container.as_str())
-                }))
+    fn is_field_or_method(&self, symbol: SymbolRef) -> bool {
+        let kind = self.index.symbol(symbol).kind;
+        !kind.is_type() && self.index.symbol(self.index.parent(symbol)).kind.is_type()
     }
 
-    /// In Go, `config.Load` starts with the last part of an import.
-    fn packages_called(&self, name: &str, user: &str) -> Vec<Value<'f>> {
-        let imports = self
-            .code
-            .file(user)
-            .and_then(|file| file.module)
-            .into_iter()
-            .flat_map(|module| &module.imports);
-        let files = imports
-            .filter(|import| path::name(import) == name)
-            .flat_map(|import| self.code.imported(import, user));
-        files.map(|file| Value::Module(file.path)).collect()
-    }
-
-    pub(super) fn imported(
+    pub(super) fn of_definitions(
         &self,
-        module: &str,
-        name: &'f str,
+        resolution: Resolution<'f>,
         from: &EvalContext<'f>,
     ) -> Vec<Value<'f>> {
-        let files = self.code.imported(module, from.file);
-        let mut values: Vec<Value<'f>> = files
-            .iter()
-            .flat_map(|file| self.in_module(file.path, name, from))
-            .collect();
-        if values.is_empty() && !name.is_empty() {
-            let inner = self.code.imported(&format!("{module}.{name}"), from.file);
-            values.extend(inner.iter().map(|file| Value::Module(file.path)));
+        let from = from.clone().guessed_if(resolution.is_guess);
+        let values = resolution
+            .definitions
+            .into_iter()
+            .flat_map(|definition| match definition {
+                Definition::Symbol(symbol) => self.of_symbol(symbol, &from),
+                Definition::Namespace(_) => vec![Value::Module(definition)],
+                Definition::Record(fields, scope) => {
+                    vec![Value::Record(fields, self.moved(&from, scope))]
+                }
+                Definition::External(_) | Definition::Inherited(_) => Vec::new(),
+            });
+        values.collect()
+    }
+
+    fn of_symbol(&self, symbol: SymbolRef, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+        match self.index.symbol(symbol).kind {
+            SymbolKind::Module => vec![Value::Module(Definition::Symbol(symbol))],
+            SymbolKind::Constructor => {
+                self.of_class(self.index.class_of(self.index.parent(symbol)), from)
+            }
+            kind if kind.is_type() => self.of_class(self.index.class_of(symbol), from),
+            _ => {
+                let mut values = self.of_members(&[symbol], from);
+                let has_fields = self.index.parts(symbol).nth(1).is_some();
+                values.extend(has_fields.then(|| Value::Object(symbol, from.clone())));
+                values
+            }
         }
-        if values.is_empty() && !name.is_empty() {
-            values = self.passed_on(name, from);
-        }
+    }
+
+    /// A class is also what the rules make of it, or else of the nearest base: a table, a client.
+    fn of_class(&self, class: SymbolRef, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+        let inside = EvalContext {
+            subclass: Some(class),
+            ..from.clone()
+        };
+        let mut bindings = self
+            .index
+            .with_ancestors(class)
+            .into_iter()
+            .map(|class| self.bindings_of(class));
+        let nearest = bindings
+            .find(|bindings| !bindings.is_empty())
+            .unwrap_or_default();
+        let mut values = self.of_bindings(&nearest, &inside);
+        values.push(Value::Object(class, from.clone()));
         values
     }
 
-    /// A name that reaches its importer through an index file or a package's name.
-    fn passed_on(&self, name: &'f str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
-        let nearest = self.code.nearest_bindings(name, from.file, |binding| {
-            binding.container.is_empty() && *binding.place.file != *from.file
+    /// What another program's code adds to a shared class says nothing of this one.
+    fn bindings_of(&self, symbol: SymbolRef) -> Vec<ScopedBinding<'f>> {
+        let parts = self.index.parts(symbol).filter(|&part| self.counts(part));
+        let bindings = parts.flat_map(|part| {
+            let bindings = self.index.file(part.file).bindings_of(part.id).iter();
+            bindings.map(move |&binding| (binding, part.file.symbol(binding.scope)))
         });
-        let is_in_one_file = nearest
-            .iter()
-            .all(|binding| binding.place.file == nearest[0].place.file);
-        let mut values = if is_in_one_file {
-            self.of_bindings(&nearest, from)
-        } else {
-            Vec::new()
-        };
-        if self.code.is_container(name) {
-            values.push(Value::Object(name, from.clone()));
-        }
-        values
+        bindings.collect()
     }
 
-    /// An empty name asks for the module itself, and what it exports as a whole.
-    fn in_module(&self, file: &'f str, name: &'f str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
-        let inside = from.moved_to(file);
-        let wanted = if name.is_empty() {
-            Binding::DEFAULT_EXPORT
-        } else {
-            name
-        };
-        let mut own = self.code.bindings_in(file, wanted);
-        own.retain(|binding| binding.container.is_empty());
-        let mut values = self.of_bindings(&own, from);
-        let defines = self
-            .code
-            .file(file)
-            .and_then(|own| own.module)
-            .is_some_and(|module| module.defines.iter().any(|own| own == name));
-        if name.is_empty() {
-            values.push(Value::Module(file));
-        } else if defines && (self.code.is_container(name) || name.starts_with(char::is_uppercase))
-        {
-            values.push(Value::Object(name, inside));
-        } else if values.is_empty() && !defines {
-            let mut whole = self.in_module(file, "", from);
-            whole.retain(|value| !matches!(value, Value::Module(_)));
-            values = self.members_of(whole, name, from);
-        }
-        values
+    fn counts(&self, symbol: SymbolRef) -> bool {
+        let is_added = |symbol: SymbolRef| self.index.class_of(symbol).file != symbol.file;
+        self.program.has_file(symbol.file)
+            || !is_added(symbol) && !is_added(self.index.parent(symbol))
     }
 
     pub(super) fn member(
         &self,
-        object: &'f Expr,
-        name: &'f str,
+        whole: &'f Expr,
+        (object, name): (&'f Expr, &'f str),
         from: &EvalContext<'f>,
     ) -> Vec<Value<'f>> {
         let objects = self.values(object, from);
-        let is_unknown = !objects.iter().any(Value::says_something);
-        if !is_unknown {
-            return self.members_of(objects, name, from);
+        if !objects.iter().any(Value::says_something) {
+            let resolution = from.scope.map(|scope| self.resolver.resolve(whole, scope));
+            return self.of_definitions(resolution.unwrap_or_default(), from);
         }
-        let mut values = self.in_rust_module(object, name, from);
-        if values.is_empty() {
-            values = self.only_member_called(name, from);
-        }
-        values
-    }
-
-    /// In `api::users::routes`, `users` is a file, and needs no import.
-    fn in_rust_module(
-        &self,
-        object: &'f Expr,
-        name: &'f str,
-        from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
-        let Some(module) = is_rust(from.file).then(|| module_path(object)).flatten() else {
-            return Vec::new();
-        };
-        let files = self.code.imported(&module, from.file).into_iter();
-        files
-            .flat_map(|file| self.in_module(file.path, name, from))
-            .collect()
-    }
-
-    fn members_of(
-        &self,
-        objects: Vec<Value<'f>>,
-        name: &'f str,
-        from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
         let (handles, others): (Vec<_>, Vec<_>) = objects
             .into_iter()
             .partition(|object| matches!(object, Value::Handle(..)));
-        let mut values: Vec<Value<'f>> = self.one_step_deeper(|| {
-            others
-                .into_iter()
-                .flat_map(|object| self.member_of(object, name, from))
-                .collect()
-        });
+        let members = others
+            .into_iter()
+            .flat_map(|object| self.member_of(object, name, from));
+        let mut values: Vec<Value<'f>> = members.collect();
         // What a handle's members give is mostly the handle again: a manager, a query.
         if !values.iter().any(Value::says_something) {
             values.extend(handles);
@@ -208,113 +150,113 @@ impl<'f> Evaluator<'_, 'f> {
             Value::Text(_) if has_word(TEXT_MEMBERS, name) => vec![object],
             Value::Section(_) if SECTION_MEMBERS.contains(&name) => vec![object],
             Value::Section(key) => vec![Value::Section(format!("{key}.{}", without_getter(name)))],
-            Value::Record(fields, own) => {
+            Value::Record(fields, context) => {
                 let field = fields.iter().find(|(field, _)| field == name);
                 field.map_or(Vec::new(), |(_, value)| {
-                    self.values(value, &own.called_from(from))
+                    self.values(value, &context.called_from(from))
                 })
             }
-            Value::Module(file) => self.in_module(file, name, from),
-            Value::Object(class, own) => self.in_class(class, name, &own.called_from(from)),
+            Value::Module(module) => {
+                let members = from
+                    .scope
+                    .map(|user| self.resolver.members(Resolution::of(module), name, user));
+                self.of_definitions(members.unwrap_or_default(), from)
+            }
+            Value::Object(class, context) if name == Symbol::SUPER => {
+                let context = EvalContext {
+                    subclass: None,
+                    ..context
+                };
+                self.index
+                    .bases(class)
+                    .symbols()
+                    .map(|base| Value::Object(base, context.clone()))
+                    .collect()
+            }
+            Value::Object(class, context) => self.in_class(class, name, &context.called_from(from)),
             Value::Text(_) | Value::Handle(..) => Vec::new(),
         }
     }
 
     /// A member that the class lacks is its base's, or else that of its subclasses.
-    fn in_class(&self, class: &'f str, name: &'f str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn in_class(&self, class: SymbolRef, name: &str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+        let index = self.index;
         let subclass = from
             .subclass
-            .filter(|subclass| self.code.bases_of(subclass).contains(&class));
+            .filter(|&subclass| index.with_ancestors(subclass).contains(&class));
         let class = subclass.unwrap_or(class);
-        let inside = EvalContext {
-            subclass: Some(class),
-            ..from.clone()
+        let declared = |holder: SymbolRef, instance: SymbolRef| {
+            let inside = EvalContext {
+                subclass: Some(instance),
+                ..from.clone()
+            };
+            let members = self.resolver.declared_member(holder, name);
+            let (fields, others): (Vec<_>, Vec<_>) = members.symbols().partition(|&member| {
+                self.is_field_or_method(member)
+                    && index.symbol(member).kind != SymbolKind::Constructor
+            });
+            let mut values = self.of_members(&fields, &inside);
+            values.extend(
+                others
+                    .into_iter()
+                    .flat_map(|other| self.of_symbol(other, from)),
+            );
+            values
         };
-        for own in std::iter::once(class).chain(self.code.bases_of(class)) {
-            let values = self.of_field(self.fields(own, name, from.file), &inside);
-            if values.iter().any(Value::says_something) {
-                return values;
-            }
-        }
-        let subclasses = self.code.subclasses_of(class).into_iter();
-        subclasses
-            .flat_map(|subclass| self.of_bindings(&self.fields(subclass, name, from.file), from))
-            .collect()
+        let mut inherited = index
+            .with_ancestors(class)
+            .into_iter()
+            .map(|holder| declared(holder, class));
+        inherited
+            .find(|values| values.iter().any(Value::says_something))
+            .unwrap_or_else(|| {
+                let subclasses = index.with_descendants(class).into_iter().skip(1);
+                let in_use = subclasses.filter(|&subclass| self.program.runs(subclass));
+                in_use
+                    .flat_map(|subclass| declared(subclass, subclass))
+                    .collect()
+            })
     }
 
-    /// What a constructor, a setter or an option is given takes the place of a field's default.
-    fn of_field(
-        &self,
-        bindings: Vec<Located<'f, Binding>>,
-        from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
-        let (given, defaults): (Vec<_>, Vec<_>) = bindings
-            .into_iter()
-            .partition(|binding| matches!(binding.value, Expr::Parameter(_)));
+    /// What a constructor, a setter or an option is given takes the place of a field's default. A
+    /// declared type says the least.
+    fn of_members(&self, members: &[SymbolRef], from: &EvalContext<'f>) -> Vec<Value<'f>> {
+        let bindings = members.iter().flat_map(|&member| self.bindings_of(member));
+        let (given, defaults): (Vec<_>, Vec<_>) =
+            bindings.partition(|(binding, _)| matches!(binding.value, Expr::Parameter(_)));
         let mut values = self.of_bindings(&given, from);
         let is_given = values.iter().any(|value| match value {
-            Value::Text(known) => known.whole().is_some(),
+            Value::Text(text) => text.whole().is_some(),
             Value::Handle(handle, _) => handle.value.as_text() != Some(""),
             _ => false,
         });
-        if !is_given {
+        if !is_given
+            || members
+                .iter()
+                .all(|&member| self.index.symbol(member).kind.is_callable())
+        {
             values.extend(self.of_bindings(&defaults, from));
+        }
+        if !values.iter().any(Value::says_something) {
+            for &member in members {
+                let declared = self.index.symbol(member).declared_type.iter();
+                values.extend(
+                    declared.flat_map(|written| self.values(written, &self.moved(from, member))),
+                );
+            }
         }
         values
     }
 
-    fn fields(&self, class: &str, name: &str, user: &str) -> Vec<Located<'f, Binding>> {
-        let field = without_getter(name);
-        let names = std::iter::once(name).chain((field != name).then_some(field.as_str()));
-        let is_spread = self
-            .code
-            .file(user)
-            .is_some_and(CodeFile::shares_its_folder);
-        let root = if is_spread { path::folder(user) } else { user };
-        let all = names.flat_map(|name| self.code.members(class, name, root));
-        best_by(all.collect(), |binding| {
-            path::shared_depth(&binding.place.file, root)
-        })
-    }
-
-    /// For an object that is not known, the one class that has a member of so telling a name.
-    fn only_member_called(&self, name: &'f str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
-        let is_telling = !has_word(COMMON_MEMBERS, name) && text::words(name).len() > 1;
-        let mut classes = self.code.bindings(name).map(|own| &own.fact.container);
-        let first = classes.next();
-        if is_telling && classes.all(|class| Some(class) == first) {
-            return self.of_bindings(&Vec::from_iter(self.code.bindings(name)), from);
-        }
-        if self.code.is_container(name) {
-            return vec![Value::Object(name, from.clone())];
-        }
-        Vec::new()
-    }
-
     fn of_bindings(
         &self,
-        bindings: &[Located<'f, Binding>],
+        bindings: &[ScopedBinding<'f>],
         from: &EvalContext<'f>,
     ) -> Vec<Value<'f>> {
-        let values = bindings.iter().flat_map(|binding| {
-            self.values(&binding.fact.value, &from.moved_to(&binding.place.file))
+        let values = bindings.iter().flat_map(|(binding, scope)| {
+            self.values(&binding.fact.value, &self.moved(from, *scope))
         });
         values.collect()
-    }
-}
-
-fn is_rust(file: &str) -> bool {
-    file.ends_with(".rs")
-}
-
-/// A chain of names, with slashes between them.
-fn module_path(chain: &Expr) -> Option<String> {
-    match chain {
-        Expr::Name(name) => Some(name.to_string()),
-        // What comes first may be `crate` or `super`, which have no value.
-        Expr::Member(outer, name) if outer.is_unknown() => Some(name.to_string()),
-        Expr::Member(outer, name) => Some(format!("{}/{name}", module_path(outer)?)),
-        _ => None,
     }
 }
 

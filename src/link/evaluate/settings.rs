@@ -58,7 +58,8 @@ impl<'f> Evaluator<'_, 'f> {
         let mut values = self.of_settings(&meanings.concat());
         for value in &mut values {
             if let Value::Text(known) = value {
-                known.is_one_of_several |= meanings.len() > 1;
+                let reason = "several exports or stored parameters fit its name";
+                known.doubt = known.doubt.or((meanings.len() > 1).then_some(reason));
             }
         }
         values

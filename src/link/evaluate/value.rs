@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use crate::facts::{Argument, Expr, Handle, Setting, UNKNOWN_PART, without_keys_in_path};
 use crate::link::collect::Located;
+use crate::link::resolve::{Definition, SymbolRef};
 use crate::link::system::ComponentId;
 use crate::link::url::{self, UrlStart};
 use crate::text::Text;
 
-/// A value has at most this many alternatives, since each part of it can multiply them.
-pub(super) const MAX_ALTERNATIVES: usize = 32;
+/// Why a link is no more than possible when a name on the way to it was guessed.
+pub const GUESSED_NAME: &str = "a name on the way to it was matched by its spelling alone";
 
 /// A text, as far as it is known, with where it came from.
 #[derive(Clone, Default)]
@@ -21,8 +22,8 @@ pub struct StringValue<'f> {
     pub setting: Option<Located<'f, Setting>>,
     /// The key of a setting that has no value anywhere, if it rests on one.
     pub unset_key: Option<Text>,
-    /// It comes from one of several exports or stored parameters that fit a name.
-    pub is_one_of_several: bool,
+    /// Why a link to it is no more than possible, if it is.
+    pub doubt: Option<&'static str>,
     /// The values that settings gave it, where nothing shows them to be an address or a path.
     pub opaque_values: Vec<Text>,
 }
@@ -44,10 +45,8 @@ impl<'f> StringValue<'f> {
         self.resource.is_some() || !self.text.chars().eq([UNKNOWN_PART])
     }
 
-    /// Why a link to it is no more than possible, if it is.
     pub fn doubt(&self) -> Option<Text> {
-        let reason = "several exports or stored parameters fit its name";
-        self.is_one_of_several.then(|| reason.into())
+        self.doubt.map(Text::from)
     }
 
     /// The text, if it is all there.
@@ -61,7 +60,7 @@ impl<'f> StringValue<'f> {
             resource: self.resource.or(end.resource),
             setting: self.setting.or(end.setting),
             unset_key: self.unset_key.clone().or(end.unset_key.clone()),
-            is_one_of_several: self.is_one_of_several || end.is_one_of_several,
+            doubt: self.doubt.or(end.doubt),
             opaque_values: [&self.opaque_values[..], &end.opaque_values].concat(),
         }
     }
@@ -89,10 +88,10 @@ pub enum Value<'f> {
     /// The settings whose keys start with this, or the one that has it as its key.
     Section(String),
     /// A class or an instance of it.
-    Object(&'f str, EvalContext<'f>),
+    Object(SymbolRef, EvalContext<'f>),
     Record(&'f [(Text, Expr)], EvalContext<'f>),
-    /// A file of code.
-    Module(&'f str),
+    /// A module or a namespace.
+    Module(Definition<'f>),
 }
 
 impl Value<'_> {
@@ -101,19 +100,24 @@ impl Value<'_> {
     }
 }
 
-/// The file in which an expression stands, and the calls through which it was reached.
+/// Where an expression stands, and the calls through which it was reached.
 #[derive(Clone)]
 pub struct EvalContext<'f> {
     pub file: &'f str,
+    /// `None` outside code.
+    pub scope: Option<SymbolRef>,
     /// The innermost is the last.
     pub calls: Vec<Rc<CallFrame<'f>>>,
     /// The class that `this` is an instance of, where that is a subclass of the one in the file.
-    pub subclass: Option<&'f str>,
+    pub subclass: Option<SymbolRef>,
+    /// It was reached by way of a guessed name.
+    pub is_guess: bool,
 }
 
-/// One call of a function.
+/// One call, with the functions that it may run.
 pub struct CallFrame<'f> {
-    pub function: &'f str,
+    pub functions: Vec<SymbolRef>,
+    pub callee: &'f Expr,
     pub arguments: &'f [Argument],
     pub caller: EvalContext<'f>,
 }
@@ -122,16 +126,16 @@ impl<'f> EvalContext<'f> {
     pub fn of(file: &'f str) -> Self {
         Self {
             file,
+            scope: None,
             calls: Vec::new(),
             subclass: None,
+            is_guess: false,
         }
     }
 
-    pub fn moved_to(&self, file: &'f str) -> Self {
-        Self {
-            file,
-            ..self.clone()
-        }
+    pub fn guessed_if(mut self, is_guess: bool) -> Self {
+        self.is_guess |= is_guess;
+        self
     }
 
     pub fn within(&self, call: CallFrame<'f>) -> Self {
@@ -142,20 +146,17 @@ impl<'f> EvalContext<'f> {
 
     /// An object's own context, with the calls that lead to one of its members.
     pub fn called_from(&self, user: &Self) -> Self {
-        let mut inner = self.clone();
+        let mut inner = self.clone().guessed_if(user.is_guess);
         let is_new =
-            |call: &&Rc<CallFrame<'f>>| !self.calls.iter().any(|own| Rc::ptr_eq(own, call));
+            |call: &&Rc<CallFrame<'f>>| !self.calls.iter().any(|known| Rc::ptr_eq(known, call));
         inner
             .calls
             .extend(user.calls.iter().filter(is_new).cloned());
         inner
     }
 
-    pub fn call_of(&self, function: &str) -> Option<&CallFrame<'f>> {
-        self.calls
-            .iter()
-            .rev()
-            .map(Rc::as_ref)
-            .find(|call| call.function == function)
+    pub fn call_of(&self, function: SymbolRef) -> Option<&CallFrame<'f>> {
+        let mut calls = self.calls.iter().rev().map(Rc::as_ref);
+        calls.find(|call| call.functions.contains(&function))
     }
 }

@@ -1,17 +1,19 @@
 //! Decides which packages are services, joins them to their workloads, and gives each file its
 //! owners.
 
+mod libraries;
 mod packages;
 mod teams;
 mod workloads;
 
 use foldhash::{HashMap, HashSet};
+pub use libraries::Libraries;
 use packages::PackageFolder;
 pub use packages::Packages;
 use teams::Teams;
 
 use super::collect::{Collected, Located};
-use super::namesakes::{self, Affinity, NameGroup, sole};
+use super::namesakes::sole;
 use super::source_roots::{ComponentId, RunMode};
 use super::system::{Component, System};
 use crate::facts::{Declaration, Nature, Platform, Product, Realm, Strength, Unit};
@@ -176,6 +178,8 @@ fn settle_in<'f>(
     };
     let entry = component.entry().map(Text::from);
     let roots = &mut component.roots;
+    roots.has_scripts_only_for_browsers =
+        package.is_some_and(PackageFolder::has_scripts_only_for_browsers);
     if entry.is_some() {
         roots.entry = entry;
         roots.libraries.push(folder);
@@ -239,59 +243,6 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
             .entry(mount.clone())
             .or_default()
             .push(id);
-    }
-}
-
-/// The packages of the repository, by the names under which others need them.
-struct Libraries<'p, 'f> {
-    packages: &'p Packages<'f>,
-    by_name: HashMap<&'f str, NameGroup<'f, &'p PackageFolder<'f>>>,
-}
-
-impl<'p, 'f> Libraries<'p, 'f> {
-    fn new(packages: &'p Packages<'f>) -> Self {
-        let named = packages
-            .iter()
-            .filter_map(|package| Some((package.stated(|own| &own.name)?, package)));
-        let by_name = namesakes::grouped(named, |all| {
-            NameGroup::new(
-                all,
-                |package| std::cmp::Reverse(package.folder),
-                |package| Affinity::of_folder(package.folder),
-            )
-        });
-        Self { packages, by_name }
-    }
-
-    /// The folders of all that a package needs, directly or not.
-    fn of(&self, package: &PackageFolder<'f>) -> Vec<Text> {
-        let mut found: Vec<&'f str> = Vec::from_iter(package.module);
-        let mut seen = HashSet::from_iter(package.module.into_iter().chain([package.folder]));
-        let mut waiting: Vec<&Text> = package.dependencies().collect();
-        waiting.extend(
-            package
-                .module
-                .and_then(|module| self.packages.at(module))
-                .into_iter()
-                .flat_map(PackageFolder::dependencies),
-        );
-        while let Some(name) = waiting.pop() {
-            let namesakes = self.by_name.get(name.as_str()).into_iter();
-            let nearest = namesakes
-                .flat_map(|all| all.near(|| Affinity::of_folder(package.folder)))
-                .map(|(_, other)| *other)
-                .max_by_key(|other| path::shared_depth(other.folder, package.folder));
-            let library = nearest.or(self.packages.at(name).filter(|_| {
-                name.contains('/') || package.stated(|own| &own.language) != Some("python")
-            }));
-            if let Some(library) =
-                library.filter(|own| !own.is_service() && seen.insert(own.folder))
-            {
-                found.push(library.folder);
-                waiting.extend(library.dependencies());
-            }
-        }
-        found.into_iter().map(Text::from).collect()
     }
 }
 

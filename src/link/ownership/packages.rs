@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::facts::{Expr, Nature, Package, Product, Unit, Verb};
+use crate::facts::{Expr, Language, Nature, Package, Product, Unit, Verb};
 use crate::link::collect::{Collected, Located};
-use crate::link::evaluate::best_by;
+use crate::link::namesakes::best_by;
 use crate::link::namesakes::sole;
-use crate::link::outline::shows_a_server;
 use crate::link::unify::stem;
 use crate::problem::Place;
 use crate::text::{self, Text, path};
@@ -69,8 +68,10 @@ impl<'f> PackageFolder<'f> {
             self.place = account.place;
         }
         self.accounts.push(account.fact);
-        self.accounts
-            .sort_by_key(|account| std::cmp::Reverse(account.nature));
+        self.accounts.sort_by_key(|account| {
+            let is_back_end = account.nature >= Nature::Library && !is_script(account);
+            std::cmp::Reverse((is_back_end, account.nature))
+        });
     }
 
     /// What the most telling of its files says, of those that say anything.
@@ -93,6 +94,24 @@ impl<'f> PackageFolder<'f> {
 
     pub fn has_project_file(&self) -> bool {
         self.nature >= Nature::Library
+    }
+
+    /// Whether a file says what it is called and what it needs. A folder with a Go command has none.
+    pub fn has_manifest(&self) -> bool {
+        self.accounts
+            .iter()
+            .any(|account| account.nature >= Nature::Library && account.language.is_some())
+    }
+
+    /// Whether it has a back end in another language than its `package.json`.
+    pub fn has_scripts_only_for_browsers(&self) -> bool {
+        let mut languages = self
+            .accounts
+            .iter()
+            .filter(|account| account.language.is_some());
+        languages
+            .next()
+            .is_some_and(|first| first.nature >= Nature::Library && !is_script(first))
     }
 
     /// Whether it only adds to the image of a database or a broker.
@@ -147,6 +166,13 @@ impl<'f> PackageFolder<'f> {
     fn short_name(&self) -> Option<&'f str> {
         self.stated(|own| &own.name)?.rsplit(['/', ':']).next()
     }
+}
+
+fn is_script(account: &Package) -> bool {
+    matches!(
+        account.language.as_deref(),
+        None | Some("javascript" | "typescript")
+    )
 }
 
 pub fn is_aside(folder: &str) -> bool {
@@ -246,15 +272,15 @@ impl<'f> Packages<'f> {
             return;
         }
         for file in facts
-            .outlines
+            .code
             .iter()
-            .filter(|own| !own.go_imports.is_empty())
+            .filter(|file| file.summary.language == Language::Go)
         {
             let Some(package) = self.holding(file.place) else {
                 continue;
             };
             let own = package.stated(|own| &own.name);
-            for import in file.go_imports {
+            for import in file.summary.imports() {
                 let module = path::ancestors(import).find_map(|start| names.get(start));
                 package
                     .imported
@@ -266,11 +292,10 @@ impl<'f> Packages<'f> {
     /// A module with one entry is that program. With several, it is their library.
     fn add_entries(&mut self, facts: &Collected<'f>) {
         let mut entries: BTreeMap<&'f str, Vec<&'f Place>> = BTreeMap::new();
-        for module in facts.outlines.iter().filter(|module| module.is_entry) {
+        for module in facts.code.iter().filter(|file| file.summary.is_entry) {
             let folder = path::folder(&module.place.file);
-            let is_of_its_language = |package: &&PackageFolder<'f>| {
-                package.stated(|own| &own.language) == Some(module.language)
-            };
+            let is_of_its_language =
+                |package: &&PackageFolder<'f>| package.stated(|own| &own.language) == Some("go");
             let root =
                 path::ancestors(folder).find_map(|above| self.at(above).filter(is_of_its_language));
             if let Some(root) =
@@ -307,10 +332,12 @@ impl<'f> Packages<'f> {
     /// Scripts with a Dockerfile and no project file are an app of the project around them, and
     /// import its other code.
     fn note_apps(&mut self, facts: &Collected<'f>) {
-        let scripts = facts
-            .outlines
-            .iter()
-            .filter(|own| text::has_word(SCRIPT_LANGUAGES, own.language));
+        let scripts = facts.code.iter().filter(|file| {
+            matches!(
+                file.summary.language,
+                Language::JavaScript | Language::Python
+            )
+        });
         let holders = scripts.filter_map(|script| {
             path::ancestors(path::folder(&script.place.file)).find_map(|above| self.at(above))
         });
@@ -393,10 +420,10 @@ impl<'f> Packages<'f> {
     }
 
     fn note_effects(&mut self, facts: &Collected<'f>) {
-        for file in facts.outlines.iter().filter(|own| own.serves || own.calls) {
+        for file in &facts.code {
             if let Some(package) = self.holding(file.place) {
-                package.serves |= file.serves;
-                package.calls |= file.calls;
+                package.serves |= file.does(Verb::shows_a_server);
+                package.calls |= file.does(|verb| verb == Verb::Calls);
             }
         }
         for stated in facts
@@ -407,7 +434,7 @@ impl<'f> Packages<'f> {
             let Some(package) = self.holding(stated.place) else {
                 continue;
             };
-            package.serves |= shows_a_server(stated.verb);
+            package.serves |= stated.verb.shows_a_server();
             match stated.verb {
                 Verb::Is => package.product = written(&stated.target),
                 Verb::Calls => package.calls = true,

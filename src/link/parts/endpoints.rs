@@ -10,7 +10,7 @@ use super::served::Served;
 use crate::facts::UNKNOWN_PART;
 use crate::graph::{ANY_METHOD, Basis, EdgeKind};
 use crate::link::connection::HttpRequest;
-use crate::link::evaluate::best_by;
+use crate::link::namesakes::best_by;
 use crate::link::system::ComponentId;
 use crate::link::url;
 use crate::text::Text;

@@ -151,6 +151,7 @@ pub fn evidence_of(effect: &ResolvedEffect<'_>, kind: &EdgeKind) -> Evidence {
             .iter()
             .chain(&effect.details)
             .find_map(StringValue::doubt),
+        handlers: effect.handlers.clone(),
         ..Evidence::new(How::Exactly(kind.clone()), effect.cite())
     }
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::graph::EdgeKind;
+use crate::graph::{EdgeKind, RPC_METHOD};
 use crate::link::connection::Evidence;
 use crate::link::system::ComponentId;
-use crate::text::Text;
+use crate::text::{Text, path};
 
 /// One endpoint, topic or table. Equal ones are one node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +25,25 @@ pub enum Part {
         place: TablePlace,
         name: Text,
     },
+}
+
+impl Part {
+    /// As its node has it.
+    pub fn name(&self) -> Text {
+        match self {
+            Self::Endpoint { method, path, .. } => format!("{method} {path}").into(),
+            Self::Topic { name, .. } | Self::Table { name, .. } => name.clone(),
+        }
+    }
+
+    /// What the method that handles it may be named after: its HTTP method, or its gRPC method.
+    pub fn operation(&self) -> &str {
+        match self {
+            Self::Endpoint { method, path, .. } if method == RPC_METHOD => path::name(path),
+            Self::Endpoint { method, .. } => method,
+            Self::Topic { .. } | Self::Table { .. } => "",
+        }
+    }
 }
 
 /// Where a table is. Tables of one name in two places are two tables.

@@ -11,7 +11,8 @@ use crate::facts::Verb;
 use crate::graph::{EdgeKind, RPC_METHOD};
 use crate::link::collect::Collected;
 use crate::link::connection::{Connection, Evidence};
-use crate::link::evaluate::{ResolvedEffect, StringValue, best_by};
+use crate::link::evaluate::{ResolvedEffect, StringValue};
+use crate::link::namesakes::best_by;
 use crate::link::system::ComponentId;
 use crate::text::{self, Text};
 

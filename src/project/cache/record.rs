@@ -5,7 +5,7 @@ use std::sync::Arc;
 use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Fact, Facts};
+use crate::facts::{Fact, Facts, Span};
 use crate::graph::Basis;
 use crate::problem::Place;
 use crate::project::neighbours::Answers;
@@ -32,6 +32,7 @@ struct SourceRecord {
     reader: usize,
     basis: Basis,
     absorbed: Vec<String>,
+    spans: Vec<Span>,
     /// Each fact with its line and its column, encoded, since most records are never looked at
     /// twice.
     statements: Vec<u8>,
@@ -46,6 +47,7 @@ impl ReadingRecord {
                 reader: READERS.iter().position(|own| std::ptr::eq(own, *reader))?,
                 basis: facts.basis,
                 absorbed: facts.absorbed.clone(),
+                spans: facts.spans.clone(),
                 statements: encode(path, facts)?,
             }),
             Verdict::Variables | Verdict::Broken(_) => return None,
@@ -118,6 +120,7 @@ impl SourceRecord {
         let file = Place::file(path);
         let mut facts = Facts::new(self.basis);
         facts.absorbed.clone_from(&self.absorbed);
+        facts.spans.clone_from(&self.spans);
         for (fact, line, column) in statements {
             facts.add(fact, &file.at(line, column));
         }

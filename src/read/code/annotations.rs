@@ -55,7 +55,24 @@ impl Walker<'_> {
                 _ => {}
             }
         }
+        let composed = found
+            .iter()
+            .flat_map(|annotation| self.composing(annotation));
+        let composed: Vec<Site> = composed.collect();
+        found.extend(composed);
         found
+    }
+
+    /// Notes that a declaration uses its annotations, and whatever they are given.
+    pub fn refer_to_annotations(&mut self, annotations: &[Site]) {
+        for annotation in annotations {
+            let arguments = annotation.arguments.iter().map(|argument| &argument.value);
+            for used in annotation.callee.iter().chain(arguments) {
+                self.symbols.refer(self.scope, used);
+            }
+            self.symbols
+                .cover(self.scope, annotation.line, annotation.line);
+        }
     }
 
     /// Applies the rules for annotations, and gives the value that they give their subject.

@@ -1,18 +1,20 @@
 //! What gives variables and fields their values: declarations, assignments and loops.
 
 use super::expressions::member_of;
-use super::language::Construct;
+use super::language::{Construct, Language};
 use super::sift;
 use super::site::{Declared, Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::{Walker, either};
-use crate::facts::Expr;
+use crate::facts::{Expr, SymbolId, SymbolKind};
 use crate::text::{self, Text};
 
 /// What a declaration says of all the names in it.
 #[derive(Clone, Default)]
 pub struct DeclarationHeader {
     declared: Option<Expr>,
+    /// The classes that the type names, whatever a rule makes of it.
+    classes: Option<Expr>,
     annotations: Vec<Site>,
     /// The arguments of the type, as `Line` in `List<Line>`.
     types: Vec<Text>,
@@ -28,6 +30,7 @@ impl Walker<'_> {
         let type_node = self.field(own, &["type"]);
         let mut header = DeclarationHeader {
             declared: type_node.map(|declared| self.declared_type(declared, None)),
+            classes: type_node.map(|declared| self.type_of(declared)),
             types: self.arguments_of_type(type_node, &annotations),
             annotations,
         };
@@ -48,6 +51,7 @@ impl Walker<'_> {
             header
                 .annotations
                 .extend(self.field(own, &["tag"]).map(|tag| self.go_tag(tag)));
+            self.declare_variable(node, name, &header);
             self.assign(name, None, header, true);
         } else if let Some(embedded) = self
             .field(own, &["type"])
@@ -78,6 +82,7 @@ impl Walker<'_> {
                 ..Declared::default()
             };
             header.declared = Some(self.declared_type(declared, Some(&subject)));
+            header.classes = Some(self.type_of(declared));
             header.types = self.arguments_of_type(Some(declared), &header.annotations);
         }
         if let Some(inner) = self.child_that_is(node, Construct::Declarator) {
@@ -98,9 +103,70 @@ impl Walker<'_> {
             .field(node, &["right", "value", "default_value"])
             .or(children.last().copied().filter(is_value));
         for (target, source) in self.paired(target, source) {
-            let value =
-                source.map(|source| self.assigned_value(target, source, header.declared.as_ref()));
+            let is_function =
+                source.is_some_and(|value| self.construct_of(value) == Construct::Function);
+            let variable = (!is_function).then(|| self.declare_variable(node, target, &header));
+            let value = source.map(|source| {
+                self.within_scope(variable.flatten().unwrap_or(self.scope), |walker| {
+                    walker.assigned_value(target, source, header.declared.as_ref())
+                })
+            });
             self.assign(target, value, header.clone(), is_declaration);
+        }
+    }
+
+    /// The symbol for a name that is declared outside any function.
+    fn declare_variable(
+        &mut self,
+        declaration: SyntaxNode<'_>,
+        target: SyntaxNode<'_>,
+        header: &DeclarationHeader,
+    ) -> Option<SymbolId> {
+        if !self.functions.is_empty() || self.construct_of(target) != Construct::Name {
+            return None;
+        }
+        let (parent, name) = (self.holder_of_variables(), self.word(target));
+        let variable = self
+            .symbols
+            .declare(parent, &name, SymbolKind::Variable, Some(declaration));
+        if let Some(classes) = header
+            .classes
+            .clone()
+            .filter(|classes| !classes.is_unknown())
+        {
+            self.symbols[variable].declared_type = Some(classes);
+        }
+        Some(variable)
+    }
+
+    /// The nearest scope that is no function and no variable.
+    fn holder_of_variables(&self) -> SymbolId {
+        let mut scope = self.scope;
+        while self.symbols[scope].kind.is_callable()
+            || self.symbols[scope].kind == SymbolKind::Variable
+        {
+            scope = self.symbols[scope].parent;
+        }
+        scope
+    }
+
+    /// The name that a parameter or a pattern such as `Some(order)` declares, if it is one.
+    pub fn bound_name(&self, target: SyntaxNode<'_>) -> Text {
+        match self.construct_of(target) {
+            Construct::Name => self.word(target),
+            _ if matches!(
+                target.kind(),
+                "tuple_struct_pattern" | "mut_pattern" | "expression_list"
+            ) =>
+            {
+                let last = self.children(target).pop();
+                last.map(|inner| self.word(inner)).unwrap_or_default()
+            }
+            _ if target.kind() == "variable_declaration" => target
+                .named_child(0)
+                .map(|name| self.word(name))
+                .unwrap_or_default(),
+            _ => Text::default(),
         }
     }
 
@@ -123,22 +189,39 @@ impl Walker<'_> {
 
     /// A list has the value of any of its items, and so has the variable of a loop over it.
     pub fn each(&mut self, node: SyntaxNode<'_>) {
-        let target = self
-            .field(node, &["left", "name", "pattern"])
-            .filter(|target| self.construct_of(*target) == Construct::Name);
-        let (Some(target), Some(list), Some(body)) = (
-            target,
-            self.field(node, &["right", "value"]),
-            self.field(node, &["body"]),
-        ) else {
+        // Kotlin has no fields here, and PHP has the list first.
+        let children = self.children(node);
+        let [first, second] = [0, 1].map(|position| children.get(position).copied());
+        let (target, list) = match self.grammar.language {
+            Language::Kotlin => (first, second),
+            Language::Php => (second, first),
+            _ => (
+                self.field(node, &["left", "name", "pattern"]),
+                self.field(node, &["right", "value"]),
+            ),
+        };
+        let name = target
+            .map(|target| self.bound_name(target))
+            .unwrap_or_default();
+        let Some(list) = list.filter(|_| !name.is_empty()) else {
             self.values(node);
             return;
         };
-        let items = self.value(list);
-        if !self.functions.is_empty() {
-            self.assign_variable(self.word(target), items, true, node.line());
+        let declared = self
+            .field(node, &["type"])
+            .map(|written| self.type_of(written));
+        let items = match (self.value(list), declared) {
+            (items, Some(declared)) if !declared.is_unknown() => {
+                Expr::FirstOf(vec![items, declared])
+            }
+            (items, _) => items,
+        };
+        self.assign_variable(name, items, true, node.line());
+        for child in children {
+            if child.byte_range().start >= list.byte_range().end && Some(child) != target {
+                self.value(child);
+            }
         }
-        self.value(body);
     }
 
     /// Of `a, b = x, y`, each name with its value; of `a, err = f()`, the first.
@@ -169,6 +252,9 @@ impl Walker<'_> {
         match self.construct_of(source) {
             Construct::Function => {
                 let name = Text::from(self.path_of(target).rsplit('.').next().unwrap_or_default());
+                if self.construct_of(target) != Construct::Name {
+                    return self.field_function(source, &name);
+                }
                 self.function(source, Some(&name));
                 Expr::Name(name)
             }
@@ -180,7 +266,9 @@ impl Walker<'_> {
                 .unwrap_or_else(Expr::unknown),
             _ => match (self.value(source), declared) {
                 (value, Some(declared)) if value.is_unknown() => declared.clone(),
-                (value @ Expr::Call(..), Some(declared)) if !declared.is_unknown() => {
+                (value @ (Expr::Call(..) | Expr::Member(..)), Some(declared))
+                    if !declared.is_unknown() =>
+                {
                     Expr::FirstOf(vec![value, declared.clone()])
                 }
                 (value, _) => value,
@@ -198,6 +286,10 @@ impl Walker<'_> {
         if target.kind() == "object_pattern" {
             return self.destructure(target, &value.unwrap_or_else(Expr::unknown));
         }
+        if matches!(target.kind(), "tuple_struct_pattern" | "mut_pattern") {
+            let value = value.unwrap_or_else(Expr::unknown);
+            return self.assign_variable(self.bound_name(target), value, true, target.line());
+        }
         let mut path = self.path_of(target);
         if self.construct_of(target) == Construct::Index
             && let Some(key) = self.children(target).pop()
@@ -205,9 +297,13 @@ impl Walker<'_> {
             path = path.replace("[]", &self.word(key));
         }
         let name = Text::from(path.rsplit('.').next().unwrap_or_default());
-        if name.is_empty() || text::names_a_secret(&name) {
+        if name.is_empty() {
             return;
         }
+        let value = match text::names_a_secret(&name) {
+            true => value.map(|value| sift::without_literals(&value)),
+            false => value,
+        };
         let line = target.line();
         let subject = Declared {
             name: name.clone(),
@@ -229,12 +325,32 @@ impl Walker<'_> {
         }
         match path.rsplit('.').nth(1) {
             Some("module") if name == "exports" => self.export_whole(value, line),
-            Some("exports") => self.bind("", &name, value, line),
-            Some("this" | "self") | None => self.bind(&self.class_name(), &name, value, line),
-            Some(object) if sift::is_telling(&value) => {
-                self.bind(&self.holder_of_field(object), &name, value, line)
+            Some("exports") => self.bind_variable(SymbolId::FILE, &name, value, line),
+            Some("this" | "self") | None => {
+                let class = self.class_symbol().unwrap_or(self.holder_of_variables());
+                let field = self
+                    .symbols
+                    .declare(class, &name, SymbolKind::Variable, None);
+                if let Some(classes) = header.classes.filter(|classes| !classes.is_unknown()) {
+                    self.symbols[field].declared_type = Some(classes);
+                }
+                self.bind(field, value, line);
             }
-            Some(_) => {}
+            Some(object) => {
+                let target = sift::without_arguments(&self.variable(object));
+                if path.matches('.').count() == 1 && sift::may_name_a_symbol(&target) {
+                    self.bind_field((object, &target), &name, value, line);
+                }
+            }
+        }
+    }
+
+    pub fn bind_variable(&mut self, parent: SymbolId, name: &str, value: Expr, line: usize) {
+        if value != Expr::Name(name.into()) {
+            let variable = self
+                .symbols
+                .declare(parent, name, SymbolKind::Variable, None);
+            self.bind(variable, value, line);
         }
     }
 
@@ -247,16 +363,15 @@ impl Walker<'_> {
         if let Some(known) = known.filter(|_| !is_declaration) {
             let extends_itself = value.has_part(|part| part == known);
             // It may be set in only one branch, so the earlier value may still hold.
-            *known = if extends_itself {
-                value
-            } else {
-                either(vec![value, known.clone()])
-            };
+            *known = sift::bounded(match extends_itself {
+                true => value,
+                false => either(vec![value, known.clone()]),
+            });
             return;
         }
         let is_local = is_declaration || self.grammar.language.declares_by_assigning();
         match self.functions.last_mut() {
-            Some(function) if is_local => _ = function.locals.insert(name, value),
+            Some(function) if is_local => _ = function.locals.insert(name, sift::bounded(value)),
             _ if value == Expr::Name(name.clone()) => {}
             _ => {
                 if self.classes.is_empty()
@@ -264,7 +379,7 @@ impl Walker<'_> {
                 {
                     self.globals.insert(name.clone(), value.clone());
                 }
-                self.bind(&self.class_name(), &name, value, line);
+                self.bind_variable(self.holder_of_variables(), &name, value, line);
             }
         }
     }

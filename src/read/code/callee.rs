@@ -54,6 +54,15 @@ impl Walker<'_> {
                 self.field(node, &CALLED_FIELDS).or(first)
             }
             Construct::Member if self.is_in_php_namespace(node) => last,
+            // In C#, the object of `a?.b()` stands outside the call.
+            _ if node.kind() == "member_binding_expression" => {
+                let access =
+                    std::iter::successors(Some(node), |inner| inner.parent()).take(PATH_PARTS);
+                let mut objects = access.filter_map(|outer| outer.field("condition"));
+                callee.object =
+                    objects.find(|object| object.byte_range().end <= node.byte_range().start);
+                last
+            }
             Construct::Member => {
                 let this = node.child(0).filter(|child| child.kind() == "this");
                 callee.object = if children.len() > 1 { first } else { this };

@@ -6,7 +6,7 @@ use super::sift;
 use super::site::{Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::Walker;
-use crate::facts::{Argument, Expr, Invocation};
+use crate::facts::{Argument, Call, Effect, Expr, SymbolKind};
 use crate::text::Text;
 
 /// The kinds of node that hold statements which follow a call's arguments.
@@ -16,13 +16,17 @@ const BASE_CONSTRUCTORS: [&str; 2] = ["this", "super().__init__"];
 
 impl Walker<'_> {
     pub fn call(&mut self, node: SyntaxNode<'_>) -> Expr {
-        let (site, blocks) = self.site_of(node);
-        let outcome = self.consult(Trigger::Call, &site, None);
+        let (mut site, blocks) = self.site_of(node);
+        let outcome = self.match_rules(Trigger::Call, &site, None);
         // The blocks come after the rules, which may put a prefix before the routes in them.
-        let outer_prefixes = self.prefixes.len();
+        let outer = (self.prefixes.len(), self.handler_modules.len());
         self.prefixes.extend(outcome.prefix);
-        self.walk_blocks(&site, blocks);
-        self.prefixes.truncate(outer_prefixes);
+        self.handler_modules.extend(outcome.handler_module);
+        self.walk_blocks(&mut site, blocks);
+        self.prefixes.truncate(outer.0);
+        self.handler_modules.truncate(outer.1);
+        let arguments = sift::arguments(site.name(), &site.arguments);
+        self.state_effects(outcome.effects, &site, &arguments);
 
         if self.source(node).starts_with("super") && BASE_CONSTRUCTORS.contains(&&*site.path) {
             self.construct_bases(&site);
@@ -31,18 +35,10 @@ impl Walker<'_> {
         if !outcome.is_settled && matches!(node.kind(), "composite_literal" | "struct_expression") {
             self.bind_fields(&site);
         }
-        let function = site.name();
-        if site.receiver.is_none() || function.starts_with(char::is_uppercase) {
-            self.module.mentions.push(function.into());
-        }
-        if self.may_call_a_declared_client(&site) {
-            self.module.methods_called.push(function.into());
-        }
-        let arguments = sift::arguments(function, &site.arguments);
-        // A rule may take one of the code's own constructors for a library's.
-        if !outcome.is_settled || matches!(outcome.value, Some(Expr::Handle(_))) {
-            self.state_invocation(&site, &arguments);
-        }
+        self.note_mixins(&site);
+        // What a rule knows is no call of a wrapper, unless it makes a handle.
+        let is_library_call = outcome.is_settled && !matches!(outcome.value, Some(Expr::Handle(_)));
+        self.state_call(&site, if is_library_call { &[] } else { &arguments });
         let value = match outcome.value {
             Some(value) if outcome.is_settled => value,
             value => or_else(value, self.result_of(site, arguments, outcome.is_settled)),
@@ -50,16 +46,8 @@ impl Walker<'_> {
         sift::bounded(value)
     }
 
-    /// Such a client is an instance, and is seldom the result of another call.
-    fn may_call_a_declared_client(&self, site: &Site) -> bool {
-        let has_declared_clients = matches!(
-            self.grammar.language,
-            Language::Java | Language::Kotlin | Language::CSharp
-        );
-        has_declared_clients && site.receiver.is_some() && !site.path.contains("()")
-    }
-
-    fn walk_blocks(&mut self, site: &Site, blocks: Vec<SyntaxNode<'_>>) {
+    fn walk_blocks(&mut self, site: &mut Site, blocks: Vec<SyntaxNode<'_>>) {
+        let known = self.symbols.len();
         let then = std::mem::take(&mut self.then);
         self.within.push(site.clone());
         for block in blocks {
@@ -67,64 +55,129 @@ impl Walker<'_> {
         }
         self.within.pop();
         self.then = then;
+        site.closures
+            .extend(self.symbols.closures_since(known, self.scope));
     }
 
-    /// `super(x)` calls the constructor of whichever base has one.
-    fn construct_bases(&mut self, site: &Site) {
-        let bases = self.classes.last().map(|class| class.bases.clone());
-        for base in bases.unwrap_or_default() {
-            let arguments = sift::arguments(&base, &site.arguments);
-            self.state_invocation(&Site::named(&base, site.line), &arguments);
+    /// Unless a rule names its handler, a route or a subscription runs what the call is given.
+    fn state_effects(&mut self, effects: Vec<Effect>, site: &Site, arguments: &[Argument]) {
+        for mut effect in effects {
+            if effect.verb.has_handlers() && effect.handlers.is_empty() {
+                let given = arguments.iter().map(|argument| &argument.value);
+                let named = given.filter(|value| value.has_part(sift::may_name_a_symbol));
+                let written = site.closures.iter().copied().map(Expr::Function);
+                let types = site.types.iter().cloned().map(Expr::Name);
+                effect.handlers = named.cloned().chain(written).chain(types).collect();
+            }
+            self.state(effect, site.line, None);
         }
     }
 
-    /// So that the linker can follow the arguments into the function.
-    fn state_invocation(&mut self, site: &Site, arguments: &[Argument]) {
-        if sift::is_worth_following(site.name(), arguments) {
-            let invocation = Invocation {
-                function: site.name().into(),
-                receiver: site.receiver.clone(),
-                arguments: arguments.to_vec(),
-                anchor: self.anchor(),
+    /// `super(x)` calls the constructor of whichever base has one. If that makes a handle, such as
+    /// a client with its base URL, then so does this class.
+    pub fn construct_bases(&mut self, call: &Site) {
+        let bases = self.classes.last().map(|class| class.bases.clone());
+        for base in bases.unwrap_or_default() {
+            let site = Site {
+                arguments: call.arguments.clone(),
+                line: call.line,
+                ..base
             };
-            self.facts.add(invocation, &self.place(site.line));
+            self.state_call(&site, &sift::arguments(site.name(), &site.arguments));
+            if let Some(handle @ Expr::Handle(_)) = self.consult(Trigger::Call, &site, None).value
+                && handle.has_part(|part| part.as_text().is_some_and(|text| text.contains("://")))
+            {
+                self.give(&self.this(), handle, site.line);
+            }
+        }
+    }
+
+    /// Ruby's `include` and its like add to the bases of the class around them.
+    fn note_mixins(&mut self, site: &Site) {
+        let is_mixin = self.grammar.language == Language::Ruby
+            && matches!(site.path.as_str(), "include" | "extend" | "prepend");
+        if let Some(class) = self.class_symbol().filter(|_| is_mixin) {
+            let mixins = site
+                .arguments
+                .iter()
+                .map(|argument| sift::without_arguments(&argument.value));
+            self.symbols[class]
+                .bases
+                .extend(mixins.filter(sift::may_name_a_symbol));
+        }
+    }
+
+    fn state_call(&mut self, site: &Site, arguments: &[Argument]) {
+        if let Some(callee) = &site.callee {
+            let closures = site.closures.iter().filter(|_| !arguments.is_empty());
+            let closures = closures.map(|&closure| Argument {
+                name: Some(Argument::CLOSURE.into()),
+                value: Expr::Function(closure),
+            });
+            let call = Call {
+                scope: self.scope,
+                callee: sift::without_arguments(callee),
+                arguments: arguments.iter().cloned().chain(closures).collect(),
+            };
+            self.facts.add(call, &self.place(site.line));
         }
     }
 
     /// What a call gives where no rule says so. `is_settled` means that a rule knows the call.
-    fn result_of(&mut self, site: Site, arguments: Vec<Argument>, is_settled: bool) -> Expr {
+    fn result_of(&mut self, site: Site, mut arguments: Vec<Argument>, is_settled: bool) -> Expr {
         let function = Text::from(site.name());
         let property = self
             .property_of(&function)
             .filter(|_| site.arguments.is_empty());
-        match site.receiver {
-            Some(receiver) if let Some(property) = property => member_of(receiver, property),
+        arguments.extend(site.types.first().map(|name| Argument {
+            name: Some(Argument::TYPE.into()),
+            value: self.variable(name),
+        }));
+        match (site.receiver, site.callee) {
+            (Some(receiver), _) if let Some(property) = property => member_of(receiver, property),
             // What a handle's own methods give is mostly the handle again: a query, a builder.
-            Some(Expr::Handle(handle)) if handle.kind == "http" && is_settled => Expr::unknown(),
-            Some(handle @ Expr::Handle(_)) if !is_settings(&handle) => handle,
-            Some(receiver) if receiver.is_unknown() => receiver,
-            Some(receiver) => Expr::Call(member_of(receiver, function).into(), arguments),
-            None => match self.variable(&function) {
-                // An instance of a model is of the model's table.
-                model @ Expr::Handle(_) => model,
-                callee => Expr::Call(callee.into(), arguments),
-            },
+            (Some(Expr::Handle(handle)), _) if handle.kind == "http" && is_settled => {
+                Expr::unknown()
+            }
+            (Some(handle @ Expr::Handle(_)), _) if !is_settings(&handle) => handle,
+            (Some(receiver), _) if receiver.is_unknown() && site.types.is_empty() => receiver,
+            (Some(receiver), _) => Expr::Call(member_of(receiver, function).into(), arguments),
+            (None, _) if function == "super" => self.super_object(),
+            // An instance of a model is of the model's table.
+            (None, Some(model @ Expr::Handle(_))) => model,
+            (None, Some(callee)) => Expr::Call(callee.into(), arguments),
+            (None, None) => Expr::unknown(),
         }
     }
 
     /// Go and Rust fill a struct's fields where they make it, having no constructors.
     fn bind_fields(&mut self, literal: &Site) {
+        let Some(target) = literal.callee.as_ref().map(sift::without_arguments) else {
+            return;
+        };
         let class = match literal.name() {
             "Self" => self.class_name(),
             name => name.into(),
         };
         let fields = self.fields.get(&class).cloned().unwrap_or_default();
         for (position, Argument { name, value }) in literal.arguments.iter().enumerate() {
-            if let Some(name) = name.as_ref().or(fields.get(position))
-                && (sift::is_telling(value) || sift::is_a_given_client(value))
-            {
-                self.bind(&class, name, value.clone(), literal.line);
+            if let Some(name) = name.as_ref().or(fields.get(position)) {
+                self.bind_field((&class, &target), name, value.clone(), literal.line);
             }
+        }
+    }
+
+    /// Gives a value to a field of an object, which is named and given as an expression.
+    pub fn bind_field(&mut self, object: (&str, &Expr), field: &str, value: Expr, line: usize) {
+        let is_passed_on = matches!(value, Expr::Parameter(_) | Expr::Call(..) | Expr::Name(_));
+        if is_passed_on || sift::is_telling(&value) {
+            let class = self
+                .symbols
+                .extension(self.scope, object.0, object.1.clone());
+            let field = self
+                .symbols
+                .declare(class, field, SymbolKind::Variable, None);
+            self.bind(field, value, line);
         }
     }
 
@@ -153,6 +206,7 @@ impl Walker<'_> {
         let mut site = Site::named(&self.path_of(node), callee.name.unwrap_or(node).line());
         site.types = callee.types;
 
+        let known = self.symbols.len();
         let then = std::mem::take(&mut self.then);
         self.within.push(site.clone());
         let key = callee.key.map(|key| Argument {
@@ -164,7 +218,9 @@ impl Walker<'_> {
                 Construct::Arguments | Construct::Record => {
                     self.add_arguments(child, &mut site, &mut blocks)
                 }
-                Construct::String => site = site.with_value(self.value(child)),
+                Construct::String if callee.object != Some(child) => {
+                    site = site.with_value(self.value(child))
+                }
                 _ if TRAILING_BLOCKS.contains(&child.kind()) => blocks.push(child),
                 _ => {}
             }
@@ -173,9 +229,20 @@ impl Walker<'_> {
         self.within.pop();
         self.then = then;
 
+        site.closures = self.symbols.closures_since(known, self.scope);
+
         self.then.push(site.clone());
         site.receiver = callee.object.map(|object| self.value(object));
         self.then.pop();
+        site.callee = callee.name.map(|name| match site.receiver.clone() {
+            Some(module @ Expr::Imported { .. }) => member_of(module, self.word(name)),
+            // Its name alone may still tell which method this is.
+            Some(receiver) if !sift::may_name_a_symbol(&receiver) => {
+                Expr::Member(Expr::unknown().into(), self.word(name))
+            }
+            Some(receiver) => Expr::Member(receiver.into(), self.word(name)),
+            None => self.named(name),
+        });
         (site, blocks)
     }
 

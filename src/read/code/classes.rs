@@ -1,10 +1,12 @@
 //! Classes: their bases, and what they stand for.
 
-use super::language::Construct;
-use super::site::{Declared, Trigger};
+use super::language::{Construct, Language};
+use super::sift;
+use super::site::{Declared, Site, Trigger};
 use super::tree::SyntaxNode;
+use super::types::outermost;
 use super::walker::Walker;
-use crate::facts::{Binding, Effect, Expr, Unit, Verb};
+use crate::facts::{Annotation, Effect, Expr, SymbolId, SymbolKind, Unit, Verb};
 use crate::text::Text;
 
 impl Walker<'_> {
@@ -14,55 +16,128 @@ impl Walker<'_> {
             return;
         };
         let name = Text::from(self.type_site(name_node).name());
+        let annotations = self.annotations(node);
+        let symbol = self.declare_class(node, name_node, &name);
         let class = Declared {
-            name: name.clone(),
-            annotations: self.annotations(node),
+            name,
+            annotations,
+            symbol: Some(symbol),
             ..Declared::default()
         };
-        self.module.defines.push(name.clone());
         // What is assigned in a class is a field, even if the class is in a function.
         let outer_functions = std::mem::take(&mut self.functions);
         self.classes.push(class.clone());
-        for base in self.bases(node) {
-            self.extend(base);
-        }
-        if let Some(value) = self.annotate(&class) {
-            self.give(&self.own(), value, node.line());
-        }
-        self.parameters(node, &name);
-        let rest = self
-            .children(node)
-            .into_iter()
-            .filter(|child| *child != name_node && child.kind() != "primary_constructor");
-        for child in rest.collect::<Vec<_>>() {
-            if self.construct_of(child) == Construct::Other {
-                self.value(child);
-            }
-        }
-        if let Some((meaning, line)) = self
-            .classes
-            .last_mut()
-            .and_then(|class| class.meaning.take())
-        {
-            self.state_meaning(&name, meaning, line);
-        }
+        self.within_scope(symbol, |walker| walker.class_body(node, name_node, &class));
         self.classes.pop();
         self.functions = outer_functions;
     }
 
+    fn declare_class(
+        &mut self,
+        node: SyntaxNode<'_>,
+        name_node: SyntaxNode<'_>,
+        name: &str,
+    ) -> SymbolId {
+        let is_interface = ["interface", "trait_item"]
+            .iter()
+            .any(|word| node.kind().contains(word))
+            || self
+                .field(node, &["type"])
+                .is_some_and(|body| body.kind() == "interface_type");
+        let kind = match node.kind() {
+            "impl_item" => SymbolKind::Extension,
+            _ if is_interface => SymbolKind::Interface,
+            _ => SymbolKind::Class,
+        };
+        // Ruby's `class A::B` declares `B` in `A`.
+        let mut parent = self.scope;
+        if let Some((outer, _)) = self.source(name_node).rsplit_once("::")
+            && self.grammar.language == Language::Ruby
+        {
+            let outer = outer.trim_start_matches(':').replace("::", ".");
+            parent = self
+                .symbols
+                .declare(parent, &outer, SymbolKind::Namespace, None);
+        }
+        let symbol = self.symbols.declare(parent, name, kind, Some(node));
+        if kind == SymbolKind::Extension {
+            let target = self.type_of(name_node);
+            self.symbols[symbol].declared_type = Some(outermost(&target).clone());
+        }
+        symbol
+    }
+
+    fn class_body(&mut self, node: SyntaxNode<'_>, name_node: SyntaxNode<'_>, class: &Declared) {
+        self.keep_annotations(&class.annotations);
+        for base in self.bases(node) {
+            self.extend(base);
+        }
+        if let Some(value) = self.annotate(class) {
+            self.give(&self.this(), value, node.line());
+        }
+        self.parameters(node, true);
+        self.construct_bases_in_header(node);
+        for child in self.children(node) {
+            let is_header = child == name_node || child.kind() == "primary_constructor";
+            if !is_header && self.construct_of(child) == Construct::Other {
+                self.value(child);
+            }
+        }
+        let meaning = self
+            .classes
+            .last_mut()
+            .and_then(|class| class.meaning.take());
+        if let Some((meaning, line)) = meaning {
+            self.state_meaning(meaning, line);
+        }
+    }
+
+    /// For the classes that extend this one, and the declarations that it annotates.
+    fn keep_annotations(&mut self, annotations: &[Site]) {
+        self.refer_to_annotations(annotations);
+        let kept = annotations.iter().filter_map(|site| {
+            Some(Annotation {
+                name: sift::without_arguments(site.callee.as_ref()?),
+                arguments: sift::without_secrets(&site.arguments),
+            })
+        });
+        self.symbols[self.scope].annotations = kept.collect();
+    }
+
+    /// Kotlin and C# give a base its arguments where they name it.
+    pub fn construct_bases_in_header(&mut self, declaration: SyntaxNode<'_>) {
+        let mut waiting = self.children(declaration);
+        waiting.retain(|child| {
+            self.construct_of(*child) == Construct::Bases
+                || child.kind() == "constructor_initializer"
+        });
+        while let Some(node) = waiting.pop() {
+            if self.construct_of(node) != Construct::Arguments {
+                waiting.extend(self.children(node));
+                continue;
+            }
+            let arguments = self
+                .children(node)
+                .into_iter()
+                .map(|child| self.argument(child));
+            let call = Site {
+                arguments: arguments.collect(),
+                ..Site::named("", node.line())
+            };
+            self.construct_bases(&call);
+        }
+    }
+
     /// A class that stands for a table gives it its schema.
-    fn state_meaning(&mut self, class: &str, meaning: Expr, line: usize) {
+    fn state_meaning(&mut self, meaning: Expr, line: usize) {
         if let Expr::Handle(handle) = &meaning
             && handle.kind == "table"
             && handle.value.as_text().is_some()
         {
-            self.effect(
-                Effect::new(Unit::Owner, Verb::Defines, handle.value.clone()),
-                line,
-                None,
-            );
+            let definition = Effect::new(Unit::Owner, Verb::Defines, handle.value.clone());
+            self.state(definition, line, None);
         }
-        self.bind("", class, meaning, line);
+        self.bind(self.scope, meaning, line);
     }
 
     fn bases<'t>(&self, class: SyntaxNode<'t>) -> Vec<SyntaxNode<'t>> {
@@ -86,6 +161,13 @@ impl Walker<'_> {
                 _ => bases.push(node),
             }
         }
+        // Go's interfaces embed others.
+        let elements = self
+            .field(class, &["type"])
+            .into_iter()
+            .flat_map(|body| self.children(body));
+        bases.extend(elements.filter(|element| element.kind() == "type_elem"));
+        bases.sort_by_key(|base| base.start());
         bases
     }
 
@@ -104,20 +186,28 @@ impl Walker<'_> {
         } else if self.construct_of(base) == Construct::Pair {
             site.path = self.source(base).replace(' ', "");
         }
-        let class = self.class_name();
-        if let Some(value) = self.consult(Trigger::Extends, &site, None).value {
-            self.give(&self.own(), value, site.line);
+        if self.construct_of(base) != Construct::Pair {
+            site.callee =
+                Some(outermost(&self.type_of(base)).clone()).filter(|name| !name.is_unknown());
         }
-        if let Some(class) = self.classes.last_mut() {
-            class.annotations.push(site.clone());
-            class.bases.push(site.name().into());
+        // What the class says itself comes last, since the last word counts.
+        let inherited = self.inherited_through(&site);
+        let bases = inherited.iter().filter(|(_, is_base)| *is_base);
+        for base in bases.map(|(base, _)| base).chain([&site]) {
+            if let Some(value) = self.consult(Trigger::Extends, base, None).value {
+                self.give(&self.this(), value, site.line);
+            }
         }
-        self.module.mentions.push(site.name().into());
-        self.bind(
-            &class,
-            Binding::BASE,
-            Expr::Name(site.name().into()),
-            site.line,
-        );
+        let Some(class) = self.classes.last_mut() else {
+            return;
+        };
+        class.annotations.push(site.clone());
+        class
+            .annotations
+            .extend(inherited.into_iter().map(|(site, _)| site));
+        if let Some((symbol, name)) = class.symbol.zip(site.callee.clone()) {
+            class.bases.push(site);
+            self.symbols[symbol].bases.push(name);
+        }
     }
 }

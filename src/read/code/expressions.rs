@@ -2,59 +2,50 @@
 
 use super::language::{Construct, Language};
 use super::sift;
-use super::site::{Declared, Site, Trigger};
+use super::site::{Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::{Walker, either};
 use crate::facts::{Argument, Expr};
 use crate::text::{self, Text};
 
-const MAX_FIELDS: usize = 200;
-/// How the names of Go's own types start.
-const GO_BASIC_TYPES: [&str; 8] = [
-    "string", "int", "uint", "float", "bool", "byte", "error", "any",
-];
-
 impl Walker<'_> {
     pub fn name(&mut self, node: SyntaxNode<'_>) -> Expr {
+        let value = self.named(node);
+        self.symbols.refer(self.scope, &value);
+        value
+    }
+
+    /// As [`Self::name`], for a name that is called.
+    pub fn named(&self, node: SyntaxNode<'_>) -> Expr {
         let name = self.word(node);
-        if self.grammar.language == Language::Ruby && self.source(node).starts_with('@') {
-            return Expr::Member(self.own().into(), name);
+        match (self.grammar.language, node.parent()) {
+            (Language::Ruby, _) if self.source(node).starts_with('@') => {
+                Expr::Member(self.this().into(), name)
+            }
+            (Language::Php, Some(whole)) if whole.kind() == "qualified_name" => {
+                self.qualified_name(whole)
+            }
+            (Language::Ruby, Some(whole))
+                if self.source(whole).starts_with("::") && whole.child(1) == Some(node) =>
+            {
+                self.qualified_name(whole)
+            }
+            _ => self.variable(&name),
         }
-        self.variable(&name)
     }
 
-    pub fn variable(&mut self, name: &str) -> Expr {
-        let locals = self.functions.iter().rev().map(|function| &function.locals);
-        if let Some(known) = locals
-            .chain([&self.globals])
-            .find_map(|scope| scope.get(name))
-        {
-            return known.clone();
+    pub fn variable(&self, name: &str) -> Expr {
+        match self.local(name).or(self.globals.get(name)) {
+            Some(known) => known.clone(),
+            None if matches!(name, "self" | "this" | "cls" | "Self") => self.this(),
+            None if name == "static" && self.grammar.language == Language::Php => self.this(),
+            None => Expr::Name(name.into()),
         }
-        if matches!(name, "self" | "this" | "cls" | "Self") {
-            return self.own();
-        }
-        if name.starts_with(char::is_uppercase) {
-            self.module.mentions.push(name.into());
-        }
-        Expr::Name(name.into())
     }
 
-    pub fn own(&self) -> Expr {
-        Expr::Name(self.class_name())
-    }
-
-    /// Whose field `variable.field = …` sets. Go has no other way to say `this`.
-    pub fn holder_of_field(&self, variable: &str) -> Text {
-        let mut locals = self.functions.iter().rev().map(|function| &function.locals);
-        let declared = match locals.find_map(|scope| scope.get(variable)) {
-            Some(Expr::Parameter(parameter)) => parameter.fallback.as_ref(),
-            value => value,
-        };
-        match declared {
-            Some(Expr::Name(class)) if self.grammar.language == Language::Go => class.clone(),
-            _ => variable.into(),
-        }
+    pub fn local(&self, name: &str) -> Option<&Expr> {
+        let mut scopes = self.functions.iter().rev();
+        scopes.find_map(|function| function.locals.get(name))
     }
 
     /// `object.name` or `object[key]`.
@@ -86,10 +77,14 @@ impl Walker<'_> {
                     && callee.key.is_some()
                     && sift::is_an_address_key(&name) =>
             {
-                self.module.settings.push(name.clone());
+                self.symbols.summary.settings.push(name.clone());
                 Expr::setting(&name, None)
             }
-            (value, Some(name)) => or_else(value, member_of(object, name)),
+            (value, Some(name)) => {
+                let member = member_of(object, name);
+                self.symbols.refer(self.scope, &member);
+                or_else(value, member)
+            }
             (value, None) => value.unwrap_or_else(Expr::unknown),
         }
     }
@@ -107,7 +102,7 @@ impl Walker<'_> {
             .filter_map(|entry| Some((entry.name?, entry.value)));
         let known =
             fields.filter(|(name, value)| !value.is_unknown() && !text::names_a_secret(name));
-        let record = sift::bounded(Expr::Record(known.take(MAX_FIELDS).collect()));
+        let record = Expr::Record(known.collect());
         let others = spread.into_iter().map(|entry| entry.value);
         either(std::iter::once(record).chain(others).collect())
     }
@@ -120,15 +115,24 @@ impl Walker<'_> {
         match children[..] {
             _ if node.kind().starts_with("shorthand_") => {
                 let name = self.word(node);
+                let value = self.variable(&name);
+                self.symbols.refer(self.scope, &value);
                 Argument {
-                    value: self.variable(&name),
+                    name: Some(name),
+                    value,
+                }
+            }
+            [key, ..] if node.kind() == "method_definition" => {
+                let name = self.word(key);
+                Argument {
+                    value: self.field_function(node, &name),
                     name: Some(name),
                 }
             }
             [key, .., value] if self.construct_of(node) == Construct::Pair || is_initialiser => {
                 let name = self.word(key);
                 let value = match self.construct_of(value) {
-                    Construct::Function => self.function(value, Some(&name)),
+                    Construct::Function => self.field_function(value, &name),
                     Construct::Annotation => self.nested_annotation(value),
                     _ => self.value(value),
                 };
@@ -191,6 +195,7 @@ impl Walker<'_> {
         for &member in chain {
             value = sift::bounded(member_of(value, self.word(member)));
         }
+        self.symbols.refer(self.scope, &value);
         Argument {
             name: before.last().map(|&name| self.word(name)),
             value,
@@ -198,7 +203,7 @@ impl Walker<'_> {
     }
 
     /// The variables that a format string such as `"{host}/a"` takes from its scope.
-    fn captured_by(&mut self, format: &str) -> Vec<Argument> {
+    fn captured_by(&self, format: &str) -> Vec<Argument> {
         let holes = format
             .split('{')
             .skip(1)
@@ -210,31 +215,6 @@ impl Walker<'_> {
                 value: self.variable(name),
             })
             .collect()
-    }
-
-    /// What a variable of this type is: a handle if a rule knows the type, or else an instance.
-    pub fn declared_type(&mut self, node: SyntaxNode<'_>, subject: Option<&Declared>) -> Expr {
-        let site = self.type_site(node);
-        let name = Text::from(site.name());
-        let mut instance = Expr::unknown();
-        if self.is_class(&name) {
-            self.module.mentions.push(name.clone());
-            instance = Expr::Name(name);
-        }
-        let outcome = self.consult(Trigger::Type, &site, subject);
-        match outcome.value {
-            Some(value) if outcome.is_settled => value,
-            value => or_else(value, instance),
-        }
-    }
-
-    /// Whether a type is none of the language's own. Go's private types are in lower case.
-    fn is_class(&self, name: &str) -> bool {
-        if name.starts_with(char::is_uppercase) && name != "String" {
-            return true;
-        }
-        self.grammar.language == Language::Go
-            && !GO_BASIC_TYPES.iter().any(|basic| name.starts_with(basic))
     }
 }
 

@@ -5,96 +5,49 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use serde::Deserialize;
 
+pub use crate::facts::Language;
 use crate::text::{Text, is_among, path};
-
-/// A language that rules can be for. TypeScript goes by the rules of JavaScript.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    #[serde(alias = "typescript")]
-    JavaScript,
-    Python,
-    Go,
-    Java,
-    Kotlin,
-    #[serde(alias = "c#")]
-    CSharp,
-    Rust,
-    Ruby,
-    Php,
-}
-
-impl Language {
-    pub const ALL: [Self; 9] = [
-        Self::JavaScript,
-        Self::Python,
-        Self::Go,
-        Self::Java,
-        Self::Kotlin,
-        Self::CSharp,
-        Self::Rust,
-        Self::Ruby,
-        Self::Php,
-    ];
-
-    /// Whether assigning to a new name in a function makes a local variable.
-    pub fn declares_by_assigning(self) -> bool {
-        matches!(self, Self::Python | Self::Ruby | Self::Php)
-    }
-}
 
 /// One grammar, and the files that are written in it.
 pub struct Grammar {
     pub language: Language,
-    /// As pages call it.
-    pub name: &'static str,
     extensions: &'static [&'static str],
     load: fn() -> tree_sitter::Language,
     kinds: OnceLock<Vec<SyntaxKind>>,
     field_ids: OnceLock<HashMap<String, u16>>,
 }
 
-static GRAMMARS: [Grammar; 11] = [
+static GRAMMARS: [Grammar; 10] = [
     // The grammar of TSX reads JavaScript too, and that of TypeScript reads `<T>value`.
     Grammar::new(
         Language::JavaScript,
-        "javascript",
-        &["js", "mjs", "cjs", "jsx", "vue", "svelte"],
+        &["js", "mjs", "cjs", "jsx", "tsx", "vue", "svelte"],
         || tree_sitter_typescript::LANGUAGE_TSX.into(),
     ),
-    Grammar::new(Language::JavaScript, "typescript", &["tsx"], || {
-        tree_sitter_typescript::LANGUAGE_TSX.into()
+    Grammar::new(Language::JavaScript, &["ts", "mts", "cts"], || {
+        tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
     }),
-    Grammar::new(
-        Language::JavaScript,
-        "typescript",
-        &["ts", "mts", "cts"],
-        || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-    ),
-    Grammar::new(Language::Python, "python", &["py"], || {
+    Grammar::new(Language::Python, &["py"], || {
         tree_sitter_python::LANGUAGE.into()
     }),
-    Grammar::new(Language::Go, "go", &["go"], || {
-        tree_sitter_go::LANGUAGE.into()
-    }),
-    Grammar::new(Language::Java, "java", &["java"], || {
+    Grammar::new(Language::Go, &["go"], || tree_sitter_go::LANGUAGE.into()),
+    Grammar::new(Language::Java, &["java"], || {
         tree_sitter_java::LANGUAGE.into()
     }),
-    Grammar::new(Language::Kotlin, "kotlin", &["kt"], || {
+    Grammar::new(Language::Kotlin, &["kt"], || {
         tree_sitter_kotlin_ng::LANGUAGE.into()
     }),
-    Grammar::new(Language::CSharp, "csharp", &["cs"], || {
+    Grammar::new(Language::CSharp, &["cs"], || {
         tree_sitter_c_sharp::LANGUAGE.into()
     }),
-    Grammar::new(Language::Rust, "rust", &["rs"], || {
+    Grammar::new(Language::Rust, &["rs"], || {
         tree_sitter_rust::LANGUAGE.into()
     }),
-    Grammar::new(Language::Ruby, "ruby", &["rb"], || {
+    Grammar::new(Language::Ruby, &["rb"], || {
         tree_sitter_ruby::LANGUAGE.into()
     }),
-    Grammar::new(Language::Php, "php", &["php"], || {
+    Grammar::new(Language::Php, &["php"], || {
         tree_sitter_php::LANGUAGE_PHP.into()
     }),
 ];
@@ -102,13 +55,11 @@ static GRAMMARS: [Grammar; 11] = [
 impl Grammar {
     const fn new(
         language: Language,
-        name: &'static str,
         extensions: &'static [&'static str],
         load: fn() -> tree_sitter::Language,
     ) -> Self {
         Self {
             language,
-            name,
             extensions,
             load,
             kinds: OnceLock::new(),
@@ -215,15 +166,16 @@ pub enum Construct {
     Alias,
     /// A loop over a list.
     Each,
-    /// One of Go's imports.
-    PackageImport,
+    /// It names the package of its file, or opens a namespace or a module.
+    Namespace,
+    TypeAlias,
     Import,
     Export,
     Ignored,
     Other,
 }
 
-const KINDS: [(Construct, &str); 33] = [
+const KINDS: [(Construct, &str); 34] = [
     (
         Construct::Name,
         "identifier property_identifier private_property_identifier shorthand_property_identifier \
@@ -281,7 +233,7 @@ const KINDS: [(Construct, &str); 33] = [
          member_access_expression field_expression scoped_identifier scope_resolution \
          class_constant_access_expression scoped_property_access_expression qualified_type \
          scoped_type_identifier nested_type_identifier qualified_name \
-         nullsafe_member_access_expression",
+         nullsafe_member_access_expression method_reference",
     ),
     (
         Construct::Index,
@@ -328,7 +280,8 @@ const KINDS: [(Construct, &str); 33] = [
         Construct::Declarator,
         "variable_declarator public_field_definition enum_assignment short_var_declaration \
          var_spec const_spec let_declaration const_item static_item property_declaration \
-         const_element property_element enum_constant enum_entry enum_case",
+         const_element property_element enum_constant enum_entry enum_case property_signature \
+         let_condition resource declaration_pattern",
     ),
     (
         Construct::Declaration,
@@ -339,23 +292,28 @@ const KINDS: [(Construct, &str); 33] = [
         "function_declaration function_expression arrow_function method_definition \
          function_definition lambda method_declaration func_literal constructor_declaration \
          lambda_expression local_function_statement function_item closure_expression method \
-         singleton_method anonymous_function lambda_literal secondary_constructor",
+         singleton_method anonymous_function lambda_literal secondary_constructor method_signature \
+         abstract_method_signature method_elem function_signature_item generator_function \
+         generator_function_declaration do_block",
     ),
     (
         Construct::Parameters,
         "formal_parameters parameters parameter_list function_value_parameters method_parameters \
-         class_parameters closure_parameters lambda_parameters",
+         class_parameters closure_parameters lambda_parameters block_parameters \
+         inferred_parameters",
     ),
     (
         Construct::Class,
         "class_declaration abstract_class_declaration class class_definition \
          interface_declaration enum_declaration record_declaration struct_declaration \
-         object_declaration module type_spec struct_item impl_item trait_declaration",
+         object_declaration module type_spec struct_item impl_item trait_declaration trait_item \
+         enum_item annotation_type_declaration",
     ),
     (
         Construct::Bases,
         "class_heritage extends_clause implements_clause super_interfaces extends_interfaces \
-         type_list base_list delegation_specifiers base_clause class_interface_clause",
+         type_list base_list delegation_specifiers base_clause class_interface_clause \
+         extends_type_clause",
     ),
     (
         Construct::Annotation,
@@ -370,21 +328,29 @@ const KINDS: [(Construct, &str); 33] = [
         "return_statement return return_expression",
     ),
     (Construct::Alias, "as_pattern"),
-    (Construct::PackageImport, "import_spec"),
+    (
+        Construct::Namespace,
+        "package_declaration package_header package_clause namespace_definition \
+         namespace_declaration file_scoped_namespace_declaration mod_item internal_module",
+    ),
+    (
+        Construct::TypeAlias,
+        "type_alias_declaration type_alias type_item",
+    ),
     (
         Construct::Each,
-        "for_in_statement for_statement enhanced_for_statement foreach_statement",
+        "for_in_statement for_statement enhanced_for_statement foreach_statement range_clause \
+         for_expression",
     ),
     (
         Construct::Import,
-        "import_statement import_from_statement using_directive",
+        "import_statement import_from_statement using_directive import_spec import_declaration \
+         import namespace_use_declaration use_declaration",
     ),
     (Construct::Export, "export_statement"),
     (
         Construct::Ignored,
-        "comment line_comment block_comment regex jsx_text use_declaration \
-         package_declaration namespace_use_declaration type_alias_declaration import \
-         package_header type_parameters",
+        "comment line_comment block_comment regex jsx_text type_parameters",
     ),
 ];
 

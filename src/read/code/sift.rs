@@ -51,20 +51,68 @@ fn without_key(piece: &str) -> impl Iterator<Item = char> {
         .chain(kept.chars())
 }
 
-/// The value itself, unless it has grown too large to be worth following.
+/// The value itself, unless it has grown too large to be worth following. The literals of a list
+/// that is written out do not count, and a call gives up its arguments first.
 pub fn bounded(value: Expr) -> Expr {
     fn size(value: &Expr) -> usize {
-        1 + value.parts().into_iter().map(size).sum::<usize>()
+        let parts = value.parts().into_iter();
+        usize::from(value.as_text().is_none()) + parts.map(size).sum::<usize>()
     }
-    let is_record = match &value {
-        Expr::Either(all) => matches!(all.first(), Some(Expr::Record(_))),
-        other => matches!(other, Expr::Record(_)),
+    let most = match value {
+        Expr::Either(_) | Expr::Record(_) => MAX_PARTS * 8,
+        _ => MAX_PARTS,
     };
-    let most = if is_record { MAX_PARTS * 8 } else { MAX_PARTS };
-    if size(&value) > most {
-        Expr::unknown()
-    } else {
-        value
+    if size(&value) <= most {
+        return value;
+    }
+    match value {
+        Expr::Call(callee, _) if size(&callee) < most => Expr::Call(callee, Vec::new()),
+        // A long chain of calls is most often a builder, whose methods give it back.
+        Expr::Call(callee, _) => start_of_chain(*callee),
+        _ => Expr::TooLarge,
+    }
+}
+
+fn start_of_chain(chain: Expr) -> Expr {
+    match chain {
+        Expr::Member(object, _) => bounded(*object),
+        _ => Expr::TooLarge,
+    }
+}
+
+/// A chain of names and calls, with only as much of each call as tells its type.
+pub fn without_arguments(chain: &Expr) -> Expr {
+    match chain {
+        Expr::Member(object, name) => Expr::Member(without_arguments(object).into(), name.clone()),
+        Expr::Call(callee, arguments) => {
+            let first = arguments
+                .first()
+                .filter(|first| may_name_a_symbol(&first.value));
+            let first = first.map(|first| Argument {
+                name: first.name.clone(),
+                value: without_arguments(&first.value),
+            });
+            Expr::Call(without_arguments(callee).into(), Vec::from_iter(first))
+        }
+        other => other.clone(),
+    }
+}
+
+/// What tells the type of a value that may be a secret, and nothing of the value itself.
+pub fn without_literals(value: &Expr) -> Expr {
+    let bare = without_arguments(value);
+    let has_literal = bare.has_part(|part| part.as_text().is_some());
+    if has_literal { Expr::unknown() } else { bare }
+}
+
+/// Whether the linker could find a symbol for it.
+pub fn may_name_a_symbol(expr: &Expr) -> bool {
+    match expr {
+        Expr::Name(name) => !name.is_empty(),
+        Expr::Imported { .. } | Expr::Function(_) | Expr::Global(_) | Expr::Parameter(_) => true,
+        Expr::Member(inner, _) | Expr::Call(inner, _) => may_name_a_symbol(inner),
+        Expr::Either(all) | Expr::FirstOf(all) => all.iter().any(may_name_a_symbol),
+        _ => false,
     }
 }
 
@@ -79,17 +127,6 @@ pub fn is_telling(value: &Expr) -> bool {
         Expr::Parameter(parameter) => names_an_address(&parameter.name),
         _ => false,
     })
-}
-
-/// Whether it is a parameter that hands over a client, whose class only its callers may know.
-pub fn is_a_given_client(value: &Expr) -> bool {
-    let Expr::Parameter(parameter) = value else {
-        return false;
-    };
-    let words = text::words(&parameter.name);
-    words
-        .last()
-        .is_some_and(|last| text::has_word("client producer publisher consumer bus", last))
 }
 
 /// A path, a URL, or lower-case words with signs between them, as in `order.created`.
@@ -130,6 +167,17 @@ fn takes_a_name(function: &str) -> bool {
     words.iter().any(|word| text::has_word(NAMING_WORDS, word))
 }
 
+/// The arguments of a class's annotation, which name things even if they are plain words.
+pub fn without_secrets(arguments: &[Argument]) -> Vec<Argument> {
+    let is_secret =
+        |argument: &&Argument| argument.name.as_deref().is_some_and(text::names_a_secret);
+    arguments
+        .iter()
+        .filter(|argument| !is_secret(argument))
+        .cloned()
+        .collect()
+}
+
 /// The arguments of a function that no rule knows, with the others made unknown.
 pub fn arguments(function: &str, arguments: &[Argument]) -> Vec<Argument> {
     let mut kept = Vec::new();
@@ -156,16 +204,4 @@ pub fn arguments(function: &str, arguments: &[Argument]) -> Vec<Argument> {
         .is_some()
     {}
     kept
-}
-
-/// Whether a call may hand a function of the code an address, a path or a topic.
-pub fn is_worth_following(function: &str, arguments: &[Argument]) -> bool {
-    let has_constant = arguments.iter().any(|argument| {
-        matches!(
-            argument.value,
-            Expr::Text(_) | Expr::Member(..) | Expr::Name(_) | Expr::Imported { .. }
-        )
-    });
-    has_constant && takes_a_name(function)
-        || arguments.iter().any(|argument| is_telling(&argument.value))
 }

@@ -1,6 +1,6 @@
 //! A spot in the code that a rule may be about.
 
-use crate::facts::{Argument, Expr};
+use crate::facts::{Argument, Expr, SymbolId};
 use crate::text::Text;
 
 /// What a rule can match. Each is a key of a rule.
@@ -40,6 +40,12 @@ pub struct Site {
     /// As written, with `.` between its parts and `()` for the calls among them.
     pub path: String,
     pub receiver: Option<Expr>,
+    /// What is called, or what the name of an annotation or a type stands for.
+    pub callee: Option<Expr>,
+    /// The functions that are written among its arguments.
+    pub closures: Vec<SymbolId>,
+    /// It is not written here, but comes with one of the project's own base classes.
+    pub is_inherited: bool,
     pub arguments: Vec<Argument>,
     /// The names of its type arguments.
     pub types: Vec<Text>,
@@ -111,8 +117,9 @@ pub struct Declared {
     pub name: Text,
     /// A class has its bases among them.
     pub annotations: Vec<Site>,
-    /// The names of a class's bases.
-    pub bases: Vec<Text>,
+    pub symbol: Option<SymbolId>,
+    /// A class's own bases.
+    pub bases: Vec<Site>,
     /// What the rules say that a class is, and on which line. The last word counts.
     pub meaning: Option<(Expr, usize)>,
     /// The names of the types of a function's parameters, or of the arguments of a field's type.
@@ -132,4 +139,6 @@ pub struct SiteContext<'a> {
     pub then: &'a [Site],
     /// The calls among whose arguments the site stands, the nearest last.
     pub within: &'a [Site],
+    /// The modules in which those calls have handlers looked for, the outermost first.
+    pub handler_modules: &'a [Expr],
 }

@@ -165,7 +165,7 @@ impl Walker<'_> {
     fn state_tables(&mut self, statement: &str, line: usize) {
         for (verb, name, _) in sql::tables(statement) {
             // JPA's queries name classes.
-            let entity = Expr::Only("table".into(), Expr::Name(name.as_str().into()).into());
+            let entity = Expr::Only("table".into(), Expr::Global(name.as_str().into()).into());
             let table = match name.starts_with(char::is_uppercase) && verb != Verb::Defines {
                 true => Expr::FirstOf(vec![entity, Expr::text(&name)]),
                 false => Expr::text(&name),
@@ -174,7 +174,7 @@ impl Walker<'_> {
                 product: Some("sql".into()),
                 ..Effect::new(Unit::Owner, verb, table)
             };
-            self.effect(effect, line, None);
+            self.state(effect, line, None);
         }
     }
 }

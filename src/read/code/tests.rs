@@ -65,7 +65,7 @@ const UNFINISHED: [(&str, &str, &str); 9] = [
 ];
 
 fn facts(file: &str, text: &str) -> Facts {
-    facts_of(&Place::file(file), text, RuleBook::built_in()).unwrap_or_default()
+    facts_of(&Place::file(file), text, RuleBook::built_in(), &Vec::new()).unwrap_or_default()
 }
 
 /// Each effect's verb, target and detail.
@@ -110,15 +110,17 @@ fn a_broken_type_spares_the_last_one_even_without_a_line_end() {
             "package a\n\ntype Half\n{fields}}}\n\ntype Search struct {{\n\
              {fields}\tUrl string `env:\"SEARCH_URL\"`\n}}"
         );
-        let is_bound = facts("a.go", &text).iter().any(|(fact, _)| {
-            matches!(fact, Fact::Binds(own) if own.container == "Search" && own.name == "Url")
+        let facts = facts("a.go", &text);
+        let symbols = &facts.summary().unwrap().0.symbols;
+        let is_bound = facts.iter().any(|(fact, _)| {
+            matches!(fact, Fact::Binds(binding) if symbols[binding.symbol.index()].name == "Url")
         });
         assert!(is_bound, "{text}");
     }
 }
 
 #[test]
-fn files_that_machines_made_are_not_read() {
+fn no_rule_applies_to_files_that_machines_made() {
     let minified = "fetch('/a');".repeat(1_000);
     for (file, text, is_read) in [
         ("a.js", "fetch('/a');\n", true),
@@ -132,21 +134,25 @@ fn files_that_machines_made_are_not_read() {
         ("third_party/a.py", "", false),
         ("a.test.ts", "", false),
     ] {
-        assert_eq!(wants(file) && !is_machine_made(text), is_read, "{file}");
+        assert_eq!(
+            wants(file) && !is_minified_or_binary(text) && !is_generated(text),
+            is_read,
+            "{file}"
+        );
     }
 }
 
 #[test]
-fn a_licence_does_not_have_a_file_parsed() {
-    let licence = "/*\n * Free to publish. See https://example.org/terms\n */\n";
-    for (code, is_parsed) in [
-        ("class A { int size; }", false),
-        ("class A { String a = \"http://b\"; }", true),
-    ] {
-        let text = format!("{licence}{code}");
-        let facts = facts_of(&Place::file("A.java"), &text, RuleBook::built_in());
-        assert_eq!(facts.is_some(), is_parsed, "{code}");
-    }
+fn a_file_that_no_rule_concerns_has_a_summary() {
+    let facts = facts("A.java", "class A { int size; }");
+    let names = facts
+        .summary()
+        .unwrap()
+        .0
+        .symbols
+        .iter()
+        .map(|symbol| symbol.name.as_str());
+    assert_eq!(Vec::from_iter(names), ["", "A", "size"]);
 }
 
 #[test]

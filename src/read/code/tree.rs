@@ -96,6 +96,17 @@ impl<'t> SyntaxNode<'t> {
         self.entry().parsed.start_position().row + 1
     }
 
+    pub fn last_line(self) -> usize {
+        let end = self.entry().parsed.end_position();
+        end.row + usize::from(end.column > 0)
+    }
+
+    /// Its line and its column.
+    pub fn start(self) -> (usize, usize) {
+        let start = self.entry().parsed.start_position();
+        (start.row, start.column)
+    }
+
     pub fn parent(self) -> Option<Self> {
         Some(self.tree.at(self.entry().parent?))
     }

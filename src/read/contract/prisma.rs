@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::comments;
-use crate::facts::{Binding, Effect, Expr, Facts, Handle, Unit, Verb};
+use crate::facts::{
+    Binding, Effect, Expr, Facts, Handle, ImportMap, Language, Span, Summary, Symbol, SymbolId,
+    SymbolKind, Unit, Verb,
+};
 use crate::graph::Basis;
 use crate::problem::Place;
 use crate::problem::Result;
@@ -21,6 +24,8 @@ pub const READER: Reader = Reader {
     read,
 };
 
+const CLIENT_PACKAGE: &str = "@prisma/client";
+
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
         fixed_regex(r#"\b(model|datasource)\s+(\w+)\s*\{((?:"(?:[^"\\\n]|\\.)*"|[^}"])*)"#)
@@ -28,19 +33,29 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     let text = comments::without_slashed(&file.text);
     let mut facts = Facts::new(Basis::Contract);
     let mut lines = Lines::new(&text, &file.place);
-    for (number, block) in (0..).zip(BLOCK.captures_iter(&text)) {
+    let mut client = Summary::new(Language::JavaScript);
+    for block in BLOCK.captures_iter(&text) {
         let (_, [keyword, name, body]) = block.extract();
         let place = lines.at_address(keyword.as_ptr().addr());
         if keyword == "model" {
-            state_model(name, body, number, &place, &mut facts);
+            state_model(name, body, &mut client, &place, &mut facts);
         } else if let Some(act) = connection(body) {
             facts.add(act, &place);
         }
     }
+    // The schema stands for the client that is generated from it, with a variable for each model.
+    let map = ImportMap {
+        within: None,
+        pattern: CLIENT_PACKAGE.into(),
+        targets: vec![file.path().into()],
+    };
+    facts.add(map, &file.place);
+    facts.spans = vec![Span::default(); client.symbols.len()];
+    facts.add(client, &file.place);
     Ok(Some(facts))
 }
 
-fn state_model(name: &str, body: &str, number: u32, place: &Place, facts: &mut Facts) {
+fn state_model(name: &str, body: &str, client: &mut Summary, place: &Place, facts: &mut Facts) {
     let mapped = line_of(body, "@@map").and_then(first_string);
     let table = Expr::text(mapped.unwrap_or(name));
     facts.add(
@@ -48,14 +63,20 @@ fn state_model(name: &str, body: &str, number: u32, place: &Place, facts: &mut F
         place,
     );
     let (initial, rest) = name.split_at(name.ceil_char_boundary(1));
+    let number = client.symbols.len() as u32;
+    client.symbols.push(Symbol::new(
+        &(initial.to_lowercase() + rest),
+        SymbolKind::Variable,
+        SymbolId::FILE,
+    ));
     let handle = Handle {
         kind: "table".into(),
         value: table,
         number,
     };
     let binding = Binding {
-        container: "prisma".into(),
-        name: (initial.to_lowercase() + rest).into(),
+        symbol: SymbolId(number),
+        scope: SymbolId::FILE,
         value: Expr::Handle(handle.into()),
     };
     facts.add(binding, place);

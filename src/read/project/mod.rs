@@ -23,3 +23,4 @@ mod purpose;
 pub mod python;
 pub mod readme;
 pub mod skaffold;
+pub mod tsconfig;

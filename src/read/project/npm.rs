@@ -3,11 +3,11 @@
 use super::frameworks::matches_any;
 use super::lenient;
 use super::manifest::ProjectFile;
-use crate::facts::{Facts, Nature};
+use crate::facts::{Facts, ImportMap, Nature};
 use crate::problem::Result;
 use crate::read::syntax::yaml::Yaml;
 use crate::read::{Family, Neighbours, Reader, SourceFile};
-use crate::text::path;
+use crate::text::{self, Text, path};
 
 pub const READER: Reader = Reader {
     name: "package.json",
@@ -55,7 +55,64 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     let only_holds_others = is_workspace && !serves && !starts_itself(&json);
     manifest.raise_to(Nature::Program, can_be_started(&json));
     manifest.raise_to(Nature::NoService, is_for_devices || only_holds_others);
+    for map in import_maps(&json, file.folder()) {
+        manifest.facts.add(map, &file.place);
+    }
     Ok(Some(manifest.finish(neighbours)))
+}
+
+/// Where imports of the package lead, and its own that start with `#`.
+fn import_maps(json: &Yaml, folder: &str) -> Vec<ImportMap> {
+    let map = |within: Option<&str>, pattern: &str, written: Vec<&str>| ImportMap {
+        within: within.map(Text::from),
+        pattern: text::clean(pattern),
+        targets: written
+            .into_iter()
+            .flat_map(|target| sources_of(folder, target))
+            .collect(),
+    };
+    let imports = json.get("imports").pairs().iter();
+    let mut maps =
+        Vec::from_iter(imports.map(|entry| map(Some(folder), &entry.key, leaves(&entry.value))));
+    let Some(name) = json.get("name").text() else {
+        return maps;
+    };
+    let mut main = Vec::from_iter(json.get("exports").text());
+    for entry in json.get("exports").pairs() {
+        match entry.key.strip_prefix("./") {
+            Some(inner) => maps.push(map(None, &format!("{name}/{inner}"), leaves(&entry.value))),
+            None => main.extend(leaves(&entry.value)),
+        }
+    }
+    main.extend(
+        ["source", "module", "main"]
+            .into_iter()
+            .filter_map(|key| json.get(key).text()),
+    );
+    maps.push(map(None, name, [main, vec!["index", "src/index"]].concat()));
+    maps.push(map(None, &format!("{name}/*"), vec!["*", "src/*"]));
+    maps
+}
+
+/// The paths of an export under all its conditions.
+fn leaves(export: &Yaml) -> Vec<&str> {
+    let inner = export
+        .pairs()
+        .iter()
+        .flat_map(|condition| leaves(&condition.value));
+    export.text().into_iter().chain(inner).collect()
+}
+
+/// A path as it is written, and the source that it is most often built from.
+fn sources_of(folder: &str, target: &str) -> Vec<Text> {
+    let target = target.trim_start_matches("./");
+    let built = target
+        .split_once('/')
+        .filter(|(top, _)| matches_any(top, "dist build lib out"));
+    let source = built.map(|(_, inner)| format!("src/{inner}"));
+    let both = std::iter::once(target).chain(source.as_deref());
+    both.map(|inner| text::clean(&path::join(folder, inner)))
+        .collect()
 }
 
 /// At run time or in development.

@@ -162,7 +162,7 @@ impl Filter {
             Self::Format => Some(formatted(value, site)),
             Self::Type => type_name(&value).map(Expr::text),
             Self::Word => last_word(&value).map(Expr::text),
-            Self::Name => Some(Expr::Name(value.as_text()?.into())),
+            Self::Name => Some(Expr::Global(value.as_text()?.into())),
             Self::Module => Some(
                 value
                     .as_text()
@@ -212,7 +212,7 @@ fn with_placeholders(text: &str) -> Expr {
         return Expr::with_placeholders(inner);
     }
     match expression.strip_suffix(".name}") {
-        Some(bean) => Expr::Name(bean.trim_start_matches('@').into()),
+        Some(bean) => Expr::Global(bean.trim_start_matches('@').into()),
         None => Expr::unknown(),
     }
 }
@@ -312,7 +312,10 @@ fn only(kind: &Text, value: Expr) -> Option<Expr> {
 
 fn last_word(value: &Expr) -> Option<&str> {
     match value {
-        Expr::Name(word) | Expr::Imported { name: word, .. } | Expr::Member(_, word) => Some(word),
+        Expr::Name(word)
+        | Expr::Global(word)
+        | Expr::Imported { name: word, .. }
+        | Expr::Member(_, word) => Some(word),
         Expr::Parameter(parameter) => Some(&parameter.name),
         _ => value.as_text().filter(|_| !value.is_unknown()),
     }
@@ -322,7 +325,10 @@ fn last_word(value: &Expr) -> Option<&str> {
 pub fn type_name(value: &Expr) -> Option<&str> {
     let name = match value {
         Expr::Member(object, _) if is_of_a_parameter(object) => return None,
-        Expr::Name(name) | Expr::Imported { name, .. } | Expr::Member(_, name) => name,
+        Expr::Name(name)
+        | Expr::Global(name)
+        | Expr::Imported { name, .. }
+        | Expr::Member(_, name) => name,
         Expr::Call(callee, _) => return made_by(callee),
         Expr::Parameter(parameter) => return type_name(parameter.fallback.as_ref()?),
         Expr::Either(items) | Expr::FirstOf(items) => return items.iter().find_map(type_name),

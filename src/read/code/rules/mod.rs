@@ -8,13 +8,14 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use filter::{camel_case, formatted, type_name};
+use foldhash::HashSet;
 use regex::RegexSet;
 use rule::RuleFile;
 pub use rule::{Rule, RuleMatch};
 
 use super::language::Language;
 use super::site::{Site, SiteContext, Trigger};
-use crate::facts::Facts;
+use crate::facts::{Facts, Foundation, Relation};
 use crate::problem::{Place, Result};
 use crate::text::Text;
 
@@ -45,6 +46,8 @@ struct LanguageRules {
     /// For each word, the rule that needs it.
     needed_by: Vec<usize>,
     by_trigger: Vec<TriggerRules>,
+    /// The annotations and bases of a class that templates draw on.
+    class_annotations: HashSet<Text>,
 }
 
 /// The rules with one trigger.
@@ -100,8 +103,7 @@ impl RuleBook {
     /// The rules that can apply to a file with these texts in it.
     pub fn for_file(&self, language: Language, texts: &[&str]) -> FileRules<'_> {
         let contents = self.contents();
-        let language_rules = contents.by_language[language as usize]
-            .get_or_init(|| contents.language_rules(language));
+        let language_rules = self.of_language(language);
         let rules = contents.rules.iter();
         let mut is_active: Vec<bool> = rules.map(|rule| rule.needs.is_empty()).collect();
         if let Some(words) = &language_rules.words {
@@ -122,6 +124,42 @@ impl RuleBook {
         }
     }
 
+    /// Whether any rule could make something of what a name of the project's is built on.
+    pub fn concern(&self, language: Language, foundation: &Foundation) -> bool {
+        let rules = self.of_language(language);
+        let path = foundation
+            .path
+            .strip_suffix("Attribute")
+            .unwrap_or(&foundation.path);
+        let name = path.rsplit(['.', '/']).next().unwrap_or(path);
+        let triggers: &[Trigger] = match foundation.relation {
+            Relation::IsAnnotatedWith => &[Trigger::Annotation],
+            _ => &[
+                Trigger::Annotation,
+                Trigger::Call,
+                Trigger::Extends,
+                Trigger::Type,
+            ],
+        };
+        let mut patterns = triggers
+            .iter()
+            .map(|trigger| &rules.by_trigger[*trigger as usize].patterns);
+        let is_needed = || {
+            rules
+                .words
+                .as_ref()
+                .is_some_and(|words| words.is_match(path))
+        };
+        rules.class_annotations.contains(name)
+            || foundation.relation == Relation::Is && is_needed()
+            || patterns.any(|set| set.is_match(path) || set.is_match(name))
+    }
+
+    fn of_language(&self, language: Language) -> &LanguageRules {
+        let contents = self.contents();
+        contents.by_language[language as usize].get_or_init(|| contents.language_rules(language))
+    }
+
     /// States what follows from a project's need for a package, such as `pg` or `group:artifact`.
     pub fn state_dependency(&self, name: &str, place: &Place, facts: &mut Facts) {
         let contents = self.contents();
@@ -135,6 +173,7 @@ impl RuleBook {
             subject: None,
             then: &[],
             within: &[],
+            handler_modules: &[],
         };
         for position in rules.matching(name) {
             let rule = &contents.rules[position];
@@ -188,6 +227,8 @@ impl Contents {
             .iter()
             .enumerate()
             .filter(|(_, rule)| rule.languages.contains(&language));
+        let class_annotations = rules.clone().flat_map(|(_, rule)| rule.class_annotations());
+        let class_annotations = class_annotations.cloned().collect();
         let needs =
             rules.flat_map(|(position, rule)| rule.needs.iter().map(move |word| (word, position)));
         let (words, needed_by): (Vec<&String>, Vec<usize>) = needs.unzip();
@@ -197,6 +238,7 @@ impl Contents {
                 .build(words)
                 .ok(),
             needed_by,
+            class_annotations,
             by_trigger: Trigger::ALL
                 .into_iter()
                 .map(|trigger| self.with_trigger(trigger, Some(language)))
@@ -241,6 +283,10 @@ pub struct FileRules<'b> {
 }
 
 impl<'b> FileRules<'b> {
+    pub fn switch_off(&mut self) {
+        self.is_active.fill(false);
+    }
+
     /// The rules that match any spelling of a site's path, each with that spelling.
     pub fn matching<'p>(&self, trigger: Trigger, paths: &[&'p str]) -> Vec<(&'b Rule, &'p str)> {
         let rules = &self.language_rules.by_trigger[trigger as usize];

@@ -59,6 +59,7 @@ struct WrittenRule {
     does: Option<Verb>,
     target: Option<String>,
     detail: Option<String>,
+    handler: Option<String>,
     product: Option<Text>,
 }
 
@@ -82,6 +83,7 @@ pub struct Rule {
     default: Option<Template>,
     does: Option<(Verb, Template)>,
     detail: Option<Template>,
+    handler: Option<Template>,
     product: Option<Text>,
 }
 
@@ -171,8 +173,26 @@ impl Rule {
             default: template(&written.default)?,
             does,
             detail: template(&written.detail)?,
+            handler: template(&written.handler)?,
             product: written.product.clone(),
         })
+    }
+
+    /// The annotations and bases of a class that its templates draw on.
+    pub fn class_annotations(&self) -> impl Iterator<Item = &Text> {
+        let optional = [
+            &self.when,
+            &self.unless,
+            &self.yields,
+            &self.setting,
+            &self.detail,
+        ];
+        let target = self.does.iter().map(|(_, target)| target);
+        optional
+            .into_iter()
+            .flatten()
+            .chain(target)
+            .flat_map(Template::class_annotations)
     }
 
     /// Compiles the patterns now, to tell of any fault in them.
@@ -233,6 +253,11 @@ impl Rule {
                     .as_ref()
                     .and_then(|detail| detail.fill(&context)),
                 product: self.product.clone(),
+                handlers: Vec::from_iter(
+                    self.handler
+                        .as_ref()
+                        .and_then(|handler| handler.fill(&context)),
+                ),
                 ..Effect::new(Unit::Owner, *verb, target.fill(&context)?)
             })
         });

@@ -71,6 +71,20 @@ impl Template {
         Ok(Self(parts))
     }
 
+    /// The `X` of each `class.X` in it.
+    pub fn class_annotations(&self) -> impl Iterator<Item = &Text> {
+        let alternatives = self.0.iter().flat_map(|part| match part {
+            TemplatePart::Hole(alternatives) => &alternatives[..],
+            TemplatePart::Plain(_) => &[],
+        });
+        alternatives
+            .flat_map(|alternative| &alternative.0)
+            .filter_map(|path| match &path.source {
+                Selected::Steps(steps) if steps[0] == "class" => steps.get(1),
+                _ => None,
+            })
+    }
+
     /// `None` if a hole has nothing to fill it, so that the rule does not apply.
     pub fn fill(&self, context: &TemplateContext<'_>) -> Option<Expr> {
         let parts = self.0.iter().map(|part| match part {
@@ -201,6 +215,10 @@ impl TemplateContext<'_> {
             "this" => Expr::Name(self.around.class?.name.clone()),
             "receiver" => self.site.receiver.clone()?,
             "setting" => self.setting?.clone(),
+            "inherited" => self
+                .site
+                .is_inherited
+                .then(|| Expr::text(self.site.name()))?,
             "unknown" => Expr::unknown(),
             "callee" => Expr::text(self.site.name()),
             "file" => Expr::text(self.around.file),

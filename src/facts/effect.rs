@@ -1,8 +1,8 @@
-//! What code does, and the names through which its values travel.
+//! What a program does that concerns the rest of the system.
 
 use serde::{Deserialize, Serialize};
 
-use super::expr::{Argument, Expr};
+use super::expr::{Expr, SymbolId};
 use super::unit::Unit;
 use crate::text::Text;
 
@@ -20,6 +20,10 @@ pub struct Effect {
     pub anchor: Option<Text>,
     /// It is a method of a declared client, as Feign has them, and happens only if that is called.
     pub is_declared: bool,
+    /// The symbol whose code has it.
+    pub scope: SymbolId,
+    /// For a route or a subscription, what may name the code that it runs.
+    pub handlers: Vec<Expr>,
 }
 
 impl Effect {
@@ -32,11 +36,28 @@ impl Effect {
             product: None,
             anchor: None,
             is_declared: false,
+            scope: SymbolId::FILE,
+            handlers: Vec::new(),
         }
+    }
+
+    pub fn connects_to_a_config_server(&self) -> bool {
+        self.verb == Verb::Connects
+            && self
+                .product
+                .as_ref()
+                .is_some_and(|product| product.contains("config"))
+    }
+
+    /// Whether it bears on more than the programs that run it.
+    pub fn concerns_others(&self) -> bool {
+        matches!(self.verb, Verb::Registers | Verb::Is)
+            || self.verb.is_of_an_rpc_contract()
+            || self.connects_to_a_config_server()
     }
 }
 
-/// What an act does with its target. `docs/rules.md` has an example of each.
+/// What an effect does with its target. `docs/rules.md` has an example of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verb {
@@ -91,52 +112,23 @@ pub enum Verb {
 }
 
 impl Verb {
+    /// Whether it answers requests.
+    pub fn is_serving(self) -> bool {
+        matches!(self, Self::Serves | Self::ServesRpc | Self::ExposesRpc)
+    }
+
+    /// Whether only a program that answers requests or consumes messages does so.
+    pub fn shows_a_server(self) -> bool {
+        self.has_handlers() || matches!(self, Self::Is | Self::Registers)
+    }
+
+    /// Whether it has the outside world run some of the program's code.
+    pub fn has_handlers(self) -> bool {
+        self.is_serving() || self == Self::Subscribes
+    }
+
     /// Whether it says what a gRPC service is, whoever serves that.
     pub fn is_of_an_rpc_contract(self) -> bool {
         matches!(self, Self::DefinesRpc | Self::MapsRpc)
     }
-}
-
-/// A name in code, and a value that it is given.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Binding {
-    /// The class or the object that has the name; empty at the top of a file.
-    pub container: Text,
-    pub name: Text,
-    pub value: Expr,
-}
-
-impl Binding {
-    /// The name under which a class has each class that it extends.
-    pub const BASE: &str = "<base>";
-    /// The name of what a file exports as a whole.
-    pub const DEFAULT_EXPORT: &str = "default";
-}
-
-/// A function is called with something that may be an address, a path or a topic.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Invocation {
-    pub function: Text,
-    pub receiver: Option<Expr>,
-    pub arguments: Vec<Argument>,
-    /// The function in which the call stands.
-    pub anchor: Option<Text>,
-}
-
-/// How a file of code hangs together with the others, which tells who uses a library's parts.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Module {
-    pub language: Text,
-    /// The modules or packages that it imports, as written. These lists are in order.
-    pub imports: Vec<Text>,
-    /// Its classes and functions.
-    pub defines: Vec<Text>,
-    /// The classes and functions of other files that it names.
-    pub mentions: Vec<Text>,
-    /// The methods that it calls on variables and fields, in languages with declared clients.
-    pub methods_called: Vec<Text>,
-    /// The keys of the settings that it reads.
-    pub settings: Vec<Text>,
-    /// A program starts here, and its folder is that program's.
-    pub is_entry: bool,
 }

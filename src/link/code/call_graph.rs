@@ -1,0 +1,253 @@
+//! The call graph of all code: what each symbol calls, uses and defines.
+
+use rayon::prelude::*;
+
+use crate::facts::{Call, Expr, Language, Parameter, SymbolId, SymbolKind};
+use crate::link::collect::Located;
+use crate::link::resolve::{Definition, FileId, Resolution, Resolver, SymbolIndex, SymbolRef};
+
+/// One symbol may make another run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub from: SymbolRef,
+    pub to: SymbolRef,
+    pub kind: EdgeKind,
+    pub is_guess: bool,
+}
+
+/// How one symbol leads to another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EdgeKind {
+    /// With the call's position among those of its file.
+    Calls(u32),
+    /// It names the other, as a callback, a property, a constant or a type, or has it as a closure.
+    Uses,
+}
+
+/// One call of a function.
+#[derive(Clone, Copy)]
+pub struct CallSite<'f> {
+    pub call: Located<'f, Call>,
+    pub caller: SymbolRef,
+    pub is_guess: bool,
+}
+
+/// All edges, by each of their ends.
+pub struct CallGraph<'f> {
+    pub index: &'f SymbolIndex<'f>,
+    /// By file.
+    files: Vec<FileEdges<'f>>,
+    /// In the order of their targets.
+    incoming: Vec<Edge>,
+}
+
+/// What was found for the code of one file.
+#[derive(Default)]
+struct FileEdges<'f> {
+    /// In the order of their sources.
+    edges: Vec<Edge>,
+    /// The methods that it calls on objects of an unknown type, in the order of their scopes.
+    unresolved: Vec<(SymbolId, &'f str)>,
+    /// The positions of those calls whose objects come from parameters.
+    on_parameters: Vec<u32>,
+    /// The positions of the calls whose resolution a limit has cut short.
+    cut_short: Vec<u32>,
+}
+
+impl<'f> CallGraph<'f> {
+    /// A second round takes the type of an untyped parameter from the calls that the first found.
+    pub fn new(index: &'f SymbolIndex<'f>) -> Self {
+        let ids: Vec<FileId> = index.file_ids().collect();
+        let files = ids
+            .par_iter()
+            .map(|&file| FileEdges::new(file, &Resolver::new(index)));
+        let mut graph = Self {
+            index,
+            files: files.collect(),
+            incoming: Vec::new(),
+        };
+        graph.sort_incoming();
+        let arguments = |parameter: &Parameter, function| graph.arguments_of(parameter, function);
+        let further: Vec<FileEdges<'f>> = (&ids, &graph.files)
+            .into_par_iter()
+            .map(|(&file, first)| {
+                let resolver = Resolver::new(index).with_arguments(&arguments);
+                let mut found = FileEdges::default();
+                for &position in &first.on_parameters {
+                    found.add_call(file, position, &resolver);
+                }
+                found
+            })
+            .collect();
+        for (first, second) in graph.files.iter_mut().zip(further) {
+            first.edges.extend(second.edges);
+            first.edges.sort_unstable();
+            // What is now exact is no longer a guess.
+            first
+                .edges
+                .dedup_by_key(|edge| (edge.from, edge.to, edge.kind));
+        }
+        graph.sort_incoming();
+        graph
+    }
+
+    fn sort_incoming(&mut self) {
+        self.incoming = self
+            .files
+            .iter()
+            .flat_map(|file| file.edges.iter().copied())
+            .collect();
+        self.incoming
+            .par_sort_unstable_by_key(|edge| (edge.to, *edge));
+    }
+
+    pub fn edges_of_file(&self, file: FileId) -> &[Edge] {
+        &self.files[file.index()].edges
+    }
+
+    pub fn edges_from(&self, symbol: SymbolRef) -> &[Edge] {
+        run_of(self.edges_of_file(symbol.file), symbol, |edge| edge.from)
+    }
+
+    pub fn edges_to(&self, symbol: SymbolRef) -> &[Edge] {
+        run_of(&self.incoming, symbol, |edge| edge.to)
+    }
+
+    /// The names of the methods that a symbol calls on objects of an unknown type.
+    pub fn unresolved_in(&self, symbol: SymbolRef) -> impl Iterator<Item = &'f str> {
+        let all = &self.files[symbol.file.index()].unresolved;
+        run_of(all, symbol.id, |call| call.0)
+            .iter()
+            .map(|call| call.1)
+    }
+
+    /// The calls of a file that a limit has kept from being resolved.
+    pub fn cut_short_in(&self, file: FileId) -> impl Iterator<Item = Located<'f, Call>> {
+        let positions = self.files[file.index()].cut_short.iter();
+        positions.map(move |&position| self.index.file(file).calls[position as usize])
+    }
+
+    pub fn calls_of(&self, function: SymbolRef) -> impl Iterator<Item = CallSite<'f>> {
+        self.edges_to(function).iter().filter_map(|edge| {
+            let EdgeKind::Calls(position) = edge.kind else {
+                return None;
+            };
+            Some(CallSite {
+                call: self.index.file(edge.from.file).calls[position as usize],
+                caller: edge.from,
+                is_guess: edge.is_guess,
+            })
+        })
+    }
+
+    fn arguments_of(
+        &self,
+        parameter: &Parameter,
+        function: SymbolRef,
+    ) -> Vec<(&'f Expr, SymbolRef)> {
+        let sure = self.calls_of(function).filter(|site| !site.is_guess);
+        let given = sure.filter_map(|site| {
+            let Call {
+                callee, arguments, ..
+            } = site.call.fact;
+            Some((parameter.argument_in(callee, arguments)?, site.caller))
+        });
+        given.collect()
+    }
+}
+
+impl<'f> FileEdges<'f> {
+    fn new(file: FileId, resolver: &Resolver<'_, 'f>) -> Self {
+        let code = resolver.index.file(file);
+        let mut found = Self::default();
+        for position in 0..code.calls.len() as u32 {
+            found.add_call(file, position, resolver);
+        }
+        for (id, symbol) in code.symbols() {
+            let user = file.symbol(id);
+            for reference in &symbol.references {
+                let used = resolver.resolve(reference, user);
+                found.add(
+                    user,
+                    &with_package_files(used, resolver.index),
+                    EdgeKind::Uses,
+                );
+            }
+            match symbol.kind {
+                SymbolKind::Closure => found.add(
+                    resolver.index.parent(user),
+                    &Resolution::of_symbols([user]),
+                    EdgeKind::Uses,
+                ),
+                // Python runs each module that it imports.
+                SymbolKind::Alias if code.language() == Language::Python => {
+                    let meant = symbol
+                        .declared_type
+                        .iter()
+                        .map(|meant| resolver.resolve(meant, user));
+                    let meant: Resolution<'f> = meant.collect();
+                    let modules =
+                        Resolution::of_symbols(meant.symbols().map(|symbol| symbol.file.root()));
+                    found.add(resolver.index.parent(user), &modules, EdgeKind::Uses);
+                }
+                _ => {}
+            }
+        }
+        found.edges.sort_unstable();
+        found
+            .edges
+            .dedup_by_key(|edge| (edge.from, edge.to, edge.kind));
+        found.unresolved.sort_unstable();
+        found.unresolved.dedup();
+        found
+    }
+
+    fn add_call(&mut self, file: FileId, position: u32, resolver: &Resolver<'_, 'f>) {
+        let call = resolver.index.file(file).calls[position as usize].fact;
+        let caller = file.symbol(call.scope);
+        resolver.take_limit();
+        let callees = resolver.callees(&call.callee, caller);
+        self.add(caller, &callees, EdgeKind::Calls(position));
+        self.cut_short
+            .extend(resolver.take_limit().then_some(position));
+        if let Expr::Member(object, method) = &call.callee
+            && (callees.is_unknown() || callees.is_guess)
+        {
+            self.unresolved.push((call.scope, method));
+            // A field is often given its value by a constructor's parameter.
+            if !resolver.index.visible(method, file).is_empty() && !object.is_unknown() {
+                self.on_parameters.push(position);
+            }
+        }
+    }
+
+    fn add(&mut self, from: SymbolRef, targets: &Resolution<'_>, kind: EdgeKind) {
+        let is_guess = targets.is_guess;
+        self.edges.extend(targets.symbols().map(|to| Edge {
+            from,
+            to,
+            kind,
+            is_guess,
+        }));
+    }
+}
+
+/// To import a package of Go's is to run the top of each of its files.
+fn with_package_files<'f>(used: Resolution<'f>, index: &SymbolIndex<'f>) -> Resolution<'f> {
+    used.and_then(|definition| {
+        let Definition::Namespace(folder) = &definition else {
+            return Resolution::of(definition);
+        };
+        let files = index.files_in(folder).unwrap_or_default().iter();
+        let files = files.filter(|&&file| index.file(file).language() == Language::Go);
+        Resolution::of_symbols(
+            files.flat_map(|file| index.named(file.root(), "init").chain([file.root()])),
+        )
+    })
+}
+
+/// Of things in the order of a key, those that have one value of it.
+fn run_of<T, K: Ord>(all: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
+    let rest = &all[all.partition_point(|item| key(item) < wanted)..];
+    &rest[..rest.partition_point(|item| key(item) == wanted)]
+}

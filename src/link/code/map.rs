@@ -1,0 +1,106 @@
+//! The code map: which endpoints and jobs run a line. It lies beside the graph, in which functions
+//! are no nodes.
+
+use foldhash::{HashMap, HashSet};
+
+use super::call_graph::{CallGraph, EdgeKind};
+use crate::facts::{Span, SymbolId, SymbolKind};
+use crate::graph::Citation;
+use crate::link::resolve::SymbolRef;
+use crate::text::Text;
+
+/// An endpoint or a job, by its name and by the place that declares it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Start {
+    pub name: Text,
+    pub citation: Citation,
+}
+
+/// The call graph backwards, with each file's spans and each handler's endpoints and jobs.
+#[derive(Default)]
+pub struct CodeMap {
+    files: HashMap<Box<str>, Vec<MappedSymbol>>,
+    /// For each symbol, those whose running may run it.
+    callers: HashMap<SymbolRef, Vec<SymbolRef>>,
+    starts: HashMap<SymbolRef, Vec<Start>>,
+}
+
+/// A symbol that has lines of its own.
+struct MappedSymbol {
+    symbol: SymbolRef,
+    span: Span,
+    is_type: bool,
+}
+
+impl CodeMap {
+    pub fn new(
+        graph: &CallGraph<'_>,
+        handlers: impl IntoIterator<Item = (SymbolRef, Start)>,
+    ) -> Self {
+        let index = graph.index;
+        let mut map = Self::default();
+        for (handler, start) in handlers {
+            map.starts.entry(handler).or_default().push(start);
+        }
+        for file in index.file_ids() {
+            let code = index.file(file);
+            let symbols = code
+                .symbols()
+                .zip(code.spans)
+                .filter(|((id, symbol), span)| {
+                    *id != SymbolId::FILE && symbol.kind != SymbolKind::Alias && span.first > 0
+                });
+            let symbols = symbols.map(|((id, symbol), &span)| MappedSymbol {
+                symbol: file.symbol(id),
+                span,
+                is_type: symbol.kind.is_type(),
+            });
+            map.files.insert(code.path.into(), symbols.collect());
+            for edge in graph.edges_of_file(file) {
+                // To register a handler is not to run it, and to name a class runs none of its code.
+                let kind = index.symbol(edge.to).kind;
+                let is_mention = map.starts.contains_key(&edge.to) || kind.is_type();
+                if kind != SymbolKind::Module && (edge.kind != EdgeKind::Uses || !is_mention) {
+                    map.callers.entry(edge.to).or_default().push(edge.from);
+                }
+            }
+        }
+        map
+    }
+
+    /// The endpoints and the jobs that run a line, or any line of a file, in order.
+    pub fn starts(&self, file: &str, line: Option<u32>) -> Vec<&Start> {
+        let mut waiting = self.symbols_at(file, line);
+        let mut seen: HashSet<SymbolRef> = waiting.iter().copied().collect();
+        let mut starts = Vec::new();
+        while let Some(symbol) = waiting.pop() {
+            starts.extend(self.starts.get(&symbol).into_iter().flatten());
+            let callers = self.callers.get(&symbol).into_iter().flatten();
+            waiting.extend(callers.filter(|&&caller| seen.insert(caller)));
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        starts
+    }
+
+    /// The innermost symbol around a line. A line of a class itself concerns all its members.
+    fn symbols_at(&self, file: &str, line: Option<u32>) -> Vec<SymbolRef> {
+        let all = self.files.get(file).map_or(&[][..], Vec::as_slice);
+        let Some(line) = line else {
+            return all.iter().map(|mapped| mapped.symbol).collect();
+        };
+        let around = all
+            .iter()
+            .filter(|mapped| (mapped.span.first..=mapped.span.last).contains(&line));
+        let length = |mapped: &MappedSymbol| mapped.span.last - mapped.span.first;
+        let Some(innermost) = around.min_by_key(|mapped| (length(mapped), mapped.is_type)) else {
+            return Vec::new();
+        };
+        let Span { first, last } = innermost.span;
+        let inside = all.iter().filter(|mapped| {
+            mapped.span == innermost.span && !mapped.is_type
+                || innermost.is_type && first <= mapped.span.first && mapped.span.last <= last
+        });
+        inside.map(|mapped| mapped.symbol).collect()
+    }
+}

@@ -1,0 +1,12 @@
+//! Which code runs which: the call graph, the handlers of routes and jobs, and what each program
+//! runs of a code base.
+
+mod call_graph;
+mod handlers;
+mod map;
+mod program;
+
+pub use call_graph::{CallGraph, CallSite};
+pub use handlers::Handlers;
+pub use map::{CodeMap, Start};
+pub use program::{Program, Programs};

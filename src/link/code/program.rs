@@ -1,0 +1,331 @@
+//! What one program runs: its own files, and as much of its libraries as those lead to. Where a
+//! server and a worker share their files, each leaves out what only the other's handlers lead to.
+
+use fixedbitset::FixedBitSet;
+use foldhash::{HashMap, HashSet};
+
+use super::call_graph::{CallGraph, Edge, EdgeKind};
+use super::handlers::Handlers;
+use crate::facts::{Effect, Expr, Language, SymbolKind, Verb};
+use crate::link::resolve::{FileId, Resolver, SymbolIndex, SymbolRef};
+use crate::link::source_roots::{CodeRoots, RunMode, SourceRoots};
+use crate::text::path;
+
+/// The extensions of files that are a browser's components.
+const COMPONENT_EXTENSIONS: [&str; 2] = ["vue", "svelte"];
+
+/// A set of symbols.
+#[derive(Clone, Default)]
+struct SymbolSet(HashMap<FileId, FixedBitSet>);
+
+impl SymbolSet {
+    fn contains(&self, symbol: SymbolRef) -> bool {
+        self.0
+            .get(&symbol.file)
+            .is_some_and(|ids| ids.contains(symbol.id.index()))
+    }
+
+    /// True if it is new.
+    fn insert(&mut self, symbol: SymbolRef) -> bool {
+        let ids = self.0.entry(symbol.file).or_default();
+        ids.grow(symbol.id.index() + 1);
+        !ids.put(symbol.id.index())
+    }
+}
+
+/// The code that one component runs.
+#[derive(Default)]
+pub struct Program {
+    /// The files of which it runs anything, in order.
+    pub files: Vec<FileId>,
+    reached: SymbolSet,
+    /// What only another program with the same files runs.
+    foreign: SymbolSet,
+    /// For a worker, what its jobs lead to. Its other code only sets it up.
+    jobs: Option<SymbolSet>,
+    /// The methods that it calls on objects of an unknown type.
+    unresolved: HashSet<Box<str>>,
+}
+
+impl Program {
+    pub fn has_file(&self, file: FileId) -> bool {
+        self.reached.0.contains_key(&file)
+    }
+
+    pub fn runs(&self, symbol: SymbolRef) -> bool {
+        self.reached.contains(symbol) && !self.foreign.contains(symbol)
+    }
+
+    /// A file that is loaded initialises all its variables, whether they are used or not.
+    pub fn loads(&self, symbol: SymbolRef, index: &SymbolIndex<'_>) -> bool {
+        let is_variable = index.symbol(symbol).kind == SymbolKind::Variable;
+        self.runs(symbol)
+            || is_variable && !self.foreign.contains(symbol) && self.runs(index.parent(symbol))
+    }
+
+    pub fn has_effect(&self, effect: &Effect, scope: SymbolRef, index: &SymbolIndex<'_>) -> bool {
+        let is_work = matches!(
+            effect.verb,
+            Verb::Calls | Verb::CallsRpc | Verb::Publishes | Verb::Reads | Verb::Writes
+        );
+        self.loads(scope, index) && (!is_work || self.works_in(scope))
+    }
+
+    /// Whether it sends requests and queries from this symbol.
+    pub fn works_in(&self, symbol: SymbolRef) -> bool {
+        self.jobs.as_ref().is_none_or(|jobs| jobs.contains(symbol))
+    }
+
+    pub fn may_call(&self, method: &str) -> bool {
+        self.unresolved.contains(method)
+    }
+}
+
+/// What all programs are worked out from.
+pub struct Programs<'a, 'f> {
+    pub graph: &'f CallGraph<'f>,
+    source_roots: &'a SourceRoots,
+    by_root: HashMap<&'f str, Vec<FileId>>,
+}
+
+impl<'a, 'f> Programs<'a, 'f> {
+    pub fn new(graph: &'f CallGraph<'f>, source_roots: &'a SourceRoots) -> Self {
+        let mut by_root: HashMap<&str, Vec<FileId>> = HashMap::default();
+        for file in graph.index.file_ids() {
+            if let Some(root) = source_roots.folder_of(graph.index.file(file).path) {
+                by_root.entry(root).or_default().push(file);
+            }
+        }
+        Self {
+            graph,
+            source_roots,
+            by_root,
+        }
+    }
+
+    pub fn of(&self, roots: &CodeRoots) -> Program {
+        let own = self.own_files(roots);
+        let mut walk = LibraryWalk {
+            programs: self,
+            roots,
+            program: Program::default(),
+            waiting: Vec::new(),
+            uncalled: HashMap::default(),
+        };
+        walk.run(&own);
+        let mut program = walk.program;
+        program.files = program.reached.0.keys().copied().collect();
+        program.files.sort_unstable();
+        if matches!(roots.mode, RunMode::Serving | RunMode::Working) {
+            self.leave_out_other_mode(&mut program, roots.mode);
+        }
+        program
+    }
+
+    fn own_files(&self, roots: &CodeRoots) -> Vec<FileId> {
+        let index = self.graph.index;
+        let folders = roots.folders.iter().chain(&roots.layers);
+        let mut files: Vec<FileId> = folders
+            .flat_map(|root| self.by_root.get(root.as_str()))
+            .flatten()
+            .copied()
+            .collect();
+        if let Some(entry) = &roots.entry {
+            let beside = index
+                .files_in(path::folder(entry))
+                .unwrap_or_default()
+                .iter();
+            files.extend(
+                beside.filter(|&&file| path::without_extension(index.file(file).path) == entry),
+            );
+            let inside = index.files_in(entry).unwrap_or_default().iter();
+            files.extend(inside.filter(|&&file| stands_for_its_folder(index, file)));
+        }
+        // A worker serves no page, so it loads none of a browser's code.
+        if roots.mode == RunMode::Working {
+            files.retain(|&file| !is_for_browsers(index, file, roots));
+        }
+        files
+    }
+
+    /// Another program's files are never this one's, and only a sure name leads outside its
+    /// libraries.
+    fn may_enter(&self, edge: &Edge, roots: &CodeRoots) -> bool {
+        let file = self.graph.index.file(edge.to.file).path;
+        let root = self.source_roots.folder_of(file);
+        root.is_some_and(|root| roots.libraries.iter().any(|library| library == root))
+            || !edge.is_guess
+                && self
+                    .source_roots
+                    .root_of(file)
+                    .is_none_or(|root| root.owners.is_empty())
+    }
+
+    fn leave_out_other_mode(&self, program: &mut Program, mode: RunMode) {
+        let index = self.graph.index;
+        let resolver = Resolver::new(index);
+        let (mut routes, mut jobs) = (Vec::new(), Vec::new());
+        for &file in &program.files {
+            let effects = index.file(file).effects.iter();
+            for effect in
+                effects.filter(|effect| effect.verb.has_handlers() && effect.target.is_certain())
+            {
+                let found = if effect.verb.is_serving() {
+                    &mut routes
+                } else {
+                    &mut jobs
+                };
+                found.extend(Handlers::of(effect.fact, file, None, &resolver).all(index));
+            }
+        }
+        let (own, others) = if mode == RunMode::Working {
+            (jobs, routes)
+        } else {
+            (routes, jobs)
+        };
+        let barrier: HashSet<SymbolRef> = others.iter().copied().collect();
+        let of_others = self.reach(others, &own.iter().copied().collect());
+        let knows_its_jobs = mode == RunMode::Working && !own.is_empty();
+        // Whatever the other's handlers do not lead to may be started in a way that is not known.
+        let symbols = program.files.iter().flat_map(|&file| {
+            index
+                .file(file)
+                .symbols()
+                .map(move |(id, _)| file.symbol(id))
+        });
+        let symbols = Vec::from_iter(symbols);
+        let rest = symbols
+            .iter()
+            .copied()
+            .filter(|&symbol| !knows_its_jobs && !of_others.contains(symbol));
+        let of_own = self.reach(own.into_iter().chain(rest).collect(), &barrier);
+        for symbol in symbols
+            .into_iter()
+            .filter(|&symbol| of_others.contains(symbol) && !of_own.contains(symbol))
+        {
+            let kind = index.symbol(symbol).kind;
+            if kind.is_callable() || kind == SymbolKind::Variable {
+                program.foreign.insert(symbol);
+            }
+        }
+        program.jobs = knows_its_jobs.then_some(of_own);
+    }
+
+    /// All that some symbols lead to. To name a handler, as one does to enqueue a job, is not to run it.
+    fn reach(&self, mut waiting: Vec<SymbolRef>, other_handlers: &HashSet<SymbolRef>) -> SymbolSet {
+        let mut reached = SymbolSet::default();
+        while let Some(symbol) = waiting.pop() {
+            if reached.insert(symbol) {
+                let edges = self.graph.edges_from(symbol).iter();
+                let run = edges.filter(|edge| {
+                    edge.kind != EdgeKind::Uses || !other_handlers.contains(&edge.to)
+                });
+                waiting.extend(run.map(|edge| edge.to));
+            }
+        }
+        reached
+    }
+}
+
+fn stands_for_its_folder(index: &SymbolIndex<'_>, file: FileId) -> bool {
+    let file = index.file(file);
+    file.language() == Language::Go || ["index", "__init__", "mod"].contains(&path::stem(file.path))
+}
+
+/// A component, or any script beside a back end in another language.
+fn is_for_browsers(index: &SymbolIndex<'_>, file: FileId, roots: &CodeRoots) -> bool {
+    let file = index.file(file);
+    COMPONENT_EXTENSIONS.contains(&path::extension(file.path).as_str())
+        || file.language() == Language::JavaScript && roots.has_scripts_only_for_browsers
+}
+
+/// Follows a program's own code into its libraries, as rapid type analysis does: a method runs if it
+/// is called, or if its class is used and a method of its name is called on an unknown object.
+struct LibraryWalk<'w, 'a, 'f> {
+    programs: &'w Programs<'a, 'f>,
+    roots: &'w CodeRoots,
+    program: Program,
+    waiting: Vec<SymbolRef>,
+    /// The methods of the classes in use that nothing has called so far, by their names.
+    uncalled: HashMap<&'f str, Vec<SymbolRef>>,
+}
+
+impl<'f> LibraryWalk<'_, '_, 'f> {
+    fn run(&mut self, own: &[FileId]) {
+        let graph = self.programs.graph;
+        for &file in own {
+            let mut all = FixedBitSet::with_capacity(graph.index.file(file).summary.symbols.len());
+            all.insert_range(..);
+            self.program.reached.0.insert(file, all);
+        }
+        for &file in own {
+            for (id, _) in graph.index.file(file).symbols() {
+                self.follow(file.symbol(id));
+            }
+        }
+        while let Some(symbol) = self.waiting.pop() {
+            if self.program.reached.insert(symbol) {
+                self.follow(symbol);
+                self.enter(symbol);
+            }
+        }
+    }
+
+    fn follow(&mut self, symbol: SymbolRef) {
+        let graph = self.programs.graph;
+        for edge in graph.edges_from(symbol) {
+            if !self.program.reached.contains(edge.to) && self.programs.may_enter(edge, self.roots)
+            {
+                self.waiting.push(edge.to);
+            }
+        }
+        for method in graph.unresolved_in(symbol) {
+            if !self.program.may_call(method) {
+                self.program.unresolved.insert(method.into());
+                self.waiting
+                    .extend(self.uncalled.remove(method).into_iter().flatten());
+            }
+        }
+    }
+
+    /// What comes with a library's symbol: the scope around it, and some of its members.
+    fn enter(&mut self, symbol: SymbolRef) {
+        let index = self.programs.graph.index;
+        let kind = index.symbol(symbol).kind;
+        self.waiting
+            .extend([index.parent(symbol), index.class_of(symbol)]);
+        // A decorator or an annotation registers its function when that is loaded.
+        let effects = index
+            .file(symbol.file)
+            .effects
+            .iter()
+            .filter(|_| !kind.is_callable());
+        let annotations =
+            effects.filter(|effect| effect.handlers == [Expr::Function(effect.scope)]);
+        let registered = annotations.map(|effect| symbol.file.symbol(effect.scope));
+        self.waiting
+            .extend(registered.filter(|&function| index.parent(function) == symbol));
+        if kind == SymbolKind::Module || kind.is_callable() {
+            return;
+        }
+        // A library may call any method that overrides one of its own, and in Go any at all.
+        let is_called_back = kind.is_type()
+            && (index.file(symbol.file).language() == Language::Go
+                || index.has_external_base(index.class_of(symbol)));
+        for member in index.parts(symbol).flat_map(|part| index.children(part)) {
+            let declared = index.symbol(member);
+            match declared.kind {
+                SymbolKind::Function | SymbolKind::Method
+                    if !is_called_back && !self.program.may_call(&declared.name) =>
+                {
+                    self.uncalled
+                        .entry(&declared.name)
+                        .or_default()
+                        .push(member);
+                }
+                _ if kind == SymbolKind::Namespace || declared.kind.is_type() => {}
+                _ => self.waiting.push(member),
+            }
+        }
+    }
+}

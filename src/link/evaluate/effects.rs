@@ -1,0 +1,269 @@
+//! Works out the values of one effect, once for each way in which it is reached.
+
+use std::sync::Arc;
+
+use super::evaluator::Evaluator;
+use super::value::{CallFrame, EvalContext, GUESSED_NAME, StringValue};
+use crate::facts::{Effect, Expr, Parameter, Verb, without_keys_in_path};
+use crate::graph::Citation;
+use crate::link::code::{CallSite, Handlers};
+use crate::link::collect::Located;
+use crate::link::resolve::{FileId, SymbolRef};
+use crate::problem::Place;
+use crate::text;
+
+/// How many wrappers around an effect are looked through, and how many of their calls.
+const MAX_WRAPPERS: usize = 8;
+const MAX_CALLS: usize = 10_000;
+
+/// An effect with its values, for one way in which it is reached.
+#[derive(Clone)]
+pub struct ResolvedEffect<'f> {
+    pub stated: Located<'f, Effect>,
+    /// The effect's own place, or that of the call of its wrapper.
+    pub place: &'f Place,
+    pub(super) anchor: Option<&'f str>,
+    citation: Citation,
+    pub targets: Vec<StringValue<'f>>,
+    pub details: Vec<StringValue<'f>>,
+    /// Why it may never happen.
+    pub doubt: Option<&'static str>,
+    pub handlers: Option<Arc<Handlers>>,
+}
+
+impl ResolvedEffect<'_> {
+    pub fn cite(&self) -> Citation {
+        self.citation.clone()
+    }
+
+    /// Those of its details that are known whole.
+    pub fn whole_details(&self) -> impl Iterator<Item = &str> {
+        self.details.iter().filter_map(StringValue::whole)
+    }
+}
+
+/// The calls of wrappers by which an effect is reached.
+struct CallPath<'f> {
+    from: EvalContext<'f>,
+    /// The first of those calls.
+    outermost: Option<CallSite<'f>>,
+}
+
+impl<'f> Evaluator<'_, 'f> {
+    /// `file` is `None` outside code.
+    pub fn resolve_effect(
+        &self,
+        stated: Located<'f, Effect>,
+        file: Option<FileId>,
+    ) -> Vec<ResolvedEffect<'f>> {
+        let Effect { target, detail, .. } = stated.fact;
+        let scope = file.map(|file| file.symbol(stated.scope));
+        let from = scope.map_or(EvalContext::of(&stated.place.file), |scope| {
+            self.context_at(scope)
+        });
+        if !target.is_certain() && self.texts(target, &from).is_empty() {
+            // It asks for a handle, and is some other call with the same name.
+            self.take_limit();
+            return Vec::new();
+        }
+        self.take_limit();
+        let expressions: Vec<&Expr> = std::iter::once(target).chain(detail).collect();
+        let paths = self
+            .call_paths(from, &expressions, &mut Vec::new())
+            .into_iter();
+        let wanted = paths.filter(|path| {
+            path.outermost
+                .is_none_or(|site| self.program.has_effect(&stated, site.caller, self.index))
+        });
+        wanted
+            .filter_map(|path| self.along(stated, scope, &path))
+            .collect()
+    }
+
+    fn along(
+        &self,
+        stated: Located<'f, Effect>,
+        scope: Option<SymbolRef>,
+        path: &CallPath<'f>,
+    ) -> Option<ResolvedEffect<'f>> {
+        let mut targets = self.texts(&stated.fact.target, &path.from);
+        if let Some(scope) = scope.filter(|_| stated.verb == Verb::Serves) {
+            targets = self.concatenations(&self.prefixes_of_file(scope.file), &targets);
+        }
+        let mut details = stated
+            .fact
+            .detail
+            .as_ref()
+            .map(|detail| self.texts(detail, &path.from));
+        if targets.is_empty() || details.as_ref().is_some_and(Vec::is_empty) {
+            return None;
+        }
+        hide_secrets(
+            stated.verb,
+            &mut targets,
+            details.as_deref_mut().unwrap_or_default(),
+        );
+        let (place, anchor) = match path.outermost {
+            Some(site) => (site.call.place, self.name_around(site.caller)),
+            None => (stated.place, stated.fact.anchor.as_deref()),
+        };
+        let is_guess = targets
+            .iter()
+            .all(|target| target.doubt == Some(GUESSED_NAME));
+        Some(ResolvedEffect {
+            citation: Citation::of(place, stated.basis, anchor),
+            doubt: self
+                .doubt_of_use(stated.fact, scope)
+                .or(is_guess.then_some(GUESSED_NAME)),
+            handlers: scope.filter(|_| stated.verb.has_handlers()).map(|scope| {
+                Handlers::of(stated.fact, scope.file, path.outermost, &self.resolver).into()
+            }),
+            details: details.unwrap_or_default(),
+            stated,
+            place,
+            anchor,
+            targets,
+        })
+    }
+
+    /// A method of a declared client sends its request only if it is called.
+    fn doubt_of_use(&self, effect: &Effect, scope: Option<SymbolRef>) -> Option<&'static str> {
+        let method = scope.filter(|_| effect.is_declared)?;
+        let mut users = self.graph.edges_to(method).iter();
+        let is_used = users.any(|edge| self.program.runs(edge.from))
+            || self.program.may_call(&self.index.symbol(method).name);
+        (!is_used).then_some("its client declares that, and no use of it was seen")
+    }
+
+    /// That of the nearest function or class that has one.
+    fn name_around(&self, scope: SymbolRef) -> Option<&'f str> {
+        let file = self.index.file(scope.file);
+        let mut around = file.scopes_around(scope.id).map(|id| file.symbol(id));
+        let named = around.find(|symbol| {
+            (symbol.kind.is_callable() || symbol.kind.is_type()) && !symbol.name.is_empty()
+        });
+        named.map(|symbol| symbol.name.as_str())
+    }
+
+    /// An effect in a wrapper happens once for each call of the wrapper, with that call's arguments.
+    /// `wrappers` are those that lie between these expressions and the effect.
+    fn call_paths(
+        &self,
+        from: EvalContext<'f>,
+        expressions: &[&'f Expr],
+        wrappers: &mut Vec<SymbolRef>,
+    ) -> Vec<CallPath<'f>> {
+        let parameter = expressions.iter().find_map(|expr| open_parameter(expr));
+        let open = parameter
+            .zip(from.scope)
+            .map(|(parameter, scope)| (parameter, scope.file.symbol(parameter.function)));
+        let mut paths = Vec::new();
+        if let Some((parameter, wrapper)) = open.filter(|(_, wrapper)| !wrappers.contains(wrapper))
+        {
+            wrappers.push(wrapper);
+            for site in self.calls_giving(parameter, wrapper) {
+                if wrappers.len() > MAX_WRAPPERS || paths.len() >= MAX_CALLS {
+                    self.hit_limit();
+                    break;
+                }
+                paths.extend(self.paths_through(site, &from, wrappers));
+            }
+            wrappers.pop();
+        }
+        if paths.is_empty() {
+            paths.push(CallPath {
+                from,
+                outermost: None,
+            });
+        }
+        paths
+    }
+
+    fn paths_through(
+        &self,
+        site: CallSite<'f>,
+        inside: &EvalContext<'f>,
+        wrappers: &mut Vec<SymbolRef>,
+    ) -> Vec<CallPath<'f>> {
+        let call = site.call.fact;
+        let given = call.arguments.iter().map(|argument| &argument.value);
+        let given: Vec<&Expr> = given.filter(|value| may_be_a_whole_target(value)).collect();
+        let caller = self.context_at(site.caller).guessed_if(site.is_guess);
+        let outer_paths = self.call_paths(caller, &given, wrappers).into_iter();
+        let paths = outer_paths.map(|outer| {
+            let frame = CallFrame {
+                functions: Vec::from_iter(wrappers.last().copied()),
+                callee: &call.callee,
+                arguments: &call.arguments,
+                caller: outer.from.clone(),
+            };
+            let mut from = inside.within(frame).guessed_if(outer.from.is_guess);
+            from.subclass = self.class_of_receiver(&call.callee, &outer.from);
+            CallPath {
+                from,
+                outermost: outer.outermost.or(Some(site)),
+            }
+        });
+        paths.collect()
+    }
+}
+
+/// Paths and topics are shown whole, so a credential in one would reach the pages.
+fn hide_secrets<'f>(verb: Verb, targets: &mut [StringValue<'f>], details: &mut [StringValue<'f>]) {
+    match verb {
+        Verb::Serves | Verb::Calls | Verb::Prefixes => {
+            targets
+                .iter_mut()
+                .for_each(StringValue::hide_secrets_in_path);
+        }
+        Verb::Forwards => details
+            .iter_mut()
+            .for_each(StringValue::hide_secrets_in_path),
+        Verb::Publishes | Verb::Subscribes | Verb::Binds => {
+            for name in targets.iter_mut().chain(details) {
+                name.text = without_keys_in_path(&name.text);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The first parameter that may give an address, a path or a name. One that
+/// follows a slash in a longer text is an id in a path, which is better left open.
+fn open_parameter(expr: &Expr) -> Option<&Parameter> {
+    match expr {
+        Expr::Parameter(parameter) => Some(parameter),
+        Expr::Join(parts) => (0..parts.len())
+            .filter(|&position| !is_an_id(&parts[position], &parts[..position]))
+            .find_map(|position| open_parameter(&parts[position])),
+        Expr::Only(..) => None,
+        _ => expr.parts().into_iter().find_map(open_parameter),
+    }
+}
+
+fn is_an_id(part: &Expr, before: &[Expr]) -> bool {
+    let mut texts = before.iter().filter_map(Expr::as_text);
+    texts.any(ends_within_a_path) && !is_named_as_a_path(part)
+}
+
+fn ends_within_a_path(text: &str) -> bool {
+    text.ends_with(['/', '=']) && text.len() > 1 && !text.ends_with("//")
+}
+
+fn is_named_as_a_path(expr: &Expr) -> bool {
+    let Expr::Parameter(parameter) = expr else {
+        return false;
+    };
+    let words = text::words(&parameter.name);
+    words
+        .iter()
+        .any(|word| text::has_word("path url uri endpoint route resource", word))
+}
+
+fn may_be_a_whole_target(value: &Expr) -> bool {
+    let Expr::Parameter(parameter) = value else {
+        return true;
+    };
+    let fallback = parameter.fallback.as_ref();
+    fallback.is_none_or(|own| own.as_text().is_some())
+}

@@ -1,0 +1,279 @@
+//! Puts the parts of each class together, and finds its bases and its subclasses.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::definition::{Definition, Resolution, SymbolRef};
+use super::index::SymbolIndex;
+use super::resolver::Resolver;
+use crate::facts::{Language, SymbolKind};
+use crate::link::collect::Collected;
+use crate::link::ownership::Packages;
+
+impl<'f> SymbolIndex<'f> {
+    pub fn new(facts: &Collected<'f>, packages: &'f Packages<'f>) -> Self {
+        let mut index = Self::of_files(facts, packages);
+        let mut types = Vec::new();
+        for file in index.file_ids() {
+            let symbols = index
+                .file(file)
+                .symbols()
+                .filter(|(_, symbol)| symbol.kind.is_type());
+            types.extend(symbols.map(|(id, _)| file.symbol(id)));
+        }
+        let (extensions, classes): (Vec<_>, Vec<_>) =
+            (types.iter()).partition(|&&part| index.symbol(part).kind == SymbolKind::Extension);
+        index.join_parts(&classes, Self::first_declaration);
+        index.join_parts(&extensions, Self::extended_by);
+        index.add_bases(&types, Self::declared_bases);
+        index.add_bases(&classes, Self::implementers_in_go);
+        index
+    }
+
+    fn join_parts(
+        &mut self,
+        parts: &[SymbolRef],
+        whole: fn(&Self, SymbolRef) -> Option<SymbolRef>,
+    ) {
+        let pairs = parts
+            .par_iter()
+            .filter_map(|&part| Some((part, whole(self, part)?)));
+        for (part, class) in pairs
+            .filter(|(part, class)| part != class)
+            .collect::<Vec<_>>()
+        {
+            self.hierarchy.class_of_part.insert(part, class);
+            self.hierarchy
+                .other_parts
+                .entry(class)
+                .or_default()
+                .push(part);
+        }
+    }
+
+    /// C# has partial classes, and Ruby can open one again.
+    fn first_declaration(&self, part: SymbolRef) -> Option<SymbolRef> {
+        let (file, symbol) = (self.file(part.file), self.symbol(part));
+        if !matches!(file.language(), Language::CSharp | Language::Ruby) {
+            return None;
+        }
+        let namespace = file.qualified_name(symbol.parent);
+        let parts = self.declared(&symbol.name, part.file, |other| other == namespace);
+        parts
+            .symbols()
+            .find(|&other| self.symbol(other).kind.is_type())
+    }
+
+    /// A class, or else a variable whose object gets further fields.
+    fn extended_by(&self, extension: SymbolRef) -> Option<SymbolRef> {
+        let target = self.symbol(extension).declared_type.as_ref()?;
+        let resolver = Resolver::new(self);
+        let named = resolver.resolve(target, self.parent(extension));
+        let is_class = |symbol: &SymbolRef| {
+            matches!(
+                self.symbol(*symbol).kind,
+                SymbolKind::Class | SymbolKind::Interface
+            )
+        };
+        let objects = resolver.objects(named.clone());
+        let class = objects
+            .symbols()
+            .find(is_class)
+            .filter(|_| !objects.is_guess);
+        let is_variable = |symbol: &SymbolRef| self.symbol(*symbol).kind == SymbolKind::Variable;
+        Some(self.class_of(class.or_else(|| named.symbols().find(is_variable))?))
+    }
+
+    /// `find` gives pairs of a class and its base.
+    fn add_bases(
+        &mut self,
+        types: &[SymbolRef],
+        find: fn(&Self, SymbolRef) -> Vec<(SymbolRef, Definition<'f>)>,
+    ) {
+        let pairs: Vec<_> = types
+            .par_iter()
+            .flat_map_iter(|&part| find(self, part))
+            .collect();
+        for (class, base) in pairs {
+            if let Definition::Symbol(base) = base {
+                self.hierarchy
+                    .subclasses
+                    .entry(base)
+                    .or_default()
+                    .push(class);
+            }
+            self.hierarchy.bases.entry(class).or_default().push(base);
+        }
+    }
+
+    fn declared_bases(&self, part: SymbolRef) -> Vec<(SymbolRef, Definition<'f>)> {
+        let (resolver, class) = (Resolver::new(self), self.class_of(part));
+        // Ruby's mixins are named inside the class, and all other bases outside it.
+        let is_ruby = self.file(part.file).language() == Language::Ruby;
+        let bases = self.symbol(part).bases.iter().flat_map(|base| {
+            let outside = resolver.objects(resolver.resolve(base, self.parent(part)));
+            match is_ruby && !outside.is_in_repository() {
+                true => resolver.resolve(base, part).definitions,
+                false => outside.definitions,
+            }
+        });
+        let bases = bases.filter_map(|base| match base {
+            Definition::Symbol(base)
+                if self.symbol(base).kind.is_type() && self.class_of(base) != class =>
+            {
+                Some(Definition::Symbol(self.class_of(base)))
+            }
+            Definition::External(_) => Some(base),
+            _ => None,
+        });
+        bases.map(|base| (class, base)).collect()
+    }
+
+    /// In Go, a type has an interface if it has all its methods.
+    fn implementers_in_go(&self, interface: SymbolRef) -> Vec<(SymbolRef, Definition<'f>)> {
+        let is_go = self.file(interface.file).language() == Language::Go;
+        if !is_go || self.symbol(interface).kind != SymbolKind::Interface {
+            return Vec::new();
+        }
+        let names_of = |class| {
+            HashSet::from_iter(
+                self.methods(class)
+                    .into_iter()
+                    .map(|method| &self.symbol(method).name),
+            )
+        };
+        let wanted = names_of(interface);
+        let namesakes = wanted
+            .iter()
+            .map(|name| (self.visible(name, interface.file), name));
+        let rarest = namesakes.min_by_key(|(methods, name)| (methods.len(), *name));
+        let holders = rarest.into_iter().flat_map(|(methods, _)| methods);
+        let holders = holders.map(|method| self.class_of(self.parent(method)));
+        let mut classes: Vec<SymbolRef> = holders
+            .flat_map(|class| self.with_descendants(class))
+            .collect();
+        classes.sort_unstable();
+        classes.dedup();
+        classes.retain(|&class| {
+            self.symbol(class).kind == SymbolKind::Class && wanted.is_subset(&names_of(class))
+        });
+        classes
+            .into_iter()
+            .map(|class| (class, Definition::Symbol(interface)))
+            .collect()
+    }
+
+    /// The whole class that a declaration is part of.
+    pub fn class_of(&self, part: SymbolRef) -> SymbolRef {
+        self.hierarchy
+            .class_of_part
+            .get(&part)
+            .copied()
+            .unwrap_or(part)
+    }
+
+    pub fn parts(&self, class: SymbolRef) -> impl Iterator<Item = SymbolRef> {
+        let others = self.hierarchy.other_parts.get(&class).into_iter().flatten();
+        std::iter::once(class).chain(others.copied())
+    }
+
+    pub fn bases(&self, class: SymbolRef) -> Resolution<'f> {
+        let definitions = self
+            .hierarchy
+            .bases
+            .get(&class)
+            .cloned()
+            .unwrap_or_default();
+        Resolution {
+            definitions,
+            is_guess: false,
+        }
+    }
+
+    /// A class and all above it, the nearest first.
+    pub fn with_ancestors(&self, class: SymbolRef) -> Vec<SymbolRef> {
+        closure(class, |class| {
+            let bases = self.hierarchy.bases.get(&class).into_iter().flatten();
+            bases.filter_map(|base| match base {
+                Definition::Symbol(base) => Some(*base),
+                _ => None,
+            })
+        })
+    }
+
+    /// A class and all below it, the nearest first.
+    pub fn with_descendants(&self, class: SymbolRef) -> Vec<SymbolRef> {
+        closure(class, |class| {
+            self.hierarchy
+                .subclasses
+                .get(&class)
+                .into_iter()
+                .flatten()
+                .copied()
+        })
+    }
+
+    pub fn has_external_base(&self, class: SymbolRef) -> bool {
+        let ancestors = self.with_ancestors(class).into_iter();
+        let mut bases = ancestors
+            .filter_map(|class| self.hierarchy.bases.get(&class))
+            .flatten();
+        bases.any(|base| !base.is_in_repository())
+    }
+
+    /// The members of a name that a class declares itself.
+    pub fn own_members(&self, class: SymbolRef, name: &str) -> Vec<SymbolRef> {
+        self.parts(class)
+            .flat_map(|part| self.named(part, name))
+            .collect()
+    }
+
+    /// A class's own and inherited methods, without those that it overrides.
+    pub fn methods(&self, class: SymbolRef) -> Vec<SymbolRef> {
+        let mut methods = Vec::new();
+        let mut hidden = HashSet::default();
+        for class in self.with_ancestors(class) {
+            let start = methods.len();
+            let members = self.parts(class).flat_map(|part| self.children(part));
+            methods.extend(members.filter(|&member| {
+                let symbol = self.symbol(member);
+                symbol.kind == SymbolKind::Function && !hidden.contains(&symbol.name)
+            }));
+            hidden.extend(
+                methods[start..]
+                    .iter()
+                    .map(|&method| &self.symbol(method).name),
+            );
+        }
+        methods
+    }
+
+    /// What runs when a class is instantiated: its constructors, or else those of the nearest base
+    /// that has any. The class stands for its primary constructor.
+    pub fn constructors(&self, class: SymbolRef) -> Vec<SymbolRef> {
+        let declared = self.with_ancestors(class).into_iter().map(|class| {
+            let members = self.parts(class).flat_map(|part| self.children(part));
+            Vec::from_iter(
+                members.filter(|&member| self.symbol(member).kind == SymbolKind::Constructor),
+            )
+        });
+        let nearest = declared.into_iter().find(|found| !found.is_empty());
+        self.parts(class)
+            .chain(nearest.unwrap_or_default())
+            .collect()
+    }
+}
+
+fn closure<I: Iterator<Item = SymbolRef>>(
+    start: SymbolRef,
+    step: impl Fn(SymbolRef) -> I,
+) -> Vec<SymbolRef> {
+    let mut found = vec![start];
+    let mut seen = HashSet::default();
+    let mut next = 0;
+    while let Some(&class) = found.get(next) {
+        found.extend(step(class).filter(|other| *other != start && seen.insert(*other)));
+        next += 1;
+    }
+    found
+}

@@ -1,0 +1,246 @@
+//! Applies the rules to a site, and states the effects and the values that they give.
+
+use super::rules::{RuleMatch, type_name};
+use super::sift;
+use super::site::{Declared, Site, SiteContext, Trigger};
+use super::walker::Walker;
+use crate::facts::{Effect, Expr, Handle, Relation, SymbolId, SymbolKind, Verb};
+use crate::text::Text;
+
+/// What the rules made of a site.
+#[derive(Default)]
+pub struct RuleOutcome {
+    pub value: Option<Expr>,
+    /// For the routes inside a call: their prefix, and the module of their handlers.
+    pub prefix: Option<Expr>,
+    pub handler_module: Option<Expr>,
+    /// A rule is sure of what the site is, so it is no call of the code's own functions.
+    pub is_settled: bool,
+    /// They are yet to be stated.
+    pub effects: Vec<Effect>,
+}
+
+impl Walker<'_> {
+    /// Applies the rules to a site, and states its effects. `subject` is what an annotation is on.
+    pub fn consult(
+        &mut self,
+        trigger: Trigger,
+        site: &Site,
+        subject: Option<&Declared>,
+    ) -> RuleOutcome {
+        let mut outcome = self.match_rules(trigger, site, subject);
+        for mut effect in std::mem::take(&mut outcome.effects) {
+            effect.is_declared = trigger == Trigger::Annotation && effect.verb == Verb::Calls;
+            if effect.verb.has_handlers() && effect.handlers.is_empty() {
+                let declared = subject.or(self.classes.last());
+                let symbol = declared.and_then(|declared| declared.symbol);
+                effect.handlers.extend(symbol.map(Expr::Function));
+            }
+            self.state(effect, site.line, subject);
+        }
+        outcome
+    }
+
+    /// As [`Self::consult`], but leaves the effects to the caller.
+    pub fn match_rules(
+        &mut self,
+        trigger: Trigger,
+        site: &Site,
+        subject: Option<&Declared>,
+    ) -> RuleOutcome {
+        let spellings = self.other_spellings(trigger, site);
+        let others = spellings.iter().map(String::as_str);
+        let paths: Vec<&str> = std::iter::once(site.path.as_str()).chain(others).collect();
+        let mut outcome = RuleOutcome::default();
+        for (rule, path) in self.rules.matching(trigger, &paths) {
+            let Some(RuleMatch {
+                value,
+                named,
+                effect,
+            }) = rule.apply(path, site, self.context(subject))
+            else {
+                continue;
+            };
+            if let Some(value) = value {
+                let value = self.yielded(value, rule.handle.as_ref());
+                match named {
+                    Some(named) => self.give(&named, value, site.line),
+                    None => {
+                        outcome.is_settled |= value.is_certain();
+                        outcome.value = first_of(outcome.value.take(), value);
+                    }
+                }
+            }
+            outcome.add(effect);
+        }
+        self.drop_redundant_guesses(&mut outcome.effects, site);
+        outcome
+    }
+
+    fn context<'s>(&'s self, subject: Option<&'s Declared>) -> SiteContext<'s> {
+        SiteContext {
+            file: &self.file.file,
+            // Python says things of a class in one that is nested in it.
+            class: (self.classes.iter())
+                .rfind(|class| !matches!(class.name.as_str(), "Meta" | "Config")),
+            then: &self.then,
+            within: &self.within,
+            subject: subject.or(self.named_function()),
+            handler_modules: &self.handler_modules,
+        }
+    }
+
+    /// A site's path by the kind of its handle, by what was imported, and by what the project's
+    /// own name for it is built on.
+    fn other_spellings(&self, trigger: Trigger, site: &Site) -> Vec<String> {
+        let mut spellings = Vec::from_iter(match (&site.receiver, self.globals.get(site.name())) {
+            (Some(Expr::Handle(handle)), _) => Some(format!("<{}>.{}", handle.kind, site.name())),
+            (Some(Expr::Imported { module, name }), _) if name.is_empty() => {
+                Some(format!("{module}.{}", site.name()))
+            }
+            (None, Some(Expr::Imported { module, name })) if !name.is_empty() => {
+                Some(format!("{module}.{name}"))
+            }
+            _ => None,
+        });
+        if matches!(trigger, Trigger::Call | Trigger::Type) {
+            for foundation in self.foundations_of(site.callee.as_ref()) {
+                if foundation.relation != Relation::IsAnnotatedWith {
+                    spellings.extend(with_bare_name(&foundation.path));
+                }
+            }
+        }
+        let of_receiver = self.foundations_of(site.receiver.as_ref()).iter();
+        for foundation in of_receiver.filter(|foundation| foundation.relation == Relation::Is) {
+            let objects = with_bare_name(&foundation.path);
+            spellings.extend(objects.map(|object| format!("{object}.{}", site.name())));
+        }
+        spellings
+    }
+
+    /// An effect that needs the linker to find a handle adds nothing to a sure one with its verb,
+    /// and a package's function is no method of a handle.
+    fn drop_redundant_guesses(&self, effects: &mut Vec<Effect>, site: &Site) {
+        let sure = effects.iter().filter(|effect| effect.target.is_certain());
+        let sure_verbs: Vec<Verb> = sure.map(|effect| effect.verb).collect();
+        let object = site.path.rsplit_once('.').map_or("", |(object, _)| object);
+        let is_of_package = self.packages.contains(object);
+        effects.retain(|effect| {
+            effect.target.is_certain() || !is_of_package && !sure_verbs.contains(&effect.verb)
+        });
+        effects.retain(|effect| effect.verb != Verb::Mounts || !effect.target.is_unknown());
+    }
+
+    /// Gives a value to the class or the member that a rule names.
+    pub fn give(&mut self, named: &Expr, value: Expr, line: usize) {
+        let symbol = match named {
+            Expr::Name(name)
+            | Expr::Text(name)
+            | Expr::Global(name)
+            | Expr::Imported { name, .. } => {
+                if let Some(class) = self.classes.iter_mut().rfind(|class| class.name == *name) {
+                    class.meaning = Some((value, line));
+                    return;
+                }
+                self.extension_of(name, named)
+            }
+            Expr::Member(object, name) => {
+                let Some(class) = type_name(object).or(object.as_text()) else {
+                    return;
+                };
+                let class = self.extension_of(class, object);
+                self.symbols
+                    .declare(class, name, SymbolKind::Variable, None)
+            }
+            Expr::FirstOf(candidates) => {
+                return candidates
+                    .first()
+                    .into_iter()
+                    .for_each(|first| self.give(first, value.clone(), line));
+            }
+            _ => return,
+        };
+        self.bind(symbol, value, line);
+    }
+
+    fn extension_of(&mut self, name: &str, named: &Expr) -> SymbolId {
+        let target = match named {
+            Expr::Text(name) => Expr::Name(name.clone()),
+            other => sift::without_arguments(other),
+        };
+        self.symbols.extension(self.scope, name, target)
+    }
+
+    fn yielded(&mut self, value: Expr, handle: Option<&Text>) -> Expr {
+        self.note_settings(&value);
+        let Some(kind) = handle else { return value };
+        self.handles += 1;
+        Expr::Handle(Box::new(Handle {
+            kind: kind.clone(),
+            value,
+            number: self.handles,
+        }))
+    }
+
+    pub fn note_settings(&mut self, value: &Expr) {
+        if let Expr::Setting { key, .. } = value {
+            self.symbols.summary.settings.push(key.clone());
+        }
+        for part in value.parts() {
+            self.note_settings(part);
+        }
+    }
+
+    pub fn state(&mut self, mut effect: Effect, line: usize, subject: Option<&Declared>) {
+        self.note_settings(&effect.target);
+        match effect.verb {
+            Verb::Serves => effect.target = self.below_prefixes(effect.target),
+            Verb::Mounts => effect.detail = effect.detail.map(|path| self.below_prefixes(path)),
+            _ => {}
+        }
+        effect.scope = self.scope;
+        effect.anchor = subject
+            .map(|subject| subject.name.clone())
+            .or_else(|| self.anchor());
+        self.facts.add(effect, &self.place(line));
+    }
+
+    fn below_prefixes(&self, path: Expr) -> Expr {
+        let prefixes = self
+            .prefixes
+            .iter()
+            .flat_map(|prefix| [prefix.clone(), Expr::text("/")]);
+        match Expr::join(prefixes.chain([path])) {
+            // In Rails, what is for a whole collection lies beside its members.
+            Expr::Text(path) => Expr::text(&path.replace("/{id}/..", "")),
+            path => path,
+        }
+    }
+}
+
+impl RuleOutcome {
+    fn add(&mut self, effect: Option<Effect>) {
+        let Some(effect) = effect else { return };
+        self.is_settled |= effect.target.is_certain();
+        if effect.verb == Verb::Nests {
+            self.prefix = Some(effect.target);
+            self.handler_module = effect.detail;
+        } else {
+            self.effects.push(effect);
+        }
+    }
+}
+
+/// A qualified name, and its last part, as code that imports it would write it.
+pub fn with_bare_name(path: &str) -> impl Iterator<Item = String> {
+    let bare = path.rsplit_once('.').map(|(_, name)| name);
+    std::iter::once(path).chain(bare).map(str::to_owned)
+}
+
+/// The value of the first rule, and that of the next in case the first turns out not to apply.
+fn first_of(first: Option<Expr>, next: Expr) -> Option<Expr> {
+    match first {
+        Some(first) if !first.is_certain() => Some(Expr::FirstOf(vec![first, next])),
+        first => first.or(Some(next)),
+    }
+}
