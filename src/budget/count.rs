@@ -43,7 +43,7 @@ pub enum Tokenizer {
 
 thread_local! {
     /// By tokenizer, once this thread has counted with it.
-    static MEMOS: RefCell<[Option<Memos>; TOKENIZERS]> = RefCell::default();
+    static MEMOS: RefCell<[Option<Memo>; TOKENIZERS]> = RefCell::default();
 }
 
 impl Tokenizer {
@@ -58,18 +58,9 @@ impl Tokenizer {
 
     pub fn count(self, text: &str) -> usize {
         MEMOS.with_borrow_mut(|memos| {
-            let Memos {
-                lines,
-                fields,
-                words,
-            } = memos[self as usize].get_or_insert_default();
-            lines.sum(split_lines(text), |line| {
-                fields.sum(split_fields(line), |field| {
-                    words.sum(split_words(field), |word| {
-                        self.vocabulary().count_ordinary(word)
-                    })
-                })
-            })
+            let memo = memos[self as usize].get_or_insert_default();
+            let words = split_lines(text).flat_map(split_words);
+            memo.sum(words, |word| self.vocabulary().count_ordinary(word))
         })
     }
 
@@ -92,17 +83,6 @@ fn split_lines(text: &str) -> impl Iterator<Item = &str> {
 fn starts_afresh(line: &[u8]) -> bool {
     let first = line.iter().find(|byte| **byte != b' ');
     first.is_some_and(|byte| byte.is_ascii_graphic() && *byte != b'/')
-}
-
-/// Some of the cuts of [`split_words`], found faster: those at the end of a JSON string or a code
-/// span.
-fn split_fields(text: &str) -> impl Iterator<Item = &str> {
-    let bytes = text.as_bytes();
-    let quotes = memchr::memchr2_iter(b'"', b'`', bytes);
-    split_at(
-        text,
-        quotes.filter(|&at| at > 0 && bytes[at - 1].is_ascii_alphanumeric()),
-    )
 }
 
 /// Cuts where ASCII letters or digits end.
@@ -129,14 +109,6 @@ fn split_at(text: &str, cuts: impl Iterator<Item = usize>) -> impl Iterator<Item
         start = end;
         part
     })
-}
-
-/// The counts that one thread remembers for one tokenizer, by the size of the part.
-#[derive(Default)]
-struct Memos {
-    lines: Memo,
-    fields: Memo,
-    words: Memo,
 }
 
 /// A table of the counts of recent texts.

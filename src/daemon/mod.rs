@@ -217,13 +217,7 @@ impl Daemon {
         if courtesy::recorded_operation(&self.project).is_some() {
             return;
         }
-        let prepared = self.prepare();
-        if let NextStep::Update(inputs, _) = &prepared.step
-            && !self.timers.is_due(Task::Pass)
-        {
-            self.outputs.rehearse(inputs);
-        }
-        self.prepared = Some(prepared);
+        self.prepared = Some(self.prepare());
     }
 
     fn prepare(&mut self) -> Preparation {

@@ -271,11 +271,11 @@ fn merge_and_assemble_give_the_notes_the_last_word() {
 }
 
 fn go_main(package: &str) -> String {
-    format!("package main\nimport \"shop.test/all/{package}\"\nfunc main() {{}}\n")
+    format!("package main\nimport \"shop.test/all/{package}\"\nfunc main() {{ {package}.Serve() }}\n")
 }
 
 fn go_route(path: &str) -> String {
-    format!("package p\nimport \"net/http\"\nfunc f() {{ http.HandleFunc(\"GET {path}\", h) }}\n")
+    format!("package {}\nimport \"net/http\"\nfunc Serve() {{ http.HandleFunc(\"GET {path}\", h) }}\n", &path[1..])
 }
 
 #[test]

@@ -5,6 +5,7 @@ pub mod activity;
 pub mod blob;
 pub mod git;
 pub mod mutex;
+pub mod stack;
 pub mod paths;
 pub mod progress;
 pub mod replace;

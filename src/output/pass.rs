@@ -98,16 +98,6 @@ impl Outputs {
         report
     }
 
-    /// Does some of the next update's work, and writes nothing.
-    pub fn rehearse(&mut self, inputs: &Inputs) {
-        for output in inputs.config.output.iter() {
-            if let Some(kept) = self.folders.get_mut(&output.dir) {
-                let graph = kept.graph_for(&inputs.loaded.graph, output);
-                kept.engine.rehearse(&graph);
-            }
-        }
-    }
-
     /// Whether there is work for an update even if the graph is the same.
     pub fn need_mending(&self) -> bool {
         let mut folders = self.folders.values();

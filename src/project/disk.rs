@@ -23,9 +23,6 @@ use crate::problem::{Place, Problem, Result};
 use crate::read;
 use crate::text::path;
 
-/// New memory for a file of this size takes longer to get than the file takes to read.
-const LARGE_FILE: usize = 1 << 20;
-
 /// The work tree.
 pub struct Disk {
     root: PathBuf,
@@ -35,8 +32,6 @@ pub struct Disk {
     indexes: Mutex<HashMap<Arc<Path>, Arc<Index>>>,
     /// `None` if nobody has vouched for anything since the last load.
     touched: Mutex<Option<Touched>>,
-    /// The room of the last large file, which is most likely a graph that will be read again.
-    spare: Mutex<Vec<u8>>,
 }
 
 /// What a load looked at, by absolute paths.
@@ -58,7 +53,6 @@ impl Disk {
             ignores: KnownIgnores::default(),
             indexes: Mutex::default(),
             touched: Mutex::default(),
-            spare: Mutex::default(),
         }
     }
 
@@ -302,23 +296,10 @@ impl Tree for Disk {
         };
         let size = file.metadata()?.len().min(limit) as usize;
         let mut bytes = Vec::new();
-        if size >= LARGE_FILE {
-            bytes = std::mem::take(&mut *locked(&self.spare));
-            bytes.clear();
-        }
-        // A little more, so that neither finding the end nor the next edit needs further room.
-        if bytes.capacity() <= size {
-            bytes = Vec::new();
-            bytes.try_reserve_exact(size + size / 64 + 1)?;
-        }
+        // One more, so that finding the end needs no further room.
+        bytes.try_reserve_exact(size.saturating_add(1))?;
         file.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)
-    }
-
-    fn give_back(&self, bytes: Vec<u8>) {
-        if bytes.capacity() >= LARGE_FILE {
-            *locked(&self.spare) = bytes;
-        }
     }
 
     fn children(&self, folder: &str) -> io::Result<Vec<Child>> {

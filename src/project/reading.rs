@@ -300,7 +300,6 @@ impl FileReader<'_> {
         tracing::debug!("parsing {}", text::clean(path));
         let mut file = SourceFile::new(path, &bytes, origin, self.neighbourhood.root);
         file.foundations = foundations;
-        self.neighbourhood.tree.give_back(bytes);
         if let Some(parts) = old.and_then(|old| old.parts.as_deref()) {
             locked(&file.parsed_parts).clone_from(parts);
         }

@@ -149,9 +149,6 @@ pub trait Tree: Sync {
     /// What has changed since the last call.
     fn take_touched(&self) -> Touched;
 
-    /// Takes back the bytes of a file, whose room may serve the next one.
-    fn give_back(&self, _bytes: Vec<u8>) {}
-
     fn read(&self, path: &str, version: Option<&Version>) -> Result<Vec<u8>> {
         if let Some(Version::Stamp(stamp)) = version {
             within_limit(path, stamp.size)?;

@@ -13,8 +13,9 @@ use crate::link::collect::{Collected, Located};
 use crate::link::system::{ComponentId, System};
 use crate::text::{self, Text, path};
 
-/// How many definitions of one bundle, equally near to a user, are laid over each other.
-const MAX_DEFINITIONS: usize = 8;
+/// How many definitions of one bundle, equally near to a user, are laid over each other. One
+/// more is taken, to show that there are too many.
+pub const MAX_DEFINITIONS: usize = 8;
 
 /// A bundle with more users than this, and more hosts, is a directory: it does not say who calls
 /// whom.
@@ -313,7 +314,7 @@ fn in_reach<'a, 'f: 'a>(
     user: &Realm,
 ) -> Vec<BundleId> {
     let fitting = definitions.filter(|(realm, _)| realm.may_share_a_namespace_with(user));
-    fitting.map(|(_, id)| *id).take(MAX_DEFINITIONS).collect()
+    fitting.map(|(_, id)| *id).take(MAX_DEFINITIONS + 1).collect()
 }
 
 fn may_hold_an_address(setting: &Setting) -> bool {

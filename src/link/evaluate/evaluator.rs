@@ -11,6 +11,7 @@ use crate::link::code::{CallGraph, Program};
 use crate::link::collect::Located;
 use crate::link::resolve::{FileId, Resolver, SymbolIndex, SymbolRef};
 use crate::link::system::{ComponentId, System};
+use crate::os::stack::with_enough_stack;
 use crate::text::{Text, path};
 
 /// How many names, calls and members one value may go through, inside each other and in all. Each
@@ -224,7 +225,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             steps,
             allowed,
         });
-        let found = work();
+        let found = with_enough_stack(work);
         self.budget.update(|budget| Budget { depth, ..budget });
         found
     }

@@ -11,6 +11,7 @@ mod value;
 
 pub use effects::ResolvedEffect;
 pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
+use environment::MAX_DEFINITIONS;
 use evaluator::Evaluator;
 use foldhash::{HashMap, HashSet};
 use value::EvalContext;
@@ -26,7 +27,7 @@ use crate::facts::{
     Binding, Effect, Expr, Forward, Product, Setting, SymbolKind, Target, Unit, Use, Verb,
 };
 use crate::graph::{Basis, Citation, Gap, GapReason};
-use crate::text::{self, Text};
+use crate::text::{self, Text, path};
 
 /// A fact, with the texts that its expression may be.
 pub struct Evaluated<'f, T> {
@@ -175,6 +176,13 @@ impl<'f> Analyzer<'f> {
         analysis.settings = environment.own.iter().map(evaluated).collect();
         let has_code = !evaluator.program.files.is_empty();
         for (import, bundles) in &environment.imports {
+            if bundles.len() > MAX_DEFINITIONS {
+                let reason = "too many definitions of it are equally near to read them all";
+                analysis.gaps.push(Gap {
+                    reference: import.bundle.clone(),
+                    ..limit_gap(import.cite(None), reason)
+                });
+            }
             let settings = bundles.iter().map(|bundle| {
                 let bundle = &self.environments.bundles[bundle.0];
                 // Only code can tell which of a directory's other addresses are used.
@@ -286,7 +294,7 @@ fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
 
 fn limit_gap(citation: Citation, reason: &str) -> Gap {
     Gap {
-        reference: "code".into(),
+        reference: format!("the code in {}", path::name(citation.file())).into(),
         reason: GapReason::Limit(reason.into()),
         citation,
     }
@@ -302,6 +310,17 @@ fn add_constants<'f>(id: FileId, evaluator: &Evaluator<'_, 'f>, analysis: &mut A
             scope
         };
         if !evaluator.program.loads(holder, evaluator.index) {
+            continue;
+        }
+        let is_used = || {
+            let mut users = evaluator.graph.edges_to(id.symbol(located.symbol)).iter();
+            users.any(|edge| evaluator.program.loads(edge.from, evaluator.index))
+        };
+        // A framework may fill and read a field on its own, but not a constant.
+        let is_constant = symbol.kind == SymbolKind::Variable
+            && located.value.as_text().is_some()
+            && !symbol.name.contains(char::is_lowercase);
+        if is_constant && !is_used() {
             continue;
         }
         for (key, address) in addresses_in(&symbol.name, &located.fact.value) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::endpoints::Endpoints;
 use super::index::SystemIndex;
@@ -18,8 +18,6 @@ use crate::link::system::{ComponentId, Presence};
 use crate::link::url::{self, UrlStart};
 use crate::text::Text;
 
-/// How many gateways a request is followed through.
-const MAX_HOPS: usize = 3;
 /// A path that more gateways than this have a route for could be anyone's.
 const MAX_GATEWAYS: usize = 8;
 /// What a base URL that is not known may end in.
@@ -220,15 +218,16 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         if let Some(endpoint) = self.endpoints.answering(first, request) {
             return Some((first, endpoint));
         }
+        let mut passed = HashSet::from_iter([first]);
         let mut stops = self.routes.onward(first, request);
-        for _ in 0..MAX_HOPS {
+        while !stops.is_empty() {
             for (service, request) in &stops {
                 if let Some(endpoint) = self.endpoints.answering(*service, request) {
                     return Some((*service, endpoint));
                 }
             }
-            stops = stops
-                .iter()
+            stops = (stops.iter())
+                .filter(|(gateway, _)| passed.insert(*gateway))
                 .flat_map(|(gateway, request)| self.routes.onward(*gateway, request))
                 .collect();
         }

@@ -1,6 +1,6 @@
 //! Where each gateway sends a request.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::facts::UNKNOWN_PART;
 use crate::link::connection::{Connection, HttpRequest, Traffic};
@@ -8,11 +8,8 @@ use crate::link::system::ComponentId;
 use crate::link::url;
 use crate::text::{self, Text};
 
-/// Of a gateway's routes with one prefix, so many are tried.
-const MAX_ROUTES: usize = 32;
-
 /// Where a route leads.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Way<'a> {
     target: ComponentId,
     /// What takes the place of the prefix.
@@ -36,6 +33,7 @@ pub struct Routes<'a> {
 impl<'a> Routes<'a> {
     pub fn new(connections: &'a [Connection]) -> Self {
         let mut routes = Self::default();
+        let mut seen = HashSet::default();
         for route in connections {
             let Traffic::Route { prefix, rewrite } = &route.evidence.traffic else {
                 continue;
@@ -44,9 +42,9 @@ impl<'a> Routes<'a> {
                 target: route.target,
                 rewrite: rewrite.as_ref(),
             };
-            let ways = routes.ways_at(route.source, fixed_start(prefix.as_deref()));
-            if ways.len() < MAX_ROUTES && !ways.contains(&way) {
-                ways.push(way);
+            let start = fixed_start(prefix.as_deref());
+            if seen.insert((route.source, start, way)) {
+                routes.ways_at(route.source, start).push(way);
             }
         }
         routes

@@ -1,8 +1,8 @@
 //! Finds a member of a class, a module or an object, through bases and implementations.
 
 use super::definition::{Definition, Resolution, SymbolRef};
-use super::resolver::Resolver;
-use crate::facts::{Expr, Symbol, SymbolKind};
+use super::resolver::{Resolver, Subject};
+use crate::facts::{Expr, Language, Symbol, SymbolKind};
 use crate::text;
 
 impl<'f> Resolver<'_, 'f> {
@@ -46,7 +46,10 @@ impl<'f> Resolver<'_, 'f> {
             Definition::Record(fields, scope) => {
                 let values = fields.iter().filter(|(key, _)| key == name);
                 values
-                    .map(|(_, value)| self.resolve(value, scope))
+                    .map(|(_, value)| {
+                        let field = Subject::Field(std::ptr::from_ref(value).addr());
+                        self.visit(field, || self.resolve(value, scope))
+                    })
                     .collect()
             }
             Definition::External(path) => Resolution::external(&format!("{path}.{name}")),
@@ -125,6 +128,19 @@ impl<'f> Resolver<'_, 'f> {
         };
         if !objects.is_unknown() {
             candidates.retain(is_for);
+        }
+        // One in the same file is the nearer, and Kotlin's in a class are seen only inside that.
+        let is_beside = |function: &SymbolRef| function.file == user.file;
+        if candidates.iter().any(is_beside) {
+            candidates.retain(is_beside);
+        } else if self.index.file(user.file).language() == Language::Kotlin {
+            let around = self.index.file(user.file).scopes_around(user.id);
+            let holders = around.flat_map(|id| self.index.with_ancestors(user.file.symbol(id)));
+            let holders = Vec::from_iter(holders);
+            candidates.retain(|&function| {
+                let holder = self.index.parent(function);
+                !self.index.symbol(holder).kind.is_type() || holders.contains(&holder)
+            });
         }
         let is_ambiguous = candidates
             .iter()

@@ -6,6 +6,7 @@ use std::cell::{Cell, RefCell};
 use super::definition::{Definition, Resolution, SymbolRef};
 use super::index::SymbolIndex;
 use crate::facts::{Argument, Expr, Parameter, SymbolKind};
+use crate::os::stack::with_enough_stack;
 
 /// One question may follow this many aliases and variables inside each other, and this many in all.
 const MAX_DEPTH: usize = 40;
@@ -15,13 +16,27 @@ const MAX_STEPS: usize = 2_000;
 pub type ArgumentFinder<'r, 'f> =
     &'r (dyn Fn(&Parameter, SymbolRef) -> Vec<(&'f Expr, SymbolRef)> + Sync);
 
+/// Something whose meaning may depend on itself.
+#[derive(PartialEq)]
+pub(super) enum Subject {
+    Symbol(SymbolRef),
+    /// The field of an object literal, by the address of its value.
+    Field(usize),
+}
+
+impl From<SymbolRef> for Subject {
+    fn from(symbol: SymbolRef) -> Self {
+        Self::Symbol(symbol)
+    }
+}
+
 /// Answers one question at a time. Each thread has its own.
 pub struct Resolver<'r, 'f> {
     pub index: &'r SymbolIndex<'f>,
     /// Only a call graph can tell what a parameter without a type is.
     arguments: Option<ArgumentFinder<'r, 'f>>,
-    /// The symbols whose meaning is being worked out, so that a cycle ends.
-    open: RefCell<Vec<SymbolRef>>,
+    /// What is being worked out, so that a cycle ends.
+    open: RefCell<Vec<Subject>>,
     steps: Cell<usize>,
     has_hit_limit: Cell<bool>,
 }
@@ -49,24 +64,25 @@ impl<'r, 'f> Resolver<'r, 'f> {
         self.has_hit_limit.take()
     }
 
-    /// Works out something about a symbol, unless that is under way already.
+    /// Works out something about a subject, unless that is under way already.
     pub(super) fn visit(
         &self,
-        symbol: SymbolRef,
+        subject: impl Into<Subject>,
         work: impl FnOnce() -> Resolution<'f>,
     ) -> Resolution<'f> {
+        let subject = subject.into();
         let depth = self.open.borrow().len();
         self.steps
             .set(if depth == 0 { 0 } else { self.steps.get() + 1 });
-        if self.open.borrow().contains(&symbol) {
+        if self.open.borrow().contains(&subject) {
             return Resolution::default();
         }
         if depth >= MAX_DEPTH || self.steps.get() > MAX_STEPS {
             self.has_hit_limit.set(true);
             return Resolution::default();
         }
-        self.open.borrow_mut().push(symbol);
-        let found = work();
+        self.open.borrow_mut().push(subject);
+        let found = with_enough_stack(work);
         self.open.borrow_mut().pop();
         found
     }

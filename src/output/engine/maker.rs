@@ -85,13 +85,8 @@ impl<'a> Maker<'a> {
         Drafts(indexes.collect())
     }
 
-    /// Also the reader, which knows what the diagram depends on.
-    pub fn team_diagram(
-        &self,
-        team: &Team<'_>,
-        stem: &str,
-    ) -> (Result<Vec<FittedPage>>, GraphReader<'a>) {
-        let reader = GraphReader::recording(self.graph, &self.names.pages);
+    pub fn team_diagram(&self, team: &Team<'_>, stem: &str) -> Result<Vec<FittedPage>> {
+        let reader = self.reader();
         let view = View::of_team(&reader, &team.members);
         let slot = PageSlot {
             stem,
@@ -100,7 +95,7 @@ impl<'a> Maker<'a> {
             rest: MAP_COMMAND,
         };
         let picture = Picture::of_view(&view, self.output.style().mermaid);
-        (self.pages(&picture, &slot), reader)
+        self.pages(&picture, &slot)
     }
 
     fn reader(&self) -> GraphReader<'a> {

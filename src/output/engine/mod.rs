@@ -7,7 +7,6 @@ mod manifest;
 mod memory;
 mod names;
 mod publish;
-mod teams;
 mod update;
 
 pub use publish::Sink;

@@ -1,7 +1,6 @@
 //! Brings one output's files up to date, by making again those whose reads have changed.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -10,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::maker::Maker;
 use super::manifest::{manifest_line, publish_manifest};
 use super::names::{FileNames, INDEX, MANIFEST, stem_of};
-use super::publish::{Drafts, Published, Sink};
-use super::teams::TeamDiagrams;
+use super::publish::{Published, Sink};
 use crate::config::{Output, Select};
 use crate::graph::{Graph, Ix};
 use crate::problem::Problem;
@@ -33,18 +31,6 @@ pub struct Engine {
     /// The index, the views and the manifest, by stem. They depend on the whole graph.
     #[serde(skip)]
     overviews: BTreeMap<Text, Published>,
-    #[serde(skip)]
-    team_diagrams: TeamDiagrams,
-    #[serde(skip)]
-    rehearsal: Option<Rehearsal>,
-}
-
-/// The part of an update that was done ahead of it. It is of use only for that very graph.
-struct Rehearsal {
-    graph: Arc<Graph>,
-    names: FileNames,
-    digests: Digests,
-    index: Option<Drafts>,
 }
 
 /// One subject's files, and what they were made from.
@@ -87,40 +73,16 @@ impl Engine {
         }
     }
 
-    /// Does what the next update would for any edit, but writes nothing and forgets nothing.
-    pub fn rehearse(&mut self, graph: &Arc<Graph>) {
-        let Some((output, select)) = &self.settings else {
-            return;
-        };
-        let mut rehearsal = Self::take_bearings(graph, output);
-        let maker = Maker {
-            graph,
-            names: &rehearsal.names,
-            output,
-            select,
-        };
-        rehearsal.index = Some(maker.index(&maker.teams()));
-        self.rehearsal = Some(rehearsal);
-    }
-
     pub fn update(
         &mut self,
-        graph: &Arc<Graph>,
+        graph: &Graph,
         output: &Output,
         select: &Select,
         sink: &dyn Sink,
     ) -> Update {
         let is_cold = self.adopt_settings(output, select);
-        let rehearsal = self
-            .rehearsal
-            .take()
-            .filter(|own| Arc::ptr_eq(&own.graph, graph));
-        let Rehearsal {
-            names,
-            digests,
-            index,
-            ..
-        } = rehearsal.unwrap_or_else(|| Self::take_bearings(graph, output));
+        let names = FileNames::new(graph, output);
+        let digests = Digests::new(graph, &names.pages);
         let changes = digests.changes_since(&self.digests, graph);
         let subjects = filed_nodes(graph, &names);
         let dirty: Vec<FiledNode<'_>> = subjects
@@ -152,16 +114,7 @@ impl Engine {
             select,
         };
         let (overviews, made) = rayon::join(
-            || {
-                make_overviews(
-                    &maker,
-                    index,
-                    &mut self.team_diagrams,
-                    &digests,
-                    &changes,
-                    sink,
-                )
-            },
+            || make_overviews(&maker, sink),
             || make_subjects(&maker, dirty, &digests, sink),
         );
         update.may_have_leftovers |= self.replace_overviews(overviews);
@@ -187,16 +140,6 @@ impl Engine {
         match self.subjects.get_mut(stem_of(file)) {
             Some(subject) => subject.reads = None,
             None => self.overviews.clear(),
-        }
-    }
-
-    fn take_bearings(graph: &Arc<Graph>, output: &Output) -> Rehearsal {
-        let names = FileNames::new(graph, output);
-        Rehearsal {
-            digests: Digests::new(graph, &names.pages),
-            graph: graph.clone(),
-            index: None,
-            names,
         }
     }
 
@@ -316,23 +259,15 @@ fn log_reason(graph: &Graph, ix: Ix, remembered: Option<&Remembered>, changes: &
 }
 
 /// Writes the views and the index, which may have been drafted already.
-fn make_overviews(
-    maker: &Maker<'_>,
-    index: Option<Drafts>,
-    team_diagrams: &mut TeamDiagrams,
-    digests: &Digests,
-    changes: &GraphChanges,
-    sink: &dyn Sink,
-) -> BTreeMap<Text, Published> {
+fn make_overviews(maker: &Maker<'_>, sink: &dyn Sink) -> BTreeMap<Text, Published> {
     let mut overviews = BTreeMap::new();
     for (view, names) in maker.output.views.iter().zip(&maker.names.views) {
         overviews.insert(names.stem.clone(), maker.view(view, names).publish(sink));
     }
     let teams = maker.teams();
-    let mut index = index.unwrap_or_else(|| maker.index(&teams));
-    index
-        .0
-        .extend(team_diagrams.update(maker, &teams, digests, changes));
+    let mut index = maker.index(&teams);
+    let filed = teams.teams.par_iter().zip(&teams.stems);
+    index.0.par_extend(filed.map(|(team, stem)| maker.team_diagram(team, stem)));
     overviews.insert(INDEX.into(), index.publish(sink));
     overviews
 }

@@ -19,12 +19,12 @@ impl Walker<'_> {
         let (mut site, blocks) = self.site_of(node);
         let outcome = self.match_rules(Trigger::Call, &site, None);
         // The blocks come after the rules, which may put a prefix before the routes in them.
-        let outer = (self.prefixes.len(), self.handler_modules.len());
+        let outer = (self.prefixes.len(), self.handler_scopes.len());
         self.prefixes.extend(outcome.prefix);
-        self.handler_modules.extend(outcome.handler_module);
+        self.handler_scopes.extend(outcome.handler_scope);
         self.walk_blocks(&mut site, blocks);
         self.prefixes.truncate(outer.0);
-        self.handler_modules.truncate(outer.1);
+        self.handler_scopes.truncate(outer.1);
         let arguments = sift::arguments(site.name(), &site.arguments);
         self.state_effects(outcome.effects, &site, &arguments);
 

@@ -13,7 +13,7 @@ pub struct RuleOutcome {
     pub value: Option<Expr>,
     /// For the routes inside a call: their prefix, and the module of their handlers.
     pub prefix: Option<Expr>,
-    pub handler_module: Option<Expr>,
+    pub handler_scope: Option<Expr>,
     /// A rule is sure of what the site is, so it is no call of the code's own functions.
     pub is_settled: bool,
     /// They are yet to be stated.
@@ -86,7 +86,7 @@ impl Walker<'_> {
             then: &self.then,
             within: &self.within,
             subject: subject.or(self.named_function()),
-            handler_modules: &self.handler_modules,
+            handler_scopes: &self.handler_scopes,
         }
     }
 
@@ -224,7 +224,7 @@ impl RuleOutcome {
         self.is_settled |= effect.target.is_certain();
         if effect.verb == Verb::Nests {
             self.prefix = Some(effect.target);
-            self.handler_module = effect.detail;
+            self.handler_scope = effect.detail;
         } else {
             self.effects.push(effect);
         }

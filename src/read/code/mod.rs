@@ -1,6 +1,7 @@
 //! Program code. Every language's tree is walked in the same terms, and rules say what the calls,
 //! annotations and types in it mean.
 
+mod actions;
 mod annotations;
 mod assignments;
 mod callee;

@@ -90,13 +90,17 @@ impl Site {
     }
 }
 
-/// A field of a record, or of what a constructor was given by name.
+/// A field of a record, or an argument of a call by its name or its position.
 pub fn field<'a>(record: &'a Expr, key: &str) -> Option<&'a Expr> {
     match record {
         Expr::Record(fields) => fields
             .iter()
             .find(|(own, _)| own.eq_ignore_ascii_case(key))
             .map(|(_, value)| value),
+        Expr::Call(_, arguments) if let Ok(position) = key.parse::<usize>() => {
+            let mut unnamed = arguments.iter().filter(|argument| argument.name.is_none());
+            unnamed.nth(position).map(|argument| &argument.value)
+        }
         Expr::Call(_, arguments) => {
             let mut named = arguments.iter().filter(|argument| {
                 argument
@@ -140,5 +144,5 @@ pub struct SiteContext<'a> {
     /// The calls among whose arguments the site stands, the nearest last.
     pub within: &'a [Site],
     /// The modules in which those calls have handlers looked for, the outermost first.
-    pub handler_modules: &'a [Expr],
+    pub handler_scopes: &'a [Expr],
 }

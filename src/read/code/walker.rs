@@ -9,6 +9,7 @@ use super::site::{Declared, Site};
 use super::symbols::SymbolTable;
 use super::tree::{FlatTree, SyntaxNode};
 use crate::facts::{Binding, Expr, Facts, SkippedCode, Symbol, SymbolId};
+use crate::os::stack::with_enough_stack;
 use crate::problem::Place;
 use crate::text::{self, Text};
 
@@ -16,8 +17,6 @@ use crate::text::{self, Text};
 const MAX_DEPTH: usize = 2_000;
 /// A value has at most this many lists, records and choices inside each other.
 const MAX_NESTING: usize = 48;
-/// The stack grows by the second when less than the first is left.
-const STACK_BYTES: (usize, usize) = (512 << 10, 4 << 20);
 const MAX_WORD_BYTES: usize = 100;
 
 /// A function that the walk is in.
@@ -49,7 +48,7 @@ pub struct Walker<'a> {
     /// The paths that the calls around this point put before its routes.
     pub prefixes: Vec<Expr>,
     /// The modules in which those calls have the handlers of its routes looked for.
-    pub handler_modules: Vec<Expr>,
+    pub handler_scopes: Vec<Expr>,
     /// Annotations that stand before what they are on.
     pub pending: Vec<Site>,
     /// The calls that follow this point in a chain.
@@ -87,7 +86,7 @@ impl<'a> Walker<'a> {
             functions: Vec::new(),
             classes: Vec::new(),
             prefixes: Vec::new(),
-            handler_modules: Vec::new(),
+            handler_scopes: Vec::new(),
             pending: Vec::new(),
             then: Vec::new(),
             within: Vec::new(),
@@ -115,7 +114,7 @@ impl<'a> Walker<'a> {
         );
         self.depth += 1;
         self.nesting += usize::from(nests);
-        let value = stacker::maybe_grow(STACK_BYTES.0, STACK_BYTES.1, || self.expression(node));
+        let value = with_enough_stack(|| self.expression(node));
         self.nesting -= usize::from(nests);
         self.depth -= 1;
         if nests && self.nesting >= MAX_NESTING {

@@ -53,7 +53,7 @@ mod tests {
 package shop.model
 
 class Book {
-    fun open() {}
+    fun read() {}
 
     companion object {
         fun parse(): Book = Book()
@@ -61,7 +61,7 @@ class Book {
 }
 
 fun Book.toDto() {
-    open() // => model/Book.kt open
+    read() // => model/Book.kt read
 }
 
 fun slug() {}

@@ -32,6 +32,8 @@ pub enum Filter {
     Record,
     /// The path that a file serves, as `shop/[id]/index` serves `shop/{id}`.
     Route,
+    /// The path of a nested resource, as `shops.orders` has `shops/{shop}/orders`.
+    Nested,
     /// The setting that it is the key of.
     Setting,
     /// Spring's `${key:default}`.
@@ -67,7 +69,8 @@ pub enum Filter {
     Singular,
 }
 
-const NAMED: [(&str, Filter); 24] = [
+const NAMED: [(&str, Filter); 25] = [
+    ("nested", Filter::Nested),
     ("absolute", Filter::Absolute),
     ("rooted", Filter::Rooted),
     ("tokens", Filter::Tokens),
@@ -147,6 +150,7 @@ impl Filter {
             Self::Keys => keys(&value),
             Self::Record => matches!(value, Expr::Record(_)).then_some(value),
             Self::Route => value.as_text().map(|file| Expr::text(&route_of(file))),
+            Self::Nested => Some(value.as_text().map(nested_path).unwrap_or(value)),
             Self::Setting => Some(setting_named(value, default)),
             Self::Member => Some(Expr::Member(value.into(), site.name().into())),
             Self::Absolute => value.as_text().is_some_and(is_absolute).then_some(value),
@@ -300,6 +304,14 @@ fn route_of(file: &str) -> String {
         false => part.to_owned(),
     });
     parts.collect::<Vec<_>>().join("/")
+}
+
+fn nested_path(name: &str) -> Expr {
+    let Some((parents, last)) = name.rsplit_once('.') else {
+        return Expr::text(name);
+    };
+    let with_id = |parent: &str| format!("{parent}/{{{}}}/", singular(&text::words(parent).join("_")));
+    Expr::text(&(String::from_iter(parents.split('.').map(with_id)) + last))
 }
 
 fn only(kind: &Text, value: Expr) -> Option<Expr> {

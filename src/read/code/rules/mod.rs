@@ -173,7 +173,7 @@ impl RuleBook {
             subject: None,
             then: &[],
             within: &[],
-            handler_modules: &[],
+            handler_scopes: &[],
         };
         for position in rules.matching(name) {
             let rule = &contents.rules[position];

@@ -11,6 +11,7 @@ use super::filter::setting_named;
 use super::template::{Template, TemplateContext};
 use crate::facts::{Effect, Expr, Unit, Verb};
 use crate::problem::{Place, Problem, Result};
+use crate::read::code::actions;
 use crate::read::code::language::Language;
 use crate::read::code::site::{Site, SiteContext, Trigger};
 use crate::read::syntax::decode::toml_problem;
@@ -59,7 +60,8 @@ struct WrittenRule {
     does: Option<Verb>,
     target: Option<String>,
     detail: Option<String>,
-    handler: Option<String>,
+    #[serde(default)]
+    handler: Vec<String>,
     product: Option<Text>,
 }
 
@@ -83,7 +85,8 @@ pub struct Rule {
     default: Option<Template>,
     does: Option<(Verb, Template)>,
     detail: Option<Template>,
-    handler: Option<Template>,
+    /// The first that names something counts.
+    handlers: Vec<Template>,
     product: Option<Text>,
 }
 
@@ -173,7 +176,7 @@ impl Rule {
             default: template(&written.default)?,
             does,
             detail: template(&written.detail)?,
-            handler: template(&written.handler)?,
+            handlers: (written.handler.iter()).map(|text| Template::parse(text)).collect::<Result<_>>()?,
             product: written.product.clone(),
         })
     }
@@ -210,6 +213,13 @@ impl Rule {
             }
         }
         Ok(())
+    }
+
+    fn handlers_in(&self, context: &TemplateContext<'_>) -> Vec<Expr> {
+        let written = self.handlers.iter().filter_map(|handler| handler.fill(context));
+        let scopes = context.around.handler_scopes;
+        let candidates = Vec::from_iter(written.filter_map(|named| actions::handler(named, scopes)));
+        Vec::from_iter((!candidates.is_empty()).then_some(Expr::FirstOf(candidates)))
     }
 
     /// `path` is the site's, or another spelling of it. `None` if the rule does not apply.
@@ -253,11 +263,7 @@ impl Rule {
                     .as_ref()
                     .and_then(|detail| detail.fill(&context)),
                 product: self.product.clone(),
-                handlers: Vec::from_iter(
-                    self.handler
-                        .as_ref()
-                        .and_then(|handler| handler.fill(&context)),
-                ),
+                handlers: self.handlers_in(&context),
                 ..Effect::new(Unit::Owner, *verb, target.fill(&context)?)
             })
         });

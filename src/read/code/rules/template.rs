@@ -269,6 +269,7 @@ fn in_arguments(site: &Site, steps: &[Text]) -> Option<Expr> {
     let value = match (first.as_str(), first.parse()) {
         ("types", _) => return in_types(site, rest),
         ("keys", _) => Expr::text(site.arguments.first()?.name.as_ref()?),
+        ("first", _) => site.arguments.first()?.value.clone(),
         ("receiver", _) => site.receiver.clone()?,
         ("all", _) => any_of(unnamed.collect())?,
         (_, Ok(position)) => site.positional(position)?.clone(),
