@@ -19,7 +19,7 @@ pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
     let mut edges = sorted_edges(merged.edges, &positions);
     see_through_proxies(&mut edges, &nodes);
     explain_couplings(&mut edges, &nodes, kept);
-    narrow(&mut edges, &nodes[..kept]);
+    mark_narrowed(&mut edges, &nodes[..kept]);
     let rules = &settings.rules;
     edges.retain(|edge| {
         edge.source.max(edge.target).at() < kept
@@ -64,13 +64,13 @@ fn sorted_nodes(slots: Vec<Option<Arc<Node>>>, settings: &LinkSettings) -> Sorte
             })
         });
     let mut marked: Vec<_> = marked.collect();
-    marked.par_sort_by_cached_key(|own| (own.is_ignored, own.node.id.clone()));
-    for (position, own) in marked.iter().enumerate() {
-        positions[own.slot] = Ix::new(position);
+    marked.par_sort_by_cached_key(|entry| (entry.is_ignored, entry.node.id.clone()));
+    for (position, entry) in marked.iter().enumerate() {
+        positions[entry.slot] = Ix::new(position);
     }
     SortedNodes {
-        kept: marked.partition_point(|own| !own.is_ignored),
-        nodes: marked.into_iter().map(|own| own.node).collect(),
+        kept: marked.partition_point(|entry| !entry.is_ignored),
+        nodes: marked.into_iter().map(|entry| entry.node).collect(),
         positions,
     }
 }
@@ -91,11 +91,11 @@ fn sorted_edges(edges: Vec<MergedEdge>, positions: &[Ix]) -> Vec<Edge> {
     let ends = |(edge, _): &(Edge, GraphNumber)| (edge.source, edge.target);
     placed.par_sort_unstable_by_key(ends);
     // Repeats merge in the order of their content, so that the order in a file changes nothing.
-    for parallel in placed.chunk_by_mut(|one, other| ends(one) == ends(other)) {
-        parallel.sort_unstable_by(|(one, one_origin), (other, other_origin)| {
-            one.order(other)
-                .then_with(|| one_origin.cmp(other_origin))
-                .then_with(|| one.link.content().cmp(&other.link.content()))
+    for parallel in placed.chunk_by_mut(|edge, other| ends(edge) == ends(other)) {
+        parallel.sort_unstable_by(|(edge, origin), (other, other_origin)| {
+            edge.order(other)
+                .then_with(|| origin.cmp(other_origin))
+                .then_with(|| edge.link.content().cmp(&other.link.content()))
         });
     }
     let mut edges: Vec<Edge> = placed.into_iter().map(|(edge, _)| edge).collect();
@@ -200,7 +200,7 @@ fn in_common(edge: &Edge, edges: &[Edge], nodes: &[Arc<Node>], kept: usize) -> I
 }
 
 /// Marks each edge to a store whose source also has an edge to a part of that store.
-fn narrow(edges: &mut [Edge], nodes: &[Arc<Node>]) {
+fn mark_narrowed(edges: &mut [Edge], nodes: &[Arc<Node>]) {
     let whole_of = |part: usize| {
         let id = nodes[part].whole_id()?;
         let whole = nodes
@@ -212,15 +212,15 @@ fn narrow(edges: &mut [Edge], nodes: &[Arc<Node>]) {
     if wholes.is_empty() {
         return;
     }
-    for own in edges.chunk_by_mut(|a, b| a.source == b.source) {
+    for outgoing in edges.chunk_by_mut(|a, b| a.source == b.source) {
         // A table lies in a logical database, and that in a server.
         let above = |edge: &Edge| {
             std::iter::successors(Some(edge.target), |part| wholes.get(part).copied())
                 .skip(1)
                 .take(2)
         };
-        let narrowed: HashSet<Ix> = own.iter().flat_map(above).collect();
-        for edge in own {
+        let narrowed: HashSet<Ix> = outgoing.iter().flat_map(above).collect();
+        for edge in outgoing {
             edge.narrowed = narrowed.contains(&edge.target);
         }
     }

@@ -12,15 +12,15 @@ use crate::graph::NodeKind;
 pub fn classify(system: &System<'_>, connections: &[Connection]) -> Vec<KindClaim> {
     let components = system.components();
     let mut kinds: Vec<KindClaim> = components.par_iter().map(by_itself).collect();
-    let is_store = Vec::from_iter(kinds.iter().map(|own| own.product.kind.is_resource()));
+    let is_store = Vec::from_iter(kinds.iter().map(|claim| claim.product.kind.is_resource()));
     let mut users_of_stores = HashSet::default();
     for Connection { source, target, .. } in connections {
         let store = &kinds[target.0];
-        let own = &kinds[source.0];
+        let user = &kinds[source.0];
         // A replica uses its own kind of store, and a program others.
         let uses_a_store =
-            is_store[target.0] && store.strength > Strength::Hint && own.product != store.product;
-        if uses_a_store && own.strength <= Strength::Program && users_of_stores.insert(source) {
+            is_store[target.0] && store.strength > Strength::Hint && user.product != store.product;
+        if uses_a_store && user.strength <= Strength::Program && users_of_stores.insert(source) {
             let mut claims = claims_on(&system[*source]);
             claims.push(service(Strength::Program));
             kinds[source.0] = strongest(&claims);
@@ -56,7 +56,7 @@ fn claims_on(component: &Component<'_>) -> Vec<KindClaim> {
     let is_overruled = component
         .declarations
         .iter()
-        .any(|own| !own.is_optional && own.image.is_some());
+        .any(|declaration| !declaration.is_optional && declaration.image.is_some());
     for declaration in &component.declarations {
         claims.extend(declaration.kind.clone());
         if !(declaration.is_optional && is_overruled) {

@@ -41,20 +41,27 @@ fn fits(pattern: &str, name: &str) -> bool {
 /// Programs that share a role all have each of its permissions. One that some are seen to need
 /// says nothing of another, whose code was read and which has no other affinity to the resource.
 pub fn drop_permissions_meant_for_others(connections: &mut Vec<Connection>, system: &System<'_>) {
-    let is_permission = |own: &Connection| matches!(own.evidence.how, How::MayDo(_));
+    let is_permission = |connection: &Connection| matches!(connection.evidence.how, How::MayDo(_));
     if !connections.iter().any(is_permission) {
         return;
     }
-    let affinities = connections.iter().filter(|own| !is_permission(own));
-    let tied: HashSet<_> = affinities.map(|own| (own.source, own.target)).collect();
-    let is_tied = |own: &Connection| tied.contains(&(own.source, own.target));
-    let grant = |own: &Connection| (own.evidence.citation.clone(), own.target);
+    let others = connections
+        .iter()
+        .filter(|connection| !is_permission(connection));
+    let connected: HashSet<_> = others
+        .map(|connection| (connection.source, connection.target))
+        .collect();
+    let is_connected =
+        |connection: &Connection| connected.contains(&(connection.source, connection.target));
+    let grant = |connection: &Connection| (connection.evidence.citation.clone(), connection.target);
     let needed = connections
         .iter()
-        .filter(|own| is_permission(own) && is_tied(own));
+        .filter(|connection| is_permission(connection) && is_connected(connection));
     let needed: HashSet<_> = needed.map(grant).collect();
-    connections.retain(|own| {
-        is_tied(own) || !system[own.source].has_code || !needed.contains(&grant(own))
+    connections.retain(|connection| {
+        is_connected(connection)
+            || !system[connection.source].has_code
+            || !needed.contains(&grant(connection))
     });
 }
 
@@ -79,7 +86,7 @@ mod tests {
             ("*ApiUrl", &[]),
             ("/shop/trial/orders/api/url", &[]),
         ] {
-            let expected: Vec<&Text> = expected.iter().map(|&own| &shared[own]).collect();
+            let expected: Vec<&Text> = expected.iter().map(|&position| &shared[position]).collect();
             assert_eq!(fitting(wanted, shared.iter()), expected, "{wanted}");
         }
     }

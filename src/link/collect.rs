@@ -76,22 +76,23 @@ pub struct Collected<'f> {
 
 impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
     fn from(sources: &'f [Arc<Facts>]) -> Self {
-        let mut all = Self::default();
+        let mut collected = Self::default();
         for facts in sources {
             for (fact, place) in facts.iter() {
-                all.add(fact, place, facts.basis);
+                collected.add(fact, place, facts.basis);
             }
             let summarized = facts.summary().map(|(summary, place)| SummarizedFile {
                 facts,
                 summary,
                 place,
             });
-            all.code.extend(summarized);
+            collected.code.extend(summarized);
             let nodes = facts.graph.iter().flat_map(|graph| &graph.nodes);
-            all.stated_names
+            collected
+                .stated_names
                 .extend(nodes.map(|(node, _)| node.name.as_str()));
         }
-        all
+        collected
     }
 }
 

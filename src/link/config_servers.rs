@@ -10,7 +10,7 @@ use crate::text::{Text, path};
 pub struct ConfigServers {
     folders: HashSet<Text>,
     /// For each component, the nearest folder above its own that has any of them.
-    reaches: HashMap<ComponentId, Text>,
+    scopes: HashMap<ComponentId, Text>,
     /// The members of each audience that have one reach, or none.
     members: HashMap<(Audience, Option<Text>), Vec<ComponentId>>,
 }
@@ -36,29 +36,29 @@ impl ConfigServers {
         }
         let above: HashSet<&str> = folders
             .iter()
-            .flat_map(|own| path::ancestors(own))
+            .flat_map(|folder| path::ancestors(folder))
             .collect();
-        let mut reaches = HashMap::default();
+        let mut scopes = HashMap::default();
         let mut by_folder = Vec::from_iter(&source_roots.by_folder);
         by_folder.sort_unstable_by_key(|(folder, _)| *folder);
         for (folder, root) in by_folder {
-            if let Some(reach) = path::ancestors(folder).find(|own| above.contains(own)) {
-                reaches.extend(root.owners.iter().map(|&id| (id, Text::from(reach))));
+            if let Some(scope) = path::ancestors(folder).find(|ancestor| above.contains(ancestor)) {
+                scopes.extend(root.owners.iter().map(|&id| (id, Text::from(scope))));
             }
         }
         Self {
             folders,
-            reaches,
+            scopes,
             members: HashMap::default(),
         }
     }
 
-    pub fn enlist(&mut self, audience: &Audience, members: &[ComponentId]) {
+    pub fn add_members(&mut self, audience: &Audience, members: &[ComponentId]) {
         if self.folders.is_empty() {
             return;
         }
         for id in members {
-            let key = (audience.clone(), self.reaches.get(id).cloned());
+            let key = (audience.clone(), self.scopes.get(id).cloned());
             self.members.entry(key).or_default().push(*id);
         }
     }
@@ -73,11 +73,11 @@ impl ConfigServers {
     ) -> Option<Vec<ComponentId>> {
         let server = source_roots
             .folder_of(file)
-            .filter(|own| self.folders.contains(*own))?;
-        let reaches = path::ancestors(server).map(|own| Some(Text::from(own)));
-        let members = reaches
+            .filter(|folder| self.folders.contains(*folder))?;
+        let scopes = path::ancestors(server).map(|ancestor| Some(Text::from(ancestor)));
+        let members = scopes
             .chain([None])
-            .filter_map(|reach| self.members.get(&(audience.clone(), reach)));
+            .filter_map(|scope| self.members.get(&(audience.clone(), scope)));
         let mut served = Vec::from_iter(members.flatten().copied());
         served.sort_unstable();
         Some(served)

@@ -98,7 +98,7 @@ impl Evidence {
     }
 
     pub fn through(mut self, setting: Option<Located<'_, Setting>>) -> Self {
-        self.lead.setting = setting.map(|own| (text::clean(&own.key), own.cite(None)));
+        self.lead.setting = setting.map(|setting| (text::clean(&setting.key), setting.cite(None)));
         self
     }
 

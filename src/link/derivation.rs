@@ -75,13 +75,13 @@ impl Derivation {
         namesakes.max_by_key(|origin| {
             node.location
                 .as_ref()
-                .is_some_and(|own| own.file == origin.file)
+                .is_some_and(|location| location.file == origin.file)
         })
     }
 
     pub fn steps_from(&self, citation: &Citation, target: &Node) -> impl Iterator<Item = String> {
-        let all = self.steps.get(citation).into_iter().flatten();
-        let leading = all.filter(|(name, _)| {
+        let steps = self.steps.get(citation).into_iter().flatten();
+        let leading = steps.filter(|(name, _)| {
             name.as_ref()
                 .map_or(target.is_part(), |name| *name == target.name)
         });
@@ -113,14 +113,14 @@ fn step(evidence: &Evidence, target: &str) -> String {
 
 impl ComponentOrigin {
     fn new(component: &Component<'_>, kind: &KindClaim) -> Self {
-        let declarations = component.declarations.iter().map(|own| {
-            let image = own.image.as_ref().map_or(String::new(), |image| {
+        let declarations = component.declarations.iter().map(|declaration| {
+            let image = declaration.image.as_ref().map_or(String::new(), |image| {
                 format!(", with the image {}", text::clean(image))
             });
-            format!("{}, as {}{image}", own.place, own.unit.name)
+            format!("{}, as {}{image}", declaration.place, declaration.unit.name)
         });
         let roots = &component.roots;
-        let own = roots
+        let folders = roots
             .folders
             .iter()
             .chain(&roots.entry)
@@ -134,7 +134,7 @@ impl ComponentOrigin {
             file: text::clean(&component.place.file),
             why: why(component.presence, kind.strength),
             declarations: declarations.collect(),
-            folders: own.chain(libraries).collect(),
+            folders: folders.chain(libraries).collect(),
         }
     }
 }

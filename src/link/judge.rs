@@ -11,10 +11,10 @@ use crate::facts::{How, KindClaim};
 use crate::graph::EdgeKind;
 
 /// What becomes of a connection.
-enum Judgement {
-    Stands,
+enum Verdict {
+    Keep,
     Doubtful(&'static str),
-    Refuted,
+    Drop,
 }
 
 /// What the other connections show.
@@ -46,13 +46,13 @@ pub fn judge(
         exact: HashMap::default(),
         callers: HashSet::default(),
     };
-    judge.hear(connections, parts);
+    judge.record_usage(connections, parts);
     connections.retain_mut(|connection| {
-        let judgement = judge.weigh(connection);
-        if let Judgement::Doubtful(reason) = judgement {
+        let verdict = judge.weigh(connection);
+        if let Verdict::Doubtful(reason) = verdict {
             Arc::make_mut(&mut connection.evidence).doubt = Some(reason.into());
         }
-        !matches!(judgement, Judgement::Refuted)
+        !matches!(verdict, Verdict::Drop)
     });
 }
 
@@ -61,8 +61,11 @@ fn only_allows_or_orders(connection: &Connection) -> bool {
 }
 
 impl Judge<'_, '_> {
-    fn hear(&mut self, connections: &[Connection], parts: &Parts) {
-        for connection in connections.iter().filter(|own| !only_allows_or_orders(own)) {
+    fn record_usage(&mut self, connections: &[Connection], parts: &Parts) {
+        for connection in connections
+            .iter()
+            .filter(|connection| !only_allows_or_orders(connection))
+        {
             let ends = (connection.source, connection.target);
             if let How::Exactly(kind) = &connection.evidence.how {
                 self.exact.entry(ends).or_default().push(kind.clone());
@@ -78,29 +81,31 @@ impl Judge<'_, '_> {
         }
     }
 
-    fn weigh(&self, connection: &Connection) -> Judgement {
+    fn weigh(&self, connection: &Connection) -> Verdict {
         match &connection.evidence.how {
-            How::StartsAfter => self.weigh_waiting(connection.source, connection.target),
+            How::StartsAfter => self.weigh_start_order(connection.source, connection.target),
             How::MayDo(kind) => self.weigh_permission(connection.source, connection.target, kind),
-            _ => Judgement::Stands,
+            _ => Verdict::Keep,
         }
     }
 
-    fn weigh_waiting(&self, source: ComponentId, target: ComponentId) -> Judgement {
+    fn weigh_start_order(&self, source: ComponentId, target: ComponentId) -> Verdict {
         let waiter = &self.system[source];
         let awaited = &self.system[target];
         // The address of a store is often in a secret, and few wait for one in vain.
         let is_store = self.kinds[target.0].product.kind.is_resource();
         if !waiter.has_code || is_store || self.in_use.contains(&(source, target)) {
-            return Judgement::Stands;
+            return Verdict::Keep;
         }
         let is_one_program = waiter.roots.folders == awaited.roots.folders;
-        let is_seen_whole = self.callers.contains(&source) && waiter.gaps.is_empty();
-        if awaited.has_code && awaited.stated_product.is_none() && (is_one_program || is_seen_whole)
+        let are_calls_known = self.callers.contains(&source) && waiter.gaps.is_empty();
+        if awaited.has_code
+            && awaited.stated_product.is_none()
+            && (is_one_program || are_calls_known)
         {
-            return Judgement::Refuted;
+            return Verdict::Drop;
         }
-        Judgement::Doubtful("it waits for it to start, and its code was not seen to use it")
+        Verdict::Doubtful("it waits for it to start, and its code was not seen to use it")
     }
 
     fn weigh_permission(
@@ -108,11 +113,11 @@ impl Judge<'_, '_> {
         source: ComponentId,
         target: ComponentId,
         kind: &EdgeKind,
-    ) -> Judgement {
+    ) -> Verdict {
         match self.exact.get(&(source, target)) {
-            Some(seen) if seen.contains(kind) => Judgement::Stands,
-            Some(_) if self.system[source].has_code => Judgement::Refuted,
-            _ => Judgement::Doubtful("it is permitted to, and its code was not seen to"),
+            Some(seen) if seen.contains(kind) => Verdict::Keep,
+            Some(_) if self.system[source].has_code => Verdict::Drop,
+            _ => Verdict::Doubtful("it is permitted to, and its code was not seen to"),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::text::{self, Text, path};
 const WORKER_WORDS: &str = "worker workers consumer consumers celery celeryworker sidekiq queue \
     processor subscriber listener horizon";
 /// Words in the names of those that run some command of it, and neither serve nor consume.
-const ERRAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator migration migrations \
+const COMMAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator migration migrations \
     init initializer seed setup cleanup flower test tests";
 
 /// A component's position in the system.
@@ -86,7 +86,7 @@ impl RunMode {
     /// The mode that a container's name shows, if it shows one.
     pub fn by_name(name: &str) -> Option<Self> {
         let words = text::words(name);
-        if words.iter().any(|word| text::has_word(ERRAND_WORDS, word)) {
+        if words.iter().any(|word| text::has_word(COMMAND_WORDS, word)) {
             return Some(Self::Command);
         }
         let is_worker = words.iter().any(|word| text::has_word(WORKER_WORDS, word));

@@ -78,20 +78,20 @@ impl<'f> Component<'f> {
         let folders = self
             .declarations
             .iter()
-            .filter_map(|own| own.fact.folder.as_deref());
+            .filter_map(|declaration| declaration.fact.folder.as_deref());
         folders.max_by_key(|folder| *folder != ".")
     }
 
     pub fn entry(&self) -> Option<&'f str> {
         self.declarations
             .iter()
-            .find_map(|own| own.fact.entry.as_deref())
+            .find_map(|declaration| declaration.fact.entry.as_deref())
     }
 
     pub fn images(&self) -> impl Iterator<Item = &str> {
         self.declarations
             .iter()
-            .filter_map(|own| own.fact.image.as_deref())
+            .filter_map(|declaration| declaration.fact.image.as_deref())
     }
 
     /// Whether the two are one, or differ only by a number, as `kafka-1` and `kafka-2` do.
@@ -104,7 +104,7 @@ impl<'f> Component<'f> {
     pub fn is_deployed(&self) -> bool {
         self.declarations
             .iter()
-            .any(|own| own.unit.realm.platform <= Platform::Cloud)
+            .any(|declaration| declaration.unit.realm.platform <= Platform::Cloud)
     }
 }
 
@@ -213,7 +213,10 @@ impl<'f> System<'f> {
     pub fn note_names(&mut self) {
         let by_name = Arc::make_mut(&mut self.by_name);
         for (position, component) in self.components.iter().enumerate() {
-            let declared = component.declarations.iter().map(|own| &own.unit.name);
+            let declared = component
+                .declarations
+                .iter()
+                .map(|declaration| &declaration.unit.name);
             for name in declared.chain(&component.code_names) {
                 let named = by_name.entry(text::squashed(name)).or_default();
                 named.push(ComponentId(position));
@@ -226,11 +229,13 @@ impl<'f> System<'f> {
         let served = facts
             .settings
             .iter()
-            .filter(|own| matches!(own.holder, Holder::Unit(Unit::ClientsOfOwner)));
-        let mut servers =
-            ConfigServers::new(served.map(|own| &*own.place.file), &self.source_roots);
+            .filter(|setting| matches!(setting.holder, Holder::Unit(Unit::ClientsOfOwner)));
+        let mut servers = ConfigServers::new(
+            served.map(|setting| &*setting.place.file),
+            &self.source_roots,
+        );
         for (name, namesakes) in self.by_name.iter() {
-            servers.enlist(&Audience::Called(name.clone()), namesakes);
+            servers.add_members(&Audience::Called(name.clone()), namesakes);
         }
         self.config_servers = servers.into();
         let to_a_server = facts
@@ -242,13 +247,13 @@ impl<'f> System<'f> {
             .collect();
         clients.sort_unstable();
         clients.dedup();
-        Arc::make_mut(&mut self.config_servers).enlist(&Audience::AllClients, &clients);
+        Arc::make_mut(&mut self.config_servers).add_members(&Audience::AllClients, &clients);
         self.config_clients = clients;
     }
 
-    pub fn are_variants(&self, one: &Realm, other: &Realm) -> bool {
-        let group = self.variant_groups.get(one);
-        one == other || group.is_some() && group == self.variant_groups.get(other)
+    pub fn are_variants(&self, realm: &Realm, other: &Realm) -> bool {
+        let group = self.variant_groups.get(realm);
+        realm == other || group.is_some() && group == self.variant_groups.get(other)
     }
 
     /// The first of some components, if all are members of one cluster.

@@ -29,7 +29,8 @@ impl<'f> ProductUse<'f> {
         let named = effect.stated.fact.product.as_deref();
         let product = named.or_else(|| local_store(effect))?;
         let targets = effect.targets.iter();
-        let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
+        let mut addresses =
+            targets.flat_map(|target| address::in_setting(KeySense::Host, &target.text));
         Some(Self {
             database: addresses.find_map(|address| address.database),
             effect: effect.clone(),
@@ -82,9 +83,10 @@ fn local_store(effect: &ResolvedEffect<'_>) -> Option<&'static str> {
         .targets
         .iter()
         .filter(|_| effect.stated.verb == Verb::Connects);
-    let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
+    let mut addresses =
+        targets.flat_map(|target| address::in_setting(KeySense::Host, &target.text));
     addresses
-        .find(|own| own.form == AddressForm::Local)?
+        .find(|address| address.form == AddressForm::Local)?
         .product?
         .name
 }
@@ -105,7 +107,7 @@ fn unknown_topic<'f>(
         .iter()
         .all(|topic| topic.text.contains(UNKNOWN_PART))
         && effect.whole_details().next().is_none();
-    (is_of_a_broker && is_unknown && !is_a_librarys_helper(resolver, effect)).then(|| {
+    (is_of_a_broker && is_unknown && !is_library_helper(resolver, effect)).then(|| {
         let key = effect
             .targets
             .iter()
@@ -116,7 +118,7 @@ fn unknown_topic<'f>(
 }
 
 /// A library may have helpers that this program never calls.
-fn is_a_librarys_helper(resolver: &AddressResolver<'_, '_>, effect: &ResolvedEffect<'_>) -> bool {
+fn is_library_helper(resolver: &AddressResolver<'_, '_>, effect: &ResolvedEffect<'_>) -> bool {
     let owners = resolver.system.source_roots.owners_of(&effect.place.file);
     let target = &effect.stated.target;
     target.has_part(|part| matches!(part, Expr::Parameter(_)))

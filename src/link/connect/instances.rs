@@ -16,7 +16,7 @@ pub struct Instances<'f> {
     stems: Vec<Text>,
     /// Each ending of each stem, as a position and an offset, in the order of their texts. Those
     /// that start with one name lie together.
-    endings: Vec<(usize, usize)>,
+    suffixes: Vec<(usize, usize)>,
 }
 
 impl<'f> Instances<'f> {
@@ -28,16 +28,16 @@ impl<'f> Instances<'f> {
             }
         }
         let stems = Vec::from_iter(all.iter().map(|&id| stem(&system[id].name)));
-        let mut endings = Vec::new();
+        let mut suffixes = Vec::new();
         for (position, stem) in stems.iter().enumerate() {
-            endings.extend(stem.char_indices().map(|(offset, _)| (position, offset)));
+            suffixes.extend(stem.char_indices().map(|(offset, _)| (position, offset)));
         }
-        endings.sort_by_key(|&(position, offset)| &stems[position][offset..]);
+        suffixes.sort_by_key(|&(position, offset)| &stems[position][offset..]);
         Self {
             all,
             by_realm,
             stems,
-            endings,
+            suffixes,
         }
     }
 
@@ -67,10 +67,10 @@ impl<'f> Instances<'f> {
         let name = stem(name);
         let text = |&(position, offset): &(usize, usize)| &self.stems[position][offset..];
         let start = self
-            .endings
-            .partition_point(|own| text(own) < name.as_str());
-        let from_there = self.endings[start..].iter();
-        let found = from_there.take_while(move |own| text(own).starts_with(name.as_str()));
+            .suffixes
+            .partition_point(|suffix| text(suffix) < name.as_str());
+        let from_there = self.suffixes[start..].iter();
+        let found = from_there.take_while(move |suffix| text(suffix).starts_with(name.as_str()));
         found.map(|&(position, _)| self.all[position])
     }
 }
@@ -79,5 +79,5 @@ fn realms_of<'f>(id: ComponentId, system: &System<'f>) -> impl Iterator<Item = &
     system[id]
         .declarations
         .iter()
-        .map(|own| &own.fact.unit.realm)
+        .map(|declaration| &declaration.fact.unit.realm)
 }

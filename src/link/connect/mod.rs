@@ -75,7 +75,7 @@ impl<'f> Finder<'f> {
         findings.shrink_to_fit();
         Lookups {
             findings,
-            unplaced: telling_uses(unplaced),
+            unplaced: without_redundant_uses(unplaced),
         }
     }
 }
@@ -86,7 +86,7 @@ pub fn connect(
     analyses: &[&Analysis<'_>],
     system: &mut System<'_>,
 ) -> Vec<Connection> {
-    let findings = lookups.iter().flat_map(|own| &own.findings);
+    let findings = lookups.iter().flat_map(|lookup| &lookup.findings);
     let (doubtful, others): (Vec<&Finding<'_>>, Vec<_>) =
         findings.partition(|finding| matches!(finding.resolution, Resolution::Doubtful(_)));
     let mut connections = Vec::with_capacity(others.len());
@@ -141,7 +141,7 @@ fn place_products(
 }
 
 /// Each query is no further evidence of the one connection.
-fn telling_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
+fn without_redundant_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
     let mut products = HashSet::default();
     uses.sort_by_key(|usage| usage.effect.stated.verb != Verb::Connects);
     uses.retain(|usage| {

@@ -69,7 +69,7 @@ impl<'f> Products<'f> {
             [only] => only,
             [_, _, ..] => return None,
             [] if !instances.has_any_but(user) => {
-                return stand_in(user, usage, system)
+                return implied_instance(user, usage, system)
                     .map(|target| Connection::new(user, target, evidence));
             }
             [] => {
@@ -91,13 +91,13 @@ impl<'f> Products<'f> {
             return known.clone();
         }
         let stated = self.stated.remove(&key);
-        let all = stated.unwrap_or_else(|| self.that_look_like(product, system));
+        let all = stated.unwrap_or_else(|| self.matching_components(product, system));
         let instances = Rc::new(Instances::new(all, system));
         self.found.insert(key, instances.clone());
         instances
     }
 
-    fn that_look_like(&self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
+    fn matching_components(&self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
         let key = text::squashed(product);
         let wanted = Product::named(product);
         let declared = (0..self.kinds.len())
@@ -116,9 +116,10 @@ impl<'f> Products<'f> {
 
     /// A store whose product is not known may be any of its kind.
     fn may_be(&self, component: ComponentId, wanted: Option<&Product>) -> bool {
-        let own = self.kinds.get(component.0).map(|claim| &claim.product);
-        own.zip(wanted)
-            .is_some_and(|(own, wanted)| own.is_compatible_with(wanted))
+        let product = self.kinds.get(component.0).map(|claim| &claim.product);
+        product
+            .zip(wanted)
+            .is_some_and(|(product, wanted)| product.is_compatible_with(wanted))
     }
 }
 
@@ -185,7 +186,7 @@ fn nearest<'f>(
 
 /// A store or a tool that a program without a deployment expects on its own machine is there,
 /// though nothing declares it.
-fn stand_in(
+fn implied_instance(
     user: ComponentId,
     usage: &ProductUse<'_>,
     system: &mut System<'_>,

@@ -14,7 +14,7 @@ use crate::problem::Place;
 use crate::text;
 
 /// The ends of host names that stand in examples, and in the identifiers of XML and JSON.
-const MADE_UP_HOSTS: [&str; 10] = [
+const PLACEHOLDER_HOSTS: [&str; 10] = [
     "example.com",
     "example.org",
     "example.net",
@@ -46,9 +46,20 @@ pub struct Units<'f> {
 
 impl<'f> Units<'f> {
     pub fn of(component: &Component<'f>) -> Self {
-        let mut all = Vec::from_iter(component.declarations.iter().map(|own| own.fact));
+        let mut all = Vec::from_iter(
+            component
+                .declarations
+                .iter()
+                .map(|declaration| declaration.fact),
+        );
         // A lookup goes by nothing else of a declaration.
-        all.dedup_by_key(|own| (&own.unit, &own.networks, &own.host_aliases));
+        all.dedup_by_key(|declaration| {
+            (
+                &declaration.unit,
+                &declaration.networks,
+                &declaration.host_aliases,
+            )
+        });
         let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
         for &declaration in &all {
             by_name
@@ -115,7 +126,9 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
         match resolution {
             Resolution::Undeclared(mention) if trust != Trust::Deployed => {
                 let is_public = mention.presence == Presence::External
-                    && !MADE_UP_HOSTS.iter().any(|end| mention.name.ends_with(end));
+                    && !PLACEHOLDER_HOSTS
+                        .iter()
+                        .any(|end| mention.name.ends_with(end));
                 let is_store = address.product.is_some() && mention.presence != Presence::External;
                 let is_there = trust == Trust::Used && (is_public || is_store)
                     || self.hosts.is_stated(&mention.name);
@@ -197,7 +210,7 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
 pub fn gap_reason(sense: KeySense, address: &Address, finding: &Finding<'_>) -> Option<GapReason> {
     let host = text::clean(&address.host);
     let is_a_word = matches!(host.as_str(), "true" | "false")
-        || MADE_UP_HOSTS.iter().any(|end| host.ends_with(end));
+        || PLACEHOLDER_HOSTS.iter().any(|end| host.ends_with(end));
     match (&finding.resolution, address.form) {
         (_, AddressForm::Unknown) => Some(GapReason::UnknownValue),
         (Resolution::Ambiguous, _) => Some(GapReason::Ambiguous(host)),

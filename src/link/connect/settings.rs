@@ -60,7 +60,7 @@ impl<'f> SettingFinder<'_, 'f> {
     ) -> Vec<Finding<'f>> {
         let environment = self.environments.of(resolver.component);
         let is_a_store = classify::is_surely_a_store(&resolver.system[resolver.component]);
-        let mut findings = self.in_own(resolver, analysis, environment, is_a_store);
+        let mut findings = self.in_own_settings(resolver, analysis, environment, is_a_store);
         for ((import, bundles), settings) in environment.imports.iter().zip(&analysis.imported) {
             if bundles.is_empty() && import.entries.is_empty() {
                 findings.push(bundle_gap(resolver, *import, GapReason::MissingBundle));
@@ -68,7 +68,7 @@ impl<'f> SettingFinder<'_, 'f> {
             for (bundle, settings) in bundles.iter().zip(settings) {
                 let taken = settings
                     .iter()
-                    .filter(|setting| is_taken(&setting.located, import, environment));
+                    .filter(|setting| is_imported(&setting.located, import, environment));
                 findings.extend(in_bundle(
                     resolver,
                     analysis,
@@ -80,11 +80,11 @@ impl<'f> SettingFinder<'_, 'f> {
             }
         }
         findings.extend(in_constants(resolver, analysis, environment));
-        findings.retain(|finding| !is_a_page_to_visit(finding, resolver));
+        findings.retain(|finding| !is_browser_link(finding, resolver));
         findings
     }
 
-    fn in_own(
+    fn in_own_settings(
         &self,
         resolver: &AddressResolver<'_, 'f>,
         analysis: &Analysis<'f>,
@@ -148,7 +148,7 @@ fn is_of_its_own_code(
 }
 
 /// The local address of an app for browsers is where people are sent, in a link or a redirect.
-fn is_a_page_to_visit(finding: &Finding<'_>, resolver: &AddressResolver<'_, '_>) -> bool {
+fn is_browser_link(finding: &Finding<'_>, resolver: &AddressResolver<'_, '_>) -> bool {
     let Resolution::Declared(targets) = &finding.resolution else {
         return false;
     };
@@ -182,7 +182,7 @@ fn has_a_remote_value(environment: &Environment<'_>, key: &str) -> bool {
         .any(|address| address.form != AddressForm::Local)
 }
 
-fn is_taken(setting: &Setting, import: &Import, environment: &Environment<'_>) -> bool {
+fn is_imported(setting: &Setting, import: &Import, environment: &Environment<'_>) -> bool {
     match &setting.holder {
         Holder::Bundle { entry, .. } if !import.entries.is_empty() => {
             import.entries.contains(entry)
@@ -207,9 +207,9 @@ fn in_bundle<'f>(
     let is_read = |setting: &&Evaluated<'f, Setting>| {
         let key = format!("{}{}", import.prefix, setting.located.key);
         analysis.reads(&key)
-            || analysis.settings.iter().any(|own| {
-                own.located.channel == Channel::File
-                    && text::squashed(&own.located.key) == text::squashed(&key)
+            || analysis.settings.iter().any(|local| {
+                local.located.channel == Channel::File
+                    && text::squashed(&local.located.key) == text::squashed(&key)
             })
     };
     let code_decides =
@@ -219,12 +219,12 @@ fn in_bundle<'f>(
     } else if breadth > DIRECTORY_SIZE {
         findings.push(bundle_gap(resolver, import, GapReason::SharedByMany));
         // Whoever needs a store of some product has no other to choose.
-        settings.retain(|own| {
+        settings.retain(|setting| {
             !is_a_store
                 && bundle
                     .sole_stores
                     .iter()
-                    .any(|sole| sole.key == own.located.key)
+                    .any(|sole| sole.key == setting.located.key)
         });
     }
     let resolver = resolver.as_unit(&Unit::Named(import.by.clone()));
@@ -320,7 +320,8 @@ fn trust_in(
         Channel::Argument | Channel::Variable => Some(Trust::Deployed),
         _ if is_for_people()
             || is_local
-                && (environment.is_some_and(|own| has_a_remote_value(own, key))
+                && (environment
+                    .is_some_and(|environment| has_a_remote_value(environment, key))
                     || !KeySense::of(key).names_an_address()) =>
         {
             None
@@ -338,12 +339,14 @@ fn is_a_link(key: &str) -> bool {
             .join(".")
             .as_str(),
     );
-    let own: Vec<&Text> = words
+    let significant: Vec<&Text> = words
         .iter()
         .filter(|word| !text::has_word("next public vite react vue base url host", word))
         .collect();
-    own.iter().any(|word| text::has_word(LINK_WORDS, word))
-        || own == ["app"] && !key.starts_with("REACT")
+    significant
+        .iter()
+        .any(|word| text::has_word(LINK_WORDS, word))
+        || significant == ["app"] && !key.starts_with("REACT")
 }
 
 /// What code holds by default, or reads from a setting that is no part of its own deployment.

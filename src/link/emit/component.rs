@@ -48,7 +48,7 @@ fn role(component: &Component<'_>, product: &Product) -> Option<Role> {
     let mut images = component
         .declarations
         .iter()
-        .filter_map(|own| own.image.as_deref());
+        .filter_map(|declaration| declaration.image.as_deref());
     let stated = component
         .stated_product
         .as_deref()
@@ -101,7 +101,7 @@ fn provenance(component: &Component<'_>, node: &Node) -> Provenance {
             own_image
                 .into_iter()
                 .chain(declaration.folder.as_deref())
-                .map(|own| text::clean(path::name(own))),
+                .map(|source| text::clean(path::name(source))),
         );
     }
     other_names.extend(component.code_names.iter().map(|name| text::clean(name)));
@@ -120,7 +120,7 @@ fn provenance(component: &Component<'_>, node: &Node) -> Provenance {
 /// Services that run the same web server or shell have nothing in common by that.
 fn image_hash(component: &Component<'_>) -> Option<Text> {
     let mut declarations = component.declarations.iter();
-    let image = declarations.find_map(|own| own.image.as_deref())?;
+    let image = declarations.find_map(|declaration| declaration.image.as_deref())?;
     (!Product::is_off_the_shelf(image)).then(|| text::stable_hash(image, 16))
 }
 

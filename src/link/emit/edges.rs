@@ -79,8 +79,8 @@ pub fn edges_from(source: &Node, reasons: &[EdgeReason<'_>]) -> Vec<Arc<StatedEd
         .iter()
         .map(|reason| (EdgeKey::of(reason), &**reason.evidence))
         .collect();
-    keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
-    let groups = keyed.chunk_by(|(one, _), (other, _)| one == other);
+    keyed.sort_by(|(key, _), (other, _)| key.cmp(other));
+    let groups = keyed.chunk_by(|(key, _), (other, _)| key == other);
     let edges = groups.map(|group| {
         let (key, _) = &group[0];
         let mut link = link(

@@ -26,7 +26,11 @@ pub fn node_of(part: &Part, nodes: &[Arc<Node>], has_node: impl Fn(&str) -> bool
             method,
             path,
         } => {
-            let mut endpoint = Node::new(NodeKind::Api, &inside(whole(service)), &part.name());
+            let mut endpoint = Node::new(
+                NodeKind::Api,
+                &namespace_of_parts(whole(service)),
+                &part.name(),
+            );
             endpoint.set_attribute("method", method.as_str());
             endpoint.set_attribute("path", path.as_str());
             endpoint
@@ -34,12 +38,12 @@ pub fn node_of(part: &Part, nodes: &[Arc<Node>], has_node: impl Fn(&str) -> bool
         Part::Topic {
             broker: Some(broker),
             name,
-        } => held_by(whole(broker), Role::Topic, name),
-        Part::Topic { broker: None, name } => loose("topics", Role::Topic, name),
+        } => part_node_in(whole(broker), Role::Topic, name),
+        Part::Topic { broker: None, name } => part_node("topics", Role::Topic, name),
         Part::Table {
             place: TablePlace::With(user),
             name,
-        } => loose(&inside(whole(user)), Role::Table, name),
+        } => part_node(&namespace_of_parts(whole(user)), Role::Table, name),
         Part::Table {
             place: TablePlace::Server { server, database },
             name,
@@ -47,10 +51,10 @@ pub fn node_of(part: &Part, nodes: &[Arc<Node>], has_node: impl Fn(&str) -> bool
             let database = database
                 .as_ref()
                 .map(|name| logical_database(whole(server), name));
-            held_by(
+            part_node_in(
                 database
                     .as_ref()
-                    .filter(|own| has_node(&own.id))
+                    .filter(|database| has_node(&database.id))
                     .unwrap_or(whole(server)),
                 Role::Table,
                 name,
@@ -61,13 +65,13 @@ pub fn node_of(part: &Part, nodes: &[Arc<Node>], has_node: impl Fn(&str) -> bool
     node
 }
 
-fn held_by(whole: &Node, role: Role, name: &str) -> Node {
-    let mut node = loose(&inside(whole), role, name);
+fn part_node_in(whole: &Node, role: Role, name: &str) -> Node {
+    let mut node = part_node(&namespace_of_parts(whole), role, name);
     node.set_attribute("part_of", whole.id.as_str());
     node
 }
 
-fn loose(namespace: &str, role: Role, name: &str) -> Node {
+fn part_node(namespace: &str, role: Role, name: &str) -> Node {
     let kind = if role == Role::Topic {
         NodeKind::Queue
     } else {
@@ -83,6 +87,6 @@ fn namespace_of(node: &Node) -> &str {
 }
 
 /// The namespace of a node's parts.
-fn inside(node: &Node) -> String {
+fn namespace_of_parts(node: &Node) -> String {
     format!("{}/{}", namespace_of(node), node.name.replace(':', ""))
 }

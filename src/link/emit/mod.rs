@@ -50,8 +50,12 @@ pub fn emit(linked: &LinkedSystem<'_, '_>) -> StatedGraph {
         graph.edges.extend(placed);
     }
     note_servers(&mut nodes, system);
-    let idle = idle_resources(system, &nodes, connections);
-    for (id, node) in system.ids().zip(nodes).filter(|(id, _)| !idle.contains(id)) {
+    let unused = unused_resources(system, &nodes, connections);
+    for (id, node) in system
+        .ids()
+        .zip(nodes)
+        .filter(|(id, _)| !unused.contains(id))
+    {
         graph.nodes.push((node, system[id].place.clone()));
     }
     graph
@@ -61,7 +65,9 @@ pub fn emit(linked: &LinkedSystem<'_, '_>) -> StatedGraph {
 fn note_servers(nodes: &mut [Arc<Node>], system: &System<'_>) {
     for id in system.ids() {
         let mut declarations = system[id].declarations.iter();
-        if let Some(server) = declarations.find_map(|own| system.named(own.part_of.as_ref()?)) {
+        if let Some(server) =
+            declarations.find_map(|declaration| system.named(declaration.part_of.as_ref()?))
+        {
             let server = nodes[server.0].id.clone();
             Arc::make_mut(&mut nodes[id.0]).set_attribute("part_of", server.as_str());
         }
@@ -70,7 +76,7 @@ fn note_servers(nodes: &mut [Arc<Node>], system: &System<'_>) {
 
 /// Beside a system that runs elsewhere, a cloud resource that nothing uses is most likely for its
 /// builds or its backups.
-fn idle_resources(
+fn unused_resources(
     system: &System<'_>,
     nodes: &[Arc<Node>],
     connections: &[Connection],
@@ -79,7 +85,7 @@ fn idle_resources(
         system[*id]
             .declarations
             .iter()
-            .any(|own| own.unit.realm.platform == Platform::Cloud)
+            .any(|declaration| declaration.unit.realm.platform == Platform::Cloud)
     };
     if !system
         .ids()
@@ -89,7 +95,7 @@ fn idle_resources(
     }
     let linked: HashSet<ComponentId> = connections
         .iter()
-        .flat_map(|own| [own.source, own.target])
+        .flat_map(|connection| [connection.source, connection.target])
         .collect();
     let is_only_there =
         |id: &ComponentId| is_in_the_cloud(id) && system[*id].declarations.len() == 1;
@@ -141,9 +147,11 @@ fn add_logical_databases(
         }
     }
     for (server, databases) in servers {
-        let users = databases
-            .values()
-            .map(|all| all.iter().map(|own| own.source).collect::<BTreeSet<_>>());
+        let users = databases.values().map(|uses| {
+            uses.iter()
+                .map(|connection| connection.source)
+                .collect::<BTreeSet<_>>()
+        });
         if users.collect::<BTreeSet<_>>().len() < 2 {
             continue;
         }

@@ -118,7 +118,7 @@ pub struct Environments<'f> {
 
 impl<'f> Environments<'f> {
     pub fn new(facts: &Collected<'f>, system: &System<'f>) -> Self {
-        let mut all = Self {
+        let mut environments = Self {
             by_component: system.ids().map(|_| Environment::default()).collect(),
             bundles: Vec::new(),
             shared: HashMap::default(),
@@ -128,7 +128,7 @@ impl<'f> Environments<'f> {
             let key = text::squashed(&setting.key);
             match &setting.fact.holder {
                 Holder::Bundle { name, .. } => {
-                    let bundle = all.definition(name);
+                    let bundle = environments.definition(name);
                     bundle
                         .addresses
                         .extend(may_hold_an_address(&setting).then_some(setting));
@@ -137,15 +137,19 @@ impl<'f> Environments<'f> {
                 Holder::Unit(unit) => {
                     let components = system.meant_by(unit, setting.place);
                     if components.is_empty() && *unit == Unit::Owner {
-                        all.shared.entry(key.clone()).or_default().push(setting);
+                        environments
+                            .shared
+                            .entry(key.clone())
+                            .or_default()
+                            .push(setting);
                     }
                     for component in components {
-                        all.by_component[component.0].add(&key, setting);
+                        environments.by_component[component.0].add(&key, setting);
                     }
                 }
             }
         }
-        for bundle in &mut all.bundles {
+        for bundle in &mut environments.bundles {
             bundle.host_count = count_hosts(bundle);
             bundle.sole_stores = sole_stores(bundle);
         }
@@ -153,14 +157,14 @@ impl<'f> Environments<'f> {
             let Some(component) = system.named(&import.by) else {
                 continue;
             };
-            let bundles = all.nearest_definitions(&import.bundle, &import.by.realm);
+            let bundles = environments.nearest_definitions(&import.bundle, &import.by.realm);
             for bundle in &bundles {
-                all.bundles[bundle.0].users.insert(component);
+                environments.bundles[bundle.0].users.insert(component);
             }
-            all.by_component[component.0].import(import, bundles);
+            environments.by_component[component.0].import(import, bundles);
         }
-        all.share_users_among_copies();
-        all
+        environments.share_users_among_copies();
+        environments
     }
 
     /// A template that gives each workload a copy of one file says no more than a shared file.
@@ -173,7 +177,7 @@ impl<'f> Environments<'f> {
             let Holder::Bundle { name, .. } = &first.fact.holder else {
                 continue;
             };
-            let values = bundle.addresses.iter().map(|own| &own.fact.value);
+            let values = bundle.addresses.iter().map(|setting| &setting.fact.value);
             let key = (
                 &name.realm,
                 &first.place.file,
@@ -182,8 +186,10 @@ impl<'f> Environments<'f> {
             );
             copies.entry(key).or_default().push(position);
         }
-        for positions in copies.into_values().filter(|all| all.len() > 1) {
-            let users = positions.iter().flat_map(|&own| &self.bundles[own].users);
+        for positions in copies.into_values().filter(|positions| positions.len() > 1) {
+            let users = positions
+                .iter()
+                .flat_map(|&position| &self.bundles[position].users);
             let users: HashSet<ComponentId> = users.copied().collect();
             for position in positions {
                 self.bundles[position].users.clone_from(&users);
@@ -230,8 +236,11 @@ impl<'f> Environments<'f> {
                     .source_roots
                     .folder_of(&setting.place.file)
                     .unwrap_or(path::folder(&setting.place.file));
-                roots.libraries.iter().any(|own| own == root)
-                    || roots.folders.iter().any(|own| path::is_within(own, root))
+                roots.libraries.iter().any(|library| library == root)
+                    || roots
+                        .folders
+                        .iter()
+                        .any(|folder| path::is_within(folder, root))
             }));
         }
         found
@@ -253,7 +262,9 @@ impl<'f> Environments<'f> {
         let definitions = names
             .iter()
             .map(|name| self.nearest_definitions(name, user));
-        definitions.map(|all| self.in_bundles(&all, &key)).collect()
+        definitions
+            .map(|bundles| self.in_bundles(&bundles, &key))
+            .collect()
     }
 
     fn in_bundles(&self, bundles: &[BundleId], key: &str) -> Vec<Located<'f, Setting>> {
@@ -296,9 +307,9 @@ impl<'f> Environments<'f> {
             let start = if folder == "." { "" } else { folder };
             let after = by_folder
                 .range(start..)
-                .take_while(|(own, _)| own.starts_with(start));
-            let within = after.filter(|(own, _)| path::is_within(own, folder));
-            in_reach(within.flat_map(|(_, all)| all), user)
+                .take_while(|(candidate, _)| candidate.starts_with(start));
+            let within = after.filter(|(candidate, _)| path::is_within(candidate, folder));
+            in_reach(within.flat_map(|(_, definitions)| definitions), user)
         });
         std::iter::once(beside)
             .chain(above)
@@ -331,7 +342,9 @@ fn remote_addresses(setting: &Setting) -> impl Iterator<Item = Address> + use<> 
 }
 
 fn count_hosts(bundle: &Bundle<'_>) -> usize {
-    let addresses = bundle.addresses().flat_map(|own| remote_addresses(own));
+    let addresses = bundle
+        .addresses()
+        .flat_map(|setting| remote_addresses(setting));
     let hosts: HashSet<Text> = addresses.map(|address| address.host).collect();
     hosts.len()
 }
@@ -349,6 +362,6 @@ fn sole_stores<'f>(bundle: &Bundle<'f>) -> Vec<Located<'f, Setting>> {
         }
     }
     let named = by_product.into_values();
-    let sole = named.filter(|all| all.iter().all(|(host, _)| *host == all[0].0));
-    sole.map(|all| all[0].1).collect()
+    let sole = named.filter(|hosts| hosts.iter().all(|(host, _)| *host == hosts[0].0));
+    sole.map(|hosts| hosts[0].1).collect()
 }

@@ -24,7 +24,7 @@ impl<'f> Evaluator<'_, 'f> {
         });
         settings.sort_by_key(|setting| setting.channel);
         let mut values = Vec::new();
-        for channel in settings.chunk_by(|one, other| one.channel == other.channel) {
+        for channel in settings.chunk_by(|setting, other| setting.channel == other.channel) {
             let found = self.of_settings(channel);
             if channel[0].channel < Channel::Example && found.iter().any(Value::says_something) {
                 return found;
@@ -114,10 +114,10 @@ impl<'f> Evaluator<'_, 'f> {
 }
 
 fn refers_to_its_key(setting: &Setting) -> bool {
-    let own = text::squashed(&setting.key);
-    setting
-        .value
-        .has_part(|part| matches!(part, Expr::Setting { key, .. } if text::squashed(key) == own))
+    let own_key = text::squashed(&setting.key);
+    setting.value.has_part(
+        |part| matches!(part, Expr::Setting { key, .. } if text::squashed(key) == own_key),
+    )
 }
 
 /// What of a setting's value may be a credential, if it ends up in a path: all of it, or the

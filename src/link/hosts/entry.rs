@@ -13,12 +13,12 @@ enum Distance {
     /// The platform's own DNS gives this answer.
     Exact,
     /// It is in the same deployment, though under no name that is sure to hold there.
-    Beside,
+    SameDeployment,
     /// One of the two leaves its namespace to whoever applies it.
-    Unplaced,
+    NamespaceUnknown,
     Elsewhere,
     /// A front with nothing behind it.
-    Hollow,
+    NoBackend,
 }
 
 /// One meaning of a host name.
@@ -73,7 +73,7 @@ impl<'f> HostEntry<'f> {
         } = self.meaning
         {
             let networks = declaration.networks.iter().chain(network);
-            affinities.extend(networks.map(|own| Affinity::Network(own)));
+            affinities.extend(networks.map(|network| Affinity::Network(network)));
         }
         affinities
     }
@@ -83,19 +83,19 @@ impl<'f> HostEntry<'f> {
         &self,
         spelling: &HostSpelling<'_>,
         host: &str,
-        resolver: &Declaration,
+        client: &Declaration,
         system: &System<'_>,
     ) -> Option<impl Ord + Copy + use<>> {
-        let distance = self.distance(spelling, host, resolver, system)?;
-        let kinship = Kinship::of(self.realm, &resolver.unit.realm, system);
-        Some((distance, Reverse(kinship)))
+        let distance = self.distance(spelling, host, client, system)?;
+        let proximity = Proximity::of(self.realm, &client.unit.realm, system);
+        Some((distance, Reverse(proximity)))
     }
 
     fn distance(
         &self,
         spelling: &HostSpelling<'_>,
         host: &str,
-        resolver: &Declaration,
+        client: &Declaration,
         system: &System<'_>,
     ) -> Option<Distance> {
         if let Some(pod) = spelling.pod {
@@ -107,16 +107,16 @@ impl<'f> HostEntry<'f> {
         }
         let placed = match spelling.namespace {
             Some(namespace) => self.distance_in(namespace, host)?,
-            None => self.distance_from(resolver, system)?,
+            None => self.distance_from(client, system)?,
         };
         Some(match &self.meaning {
             Meaning::Front { front, behind }
                 if behind.is_empty() && !matches!(front.behind, Behind::Host(_)) =>
             {
-                Distance::Hollow
+                Distance::NoBackend
             }
             Meaning::Unit { .. } if self.realm.platform == Platform::Kubernetes => {
-                placed.max(Distance::Beside)
+                placed.max(Distance::SameDeployment)
             }
             _ => placed,
         })
@@ -127,19 +127,21 @@ impl<'f> HostEntry<'f> {
         // A public name such as `redis.io` is no Service in a namespace.
         let may_be_inner = is_cluster_name || namespace.len() > 3;
         match (self.realm.platform, self.realm.namespace.as_deref()) {
-            (Platform::Kubernetes, Some(own)) => (own == namespace).then_some(Distance::Exact),
-            (Platform::Kubernetes, None) => may_be_inner.then_some(Distance::Unplaced),
+            (Platform::Kubernetes, Some(declared)) => {
+                (declared == namespace).then_some(Distance::Exact)
+            }
+            (Platform::Kubernetes, None) => may_be_inner.then_some(Distance::NamespaceUnknown),
             _ => is_cluster_name.then_some(Distance::Elsewhere),
         }
     }
 
-    fn distance_from(&self, resolver: &Declaration, system: &System<'_>) -> Option<Distance> {
-        let from = &resolver.unit.realm;
+    fn distance_from(&self, client: &Declaration, system: &System<'_>) -> Option<Distance> {
+        let from = &client.unit.realm;
         match (&self.meaning, from.platform, self.realm.platform) {
             (_, Platform::Kubernetes, Platform::Kubernetes) => {
                 match (&from.namespace, &self.realm.namespace) {
-                    (own, other) if own == other => Some(Distance::Exact),
-                    (None, _) | (_, None) => Some(Distance::Unplaced),
+                    (namespace, other) if namespace == other => Some(Distance::Exact),
+                    (None, _) | (_, None) => Some(Distance::NamespaceUnknown),
                     _ => system
                         .are_variants(from, self.realm)
                         .then_some(Distance::Elsewhere),
@@ -152,18 +154,15 @@ impl<'f> HostEntry<'f> {
                 },
                 Platform::Compose,
                 _,
-            ) => resolver
-                .networks
-                .contains(network)
-                .then_some(Distance::Exact),
+            ) => client.networks.contains(network).then_some(Distance::Exact),
             (Meaning::Unit { declaration, .. }, Platform::Compose, Platform::Compose) => {
                 let shares_a_network = declaration
                     .networks
                     .iter()
-                    .any(|network| resolver.networks.contains(network));
+                    .any(|network| client.networks.contains(network));
                 Some(match (shares_a_network, from == self.realm) {
                     (true, _) => Distance::Exact,
-                    (false, true) => Distance::Beside,
+                    (false, true) => Distance::SameDeployment,
                     (false, false) => Distance::Elsewhere,
                 })
             }
@@ -174,31 +173,36 @@ impl<'f> HostEntry<'f> {
 
 impl<'a> HostSpelling<'a> {
     /// What a meaning may have in common with an user that spells a host so.
-    pub fn affinities(&self, resolver: &'a Declaration, system: &System<'_>) -> Vec<Affinity<'a>> {
-        let mut affinities = system.affinities_of(&resolver.unit.realm);
+    pub fn affinities(&self, client: &'a Declaration, system: &System<'_>) -> Vec<Affinity<'a>> {
+        let mut affinities = system.affinities_of(&client.unit.realm);
         affinities.extend([
             Affinity::Namespace(self.namespace),
             Affinity::Namespace(None),
         ]);
-        affinities.extend(resolver.networks.iter().map(|own| Affinity::Network(own)));
+        affinities.extend(
+            client
+                .networks
+                .iter()
+                .map(|network| Affinity::Network(network)),
+        );
         affinities
     }
 }
 
 /// How closely two realms belong together, to choose among answers at one distance.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Kinship {
+struct Proximity {
     are_the_same: bool,
     are_variants: bool,
     shared_folders: usize,
 }
 
-impl Kinship {
-    fn of(one: &Realm, other: &Realm, system: &System<'_>) -> Self {
+impl Proximity {
+    fn of(realm: &Realm, other: &Realm, system: &System<'_>) -> Self {
         Self {
-            are_the_same: one == other,
-            are_variants: system.are_variants(one, other),
-            shared_folders: path::shared_depth(&one.folder, &other.folder),
+            are_the_same: realm == other,
+            are_variants: system.are_variants(realm, other),
+            shared_folders: path::shared_depth(&realm.folder, &other.folder),
         }
     }
 }
@@ -220,15 +224,15 @@ pub fn spellings(host: &str) -> Vec<HostSpelling<'_>> {
         .unwrap_or(host)
         .split('.')
         .collect();
-    let mut all = vec![spelling(host, None, None)];
+    let mut spellings = vec![spelling(host, None, None)];
     match labels[..] {
-        [name] if name != host => all.push(spelling(name, None, None)),
-        [first, second] => all.extend([
+        [name] if name != host => spellings.push(spelling(name, None, None)),
+        [first, second] => spellings.extend([
             spelling(first, Some(second), None),
             spelling(second, None, Some(first)),
         ]),
-        [pod, name, namespace] => all.push(spelling(name, Some(namespace), Some(pod))),
+        [pod, name, namespace] => spellings.push(spelling(name, Some(namespace), Some(pod))),
         _ => {}
     }
-    all
+    spellings
 }

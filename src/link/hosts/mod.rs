@@ -79,14 +79,14 @@ impl<'f> HostDirectory<'f> {
             entries.push(entry(&front.name.name, &front.name.realm, meaning));
         }
         let mut directory = Self {
-            entries: namesakes::grouped(entries, |all| {
-                NameGroup::new(all, by_turns(HostEntry::components), |own| {
-                    own.affinities(system)
+            entries: namesakes::grouped(entries, |group| {
+                NameGroup::new(group, round_robin(HostEntry::components), |entry| {
+                    entry.affinities(system)
                 })
             }),
-            ports: namesakes::grouped(ports, |all| {
-                let rank = by_turns(|own: &Publisher<'f>| own.1);
-                NameGroup::new(all, rank, |(realm, _)| system.affinities_of(realm))
+            ports: namesakes::grouped(ports, |group| {
+                let rank = round_robin(|publisher: &Publisher<'f>| publisher.1);
+                NameGroup::new(group, rank, |(realm, _)| system.affinities_of(realm))
             }),
             stated_names: facts.stated_names.clone(),
             code_names: HashMap::default(),
@@ -98,11 +98,11 @@ impl<'f> HostDirectory<'f> {
         directory
     }
 
-    /// `askers` are the declarations of whoever has the address.
+    /// `clients` are the declarations of whoever has the address.
     pub fn resolve(
         &self,
         address: &Address,
-        askers: &[&Declaration],
+        clients: &[&Declaration],
         system: &System<'_>,
     ) -> Resolution {
         if address.form == AddressForm::Bucket {
@@ -111,27 +111,27 @@ impl<'f> HostDirectory<'f> {
         if MACHINE_NAMES.contains(&address.host.as_str()) {
             let port = address.port;
             return port
-                .and_then(|port| self.published_beside(port, askers, system))
+                .and_then(|port| self.published_beside(port, clients, system))
                 .into();
         }
-        let mut aliases = askers.iter().flat_map(|resolver| &resolver.host_aliases);
+        let mut aliases = clients.iter().flat_map(|client| &client.host_aliases);
         let aliased = aliases.find(|(alias, _)| alias.eq_ignore_ascii_case(&address.host));
         let host = aliased.map_or(address.host.clone(), |(_, host)| host.to_lowercase());
-        let nearest = self.nearest(&host, askers, system);
+        let nearest = self.nearest(&host, clients, system);
         if let Some(Behind::Host(other)) = nearest
             .iter()
             .find_map(|entry| entry.front().map(|front| &front.behind))
         {
             // It may well name a Service of another namespace.
             let other = other.to_lowercase();
-            return self.settle(
+            return self.resolution_of(
                 &other,
-                self.nearest(&other, askers, system),
-                askers,
+                self.nearest(&other, clients, system),
+                clients,
                 AddressForm::Certain,
             );
         }
-        self.settle(&host, nearest, askers, address.form)
+        self.resolution_of(&host, nearest, clients, address.form)
     }
 
     pub fn is_stated(&self, name: &str) -> bool {
@@ -142,17 +142,17 @@ impl<'f> HostDirectory<'f> {
     pub fn by_port(
         &self,
         port: Option<u16>,
-        resolver: ComponentId,
-        askers: &[&Declaration],
+        client: ComponentId,
+        clients: &[&Declaration],
         system: &System<'_>,
     ) -> Resolution {
-        let Some(port) = port.filter(|port| !system[resolver].ports.contains(port)) else {
+        let Some(port) = port.filter(|port| !system[client].ports.contains(port)) else {
             return Resolution::Nothing;
         };
         let listeners = self.listeners.get(&port).into_iter().flatten();
         let anywhere = || self.publishers(port, || Affinity::of_folder("."));
         let found = sole(listeners.copied())
-            .or_else(|| self.published_beside(port, askers, system))
+            .or_else(|| self.published_beside(port, clients, system))
             .or_else(|| sole(anywhere().map(|(_, component)| component)));
         Resolution::from(found)
     }
@@ -176,13 +176,13 @@ impl<'f> HostDirectory<'f> {
     fn published_beside(
         &self,
         port: u16,
-        askers: &[&Declaration],
+        clients: &[&Declaration],
         system: &System<'_>,
     ) -> Option<ComponentId> {
-        let near = askers.iter().flat_map(|resolver| {
-            let own = &resolver.unit.realm;
-            let publishers = self.publishers(port, || system.affinities_of(own));
-            publishers.filter(|(realm, _)| system.are_variants(own, realm))
+        let near = clients.iter().flat_map(|client| {
+            let client_realm = &client.unit.realm;
+            let publishers = self.publishers(port, || system.affinities_of(client_realm));
+            publishers.filter(|(realm, _)| system.are_variants(client_realm, realm))
         });
         sole(near.map(|(_, component)| component))
     }
@@ -192,7 +192,7 @@ impl<'f> HostDirectory<'f> {
         port: u16,
         affinities: impl FnOnce() -> Vec<Affinity<'t>>,
     ) -> impl Iterator<Item = Publisher<'f>> {
-        let near = self.ports.get(&port).map(|all| all.near(affinities));
+        let near = self.ports.get(&port).map(|group| group.near(affinities));
         near.into_iter().flatten().map(|(_, publisher)| *publisher)
     }
 
@@ -200,7 +200,7 @@ impl<'f> HostDirectory<'f> {
     fn nearest(
         &self,
         host: &str,
-        askers: &[&Declaration],
+        clients: &[&Declaration],
         system: &System<'_>,
     ) -> Vec<&HostEntry<'f>> {
         let mut found = Vec::new();
@@ -208,9 +208,9 @@ impl<'f> HostDirectory<'f> {
             let Some(entries) = self.entries.get(spelling.name) else {
                 continue;
             };
-            for resolver in askers {
-                for (position, entry) in entries.near(|| spelling.affinities(resolver, system)) {
-                    let rank = entry.rank(spelling, host, resolver, system);
+            for client in clients {
+                for (position, entry) in entries.near(|| spelling.affinities(client, system)) {
+                    let rank = entry.rank(spelling, host, client, system);
                     found.extend(rank.map(|rank| (rank, (reading, position), entry)));
                 }
             }
@@ -222,11 +222,11 @@ impl<'f> HostDirectory<'f> {
         found.into_iter().map(|(.., entry)| entry).collect()
     }
 
-    fn settle(
+    fn resolution_of(
         &self,
         host: &str,
         entries: Vec<&HostEntry<'f>>,
-        askers: &[&Declaration],
+        clients: &[&Declaration],
         form: AddressForm,
     ) -> Resolution {
         let components = distinct(entries.iter().flat_map(|entry| entry.components()));
@@ -238,7 +238,7 @@ impl<'f> HostDirectory<'f> {
             if let Some(only) = sole(in_code.into_iter().flatten().copied()) {
                 return Resolution::Declared(vec![only]);
             }
-            let mention = undeclared(host, askers);
+            let mention = undeclared(host, clients);
             let is_sure = form == AddressForm::Certain || self.stated_names.contains(host);
             return if is_sure {
                 Resolution::Undeclared(mention)
@@ -247,9 +247,10 @@ impl<'f> HostDirectory<'f> {
             };
         };
         match first.front() {
-            Some(front) if components.is_empty() => {
-                Resolution::Undeclared(inner(&front.name.name, first.realm.namespace.as_deref()))
-            }
+            Some(front) if components.is_empty() => Resolution::Undeclared(internal_mention(
+                &front.name.name,
+                first.realm.namespace.as_deref(),
+            )),
             None if components.len() > 1
                 && entries.iter().any(|entry| entry.realm != first.realm) =>
             {
@@ -266,7 +267,7 @@ fn reachable_units<'f>(
 ) -> impl Iterator<Item = (ComponentId, &'f Declaration)> {
     let units = system.ids().flat_map(|component| {
         let declarations = system[component].declarations.iter();
-        declarations.map(move |own| (component, own.fact))
+        declarations.map(move |declaration| (component, declaration.fact))
     });
     units.filter(|(_, declaration)| {
         let realm = &declaration.unit.realm;
@@ -300,42 +301,42 @@ fn entry<'f>(host: &str, realm: &'f Realm, meaning: Meaning<'f>) -> (Text, HostE
 
 /// Ranks the first thing of each owner before the second of any. So the many variants of one
 /// component cannot fill a shortlist, and hide that a name is ambiguous.
-fn by_turns<T, K: Eq + Hash>(owner: impl Fn(&T) -> K) -> impl FnMut(&T) -> usize {
+fn round_robin<T, K: Eq + Hash>(owner: impl Fn(&T) -> K) -> impl FnMut(&T) -> usize {
     let mut turns: HashMap<K, usize> = HashMap::default();
-    move |thing| {
-        let turn = turns.entry(owner(thing)).or_default();
+    move |item| {
+        let turn = turns.entry(owner(item)).or_default();
         *turn += 1;
         *turn
     }
 }
 
-fn distinct<T: Ord>(things: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut all = Vec::from_iter(things);
+fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut all = Vec::from_iter(items);
     all.sort_unstable();
     all.dedup();
     all
 }
 
 /// What stands for a host that nothing answers to.
-fn undeclared(host: &str, askers: &[&Declaration]) -> Mention {
+fn undeclared(host: &str, clients: &[&Declaration]) -> Mention {
     let in_cluster =
         without_cluster_suffix(host).map(|short| short.rsplit('.').collect::<Vec<_>>());
     match in_cluster.as_deref() {
-        Some([namespace, name, ..]) => inner(name, Some(namespace)),
+        Some([namespace, name, ..]) => internal_mention(name, Some(namespace)),
         _ if host.contains('.') => Mention {
             presence: Presence::External,
-            ..inner(host, None)
+            ..internal_mention(host, None)
         },
-        _ => inner(
+        _ => internal_mention(
             host,
-            askers
+            clients
                 .iter()
-                .find_map(|resolver| resolver.unit.realm.namespace.as_deref()),
+                .find_map(|client| client.unit.realm.namespace.as_deref()),
         ),
     }
 }
 
-fn inner(name: &str, namespace: Option<&str>) -> Mention {
+fn internal_mention(name: &str, namespace: Option<&str>) -> Mention {
     Mention {
         namespace: namespace.unwrap_or(DEFAULT_NAMESPACE).into(),
         name: text::clean(name),

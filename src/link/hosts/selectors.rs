@@ -8,15 +8,15 @@ use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
 
 /// A unit, with its component.
-type Bearer<'f> = (ComponentId, &'f Declaration);
+type LabelledUnit<'f> = (ComponentId, &'f Declaration);
 
 /// The units that have each label.
-pub struct Labelled<'f>(HashMap<&'f (Text, Text), Bearers<'f>>);
+pub struct Labelled<'f>(HashMap<&'f (Text, Text), LabelledUnits<'f>>);
 
 /// The units that have one label.
-struct Bearers<'f> {
+struct LabelledUnits<'f> {
     count: usize,
-    by_name: HashMap<&'f Text, NameGroup<'f, Bearer<'f>>>,
+    by_name: HashMap<&'f Text, NameGroup<'f, LabelledUnit<'f>>>,
     /// Their names in each namespace.
     names: HashMap<Option<&'f Text>, Vec<&'f Text>>,
 }
@@ -30,7 +30,7 @@ impl<'f> Labelled<'f> {
                 labelled.extend(labels.map(|label| (label, (component, declaration.fact))));
             }
         }
-        Self(namesakes::grouped(labelled, Bearers::new))
+        Self(namesakes::grouped(labelled, LabelledUnits::new))
     }
 
     /// Of namesakes in several folders, a front means the nearest.
@@ -39,27 +39,27 @@ impl<'f> Labelled<'f> {
             return Vec::new();
         };
         let with_each = selector.iter().map(|label| self.0.get(label));
-        let rarest = with_each.min_by_key(|bearers| bearers.map(|all| all.count));
-        let Some(bearers) = rarest.flatten() else {
+        let rarest = with_each.min_by_key(|found| found.map(|units| units.count));
+        let Some(units) = rarest.flatten() else {
             return Vec::new();
         };
         let realm = &front.name.realm;
-        let names = bearers.names_in_reach_of(realm).into_iter();
-        let selected = names.filter_map(|name| nearest(&bearers.by_name[name], realm, selector));
+        let names = units.names_in_reach_of(realm).into_iter();
+        let selected = names.filter_map(|name| nearest(&units.by_name[name], realm, selector));
         super::distinct(selected)
     }
 }
 
-impl<'f> Bearers<'f> {
-    fn new(all: Vec<Bearer<'f>>) -> Self {
+impl<'f> LabelledUnits<'f> {
+    fn new(all: Vec<LabelledUnit<'f>>) -> Self {
         let units = all.iter().map(|(_, declaration)| &declaration.unit);
         let placed = units.map(|unit| (unit.realm.namespace.as_ref(), &unit.name));
-        let named = all.iter().map(|&bearer| (&bearer.1.unit.name, bearer));
+        let named = all.iter().map(|&unit| (&unit.1.unit.name, unit));
         let affinities =
-            |(_, declaration): &Bearer<'f>| Affinity::of_realm(&declaration.unit.realm, None);
+            |(_, declaration): &LabelledUnit<'f>| Affinity::of_realm(&declaration.unit.realm, None);
         Self {
             count: all.len(),
-            by_name: namesakes::grouped(named, |own| NameGroup::new(own, |_| (), affinities)),
+            by_name: namesakes::grouped(named, |group| NameGroup::new(group, |_| (), affinities)),
             names: namesakes::grouped(placed, super::distinct),
         }
     }
@@ -68,14 +68,14 @@ impl<'f> Bearers<'f> {
         let Some(namespace) = &realm.namespace else {
             return self.by_name.keys().copied().collect();
         };
-        let in_reach = [Some(namespace), None].map(|own| self.names.get(&own));
+        let in_reach = [Some(namespace), None].map(|namespace| self.names.get(&namespace));
         in_reach.into_iter().flatten().flatten().copied().collect()
     }
 }
 
 /// Of equals, the first.
 fn nearest(
-    bearers: &NameGroup<'_, Bearer<'_>>,
+    units: &NameGroup<'_, LabelledUnit<'_>>,
     realm: &Realm,
     selector: &[(Text, Text)],
 ) -> Option<ComponentId> {
@@ -86,16 +86,15 @@ fn nearest(
         ]
         .concat()
     };
-    let near = bearers
-        .near(affinities)
-        .into_iter()
-        .map(|(_, bearer)| bearer);
-    let selected = near.filter(|(_, own)| {
-        realm.may_share_a_namespace_with(&own.unit.realm)
-            && selector.iter().all(|label| own.labels.contains(label))
+    let near = units.near(affinities).into_iter().map(|(_, unit)| unit);
+    let selected = near.filter(|(_, declaration)| {
+        realm.may_share_a_namespace_with(&declaration.unit.realm)
+            && selector
+                .iter()
+                .all(|label| declaration.labels.contains(label))
     });
-    let (component, _) = selected.rev().max_by_key(|(_, own)| {
-        let other = &own.unit.realm;
+    let (component, _) = selected.rev().max_by_key(|(_, declaration)| {
+        let other = &declaration.unit.realm;
         let is_beside = realm.folder == other.folder && realm.namespace == other.namespace;
         path::shared_depth(&realm.folder, &other.folder) + usize::from(is_beside)
     })?;

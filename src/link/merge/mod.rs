@@ -1,7 +1,7 @@
 //! Decides which nodes of the graphs are the same node, and what each edge's ends refer to.
 
-mod slips;
 mod slots;
+mod typos;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -69,7 +69,7 @@ pub fn merge(
             }
         }
     }
-    warnings.extend(slips::undeclared(&slots));
+    warnings.extend(typos::undeclared(&slots));
     Ok(Merged {
         nodes: slots.into_nodes(),
         edges,
@@ -77,7 +77,7 @@ pub fn merge(
 }
 
 /// One entry of a graph, and the slot that it turned out to mean.
-struct Account<'a> {
+struct Entry<'a> {
     slot: SlotId,
     node: &'a Arc<Node>,
     place: &'a Place,
@@ -96,23 +96,23 @@ fn declare_all<'a>(
             namesakes.entry(&node.name).or_default().push(node);
         }
     }
-    let mut accounts = Vec::with_capacity(graph.nodes.len());
+    let mut entries = Vec::with_capacity(graph.nodes.len());
     for (node, place) in &graph.nodes {
         let own_namesakes = namesakes.get(node.name.as_str()).map(Vec::as_slice);
         let known = slots.same_as(node, own_namesakes, graph.naming, first_new);
         let known = known.map_err(|problem| problem.at(place))?;
         let slot = known.unwrap_or_else(|| slots.add(node.clone(), graph.naming, origin));
         slots.index(node, slot);
-        accounts.push(Account { slot, node, place });
+        entries.push(Entry { slot, node, place });
     }
     // Repeats merge in the order of their content, so that the order in the file changes nothing.
-    accounts.sort_by(|a, b| {
+    entries.sort_by(|a, b| {
         a.slot
             .cmp(&b.slot)
             .then_with(|| a.node.content().cmp(&b.node.content()))
     });
-    for repeats in accounts.chunk_by(|a, b| a.slot == b.slot) {
-        let mut nodes = repeats.iter().map(|account| account.node);
+    for repeats in entries.chunk_by(|a, b| a.slot == b.slot) {
+        let mut nodes = repeats.iter().map(|entry| entry.node);
         let slot = repeats[0].slot;
         if slot >= first_new {
             slots.start_from(slot, nodes.next());
@@ -124,17 +124,17 @@ fn declare_all<'a>(
         );
     }
     if graph.naming == Naming::Written {
-        warnings.extend(slips::strays(slots, graph, first_new));
+        warnings.extend(typos::misspelt_entries(slots, graph, first_new));
     }
     Ok(())
 }
 
-fn declared_twice(repeats: &[Account<'_>]) -> Option<Problem> {
-    let last = repeats.iter().max_by_key(|account| account.place.line)?;
+fn declared_twice(repeats: &[Entry<'_>]) -> Option<Problem> {
+    let last = repeats.iter().max_by_key(|entry| entry.place.line)?;
     // Entries under a node's different names were different nodes before those were known as one.
     let count = repeats
         .iter()
-        .filter(|account| account.node.name == last.node.name)
+        .filter(|entry| entry.node.name == last.node.name)
         .count();
     (count > 1).then(|| {
         let cause = format!(
@@ -183,12 +183,12 @@ fn unlink(
     stated: &StatedEdge,
     origin: GraphNumber,
 ) -> Result<bool> {
-    let other = slots.find(&stated.target, None)?;
-    let (Some(one), Some(other)) = (slots.by_id(&stated.source), other) else {
+    let target = slots.find(&stated.target, None)?;
+    let (Some(source), Some(target)) = (slots.by_id(&stated.source), target) else {
         return Ok(false);
     };
     let before = edges.len();
-    for ends in [[one, other], [other, one]] {
+    for ends in [[source, target], [target, source]] {
         let [from, to] = ends.map(|end| slots.current(end));
         let targets = with_parts(slots, edges, to);
         edges.retain(|edge| {

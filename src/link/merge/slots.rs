@@ -159,7 +159,7 @@ impl<'a> Slots<'a> {
                 && (naming != Naming::Stated || self.slots[slot.0].naming != Naming::Stated)
         });
         if naming == Naming::Exported {
-            earlier.retain(|&slot| !has_its_own(node, self.node(slot)));
+            earlier.retain(|&slot| !is_local_namesake(node, self.node(slot)));
         }
         let mut matches = self.of_kind(&earlier, &node.kind);
         if matches.is_empty() && namesakes.len() == 1 && !node.is_part() {
@@ -191,11 +191,11 @@ impl<'a> Slots<'a> {
         if let Some(slot) = self.by_id(word) {
             return Ok(Some(slot));
         }
-        let all = self.called(word);
-        match usual.map(|kind| self.of_kind(&all, kind)).as_deref() {
-            _ if all.is_empty() => Ok(self.by_other_name(word)),
+        let namesakes = self.called(word);
+        match usual.map(|kind| self.of_kind(&namesakes, kind)).as_deref() {
+            _ if namesakes.is_empty() => Ok(self.by_other_name(word)),
             Some([only]) => Ok(Some(*only)),
-            _ => self.one_of(word, &all),
+            _ => self.one_of(word, &namesakes),
         }
     }
 
@@ -308,7 +308,7 @@ impl<'a> Slots<'a> {
 }
 
 /// Two repositories may each have a `GET /health`, or a table `users`.
-fn has_its_own(exported: &Node, namesake: &Node) -> bool {
+fn is_local_namesake(exported: &Node, namesake: &Node) -> bool {
     let is_local = exported.kind == NodeKind::Api || exported.role() == Some(Role::Table);
     is_local && exported.standing == Standing::Declared && namesake.standing == Standing::Declared
 }

@@ -14,12 +14,12 @@ pub struct Libraries<'p, 'f> {
 
 impl<'p, 'f> Libraries<'p, 'f> {
     pub fn new(packages: &'p Packages<'f>) -> Self {
-        let named = packages
-            .iter()
-            .filter_map(|package| Some((package.stated(|own| &own.name)?, package)));
-        let by_name = namesakes::grouped(named, |all| {
+        let named = packages.iter().filter_map(|package| {
+            Some((package.stated(|description| &description.name)?, package))
+        });
+        let by_name = namesakes::grouped(named, |group| {
             NameGroup::new(
-                all,
+                group,
                 |package| std::cmp::Reverse(package.folder),
                 |package| Affinity::of_folder(package.folder),
             )
@@ -42,14 +42,15 @@ impl<'p, 'f> Libraries<'p, 'f> {
         while let Some(name) = waiting.pop() {
             let namesakes = self.by_name.get(name.as_str()).into_iter();
             let nearest = namesakes
-                .flat_map(|all| all.near(|| Affinity::of_folder(package.folder)))
+                .flat_map(|group| group.near(|| Affinity::of_folder(package.folder)))
                 .map(|(_, other)| *other)
                 .max_by_key(|other| path::shared_depth(other.folder, package.folder));
             let library = nearest.or(self.packages.at(name).filter(|_| {
-                name.contains('/') || package.stated(|own| &own.language) != Some("python")
+                name.contains('/')
+                    || package.stated(|description| &description.language) != Some("python")
             }));
             if let Some(library) =
-                library.filter(|own| !own.is_service() && seen.insert(own.folder))
+                library.filter(|library| !library.is_service() && seen.insert(library.folder))
             {
                 found.push(library.folder);
                 waiting.extend(library.dependencies());

@@ -54,16 +54,17 @@ pub fn assign<'f>(
     for id in system.ids() {
         let package = programs.get(&id).copied();
         describe(&mut system[id], package, packages, &teams);
-        settle_in(&mut system[id], package, packages, &claimed);
-        system[id]
-            .roots
-            .libraries
-            .extend(package.into_iter().flat_map(|own| libraries.of(own)));
-        register(id, package, system);
+        set_code_roots(&mut system[id], package, packages, &claimed);
+        system[id].roots.libraries.extend(
+            package
+                .into_iter()
+                .flat_map(|package| libraries.of(package)),
+        );
+        register_roots(id, package, system);
     }
-    share_out_modes(system);
+    assign_run_modes(system);
     note_private_libraries(packages, system);
-    adopt_strays(facts, system);
+    assign_unowned_proxy_settings(facts, system);
     system.note_config_clients(facts);
 }
 
@@ -122,30 +123,32 @@ fn describe<'f>(
     let built = component
         .folder()
         .filter(|folder| *folder != "." || package.is_none());
-    let own = package.map(|package| package.folder);
+    let package_folder = package.map(|package| package.folder);
     // The build's folder is the service's, unless other services lie in it too.
-    let is_wider = built.zip(own).is_some_and(|(built, own)| {
-        built != own
-            && (!path::is_within(own, built)
-                || packages
-                    .below(built)
-                    .filter(|inner| inner.can_run())
-                    .count()
-                    > 1)
-    });
-    let Some(folder) = built.filter(|_| !is_wider).or(own) else {
+    let is_wider = built
+        .zip(package_folder)
+        .is_some_and(|(built, package_folder)| {
+            built != package_folder
+                && (!path::is_within(package_folder, built)
+                    || packages
+                        .below(built)
+                        .filter(|inner| inner.can_run())
+                        .count()
+                        > 1)
+        });
+    let Some(folder) = built.filter(|_| !is_wider).or(package_folder) else {
         return;
     };
     let details = &mut component.details;
     details.set_attribute("path", folder);
-    let purpose = own
+    let purpose = package_folder
         .into_iter()
         .chain([folder])
         .find_map(|folder| packages.purpose_of(folder))
-        .filter(|purpose| !only_names(purpose, folder));
+        .filter(|purpose| !only_repeats_name(purpose, folder));
     details.purpose = purpose.and_then(text::clean_some);
-    let file = package.map_or(path::child(folder, "Dockerfile"), |own| {
-        own.place.file.to_string()
+    let file = package.map_or(path::child(folder, "Dockerfile"), |package| {
+        package.place.file.to_string()
     });
     details.owner = teams
         .owner_of(&file)
@@ -155,11 +158,20 @@ fn describe<'f>(
         .module
         .and_then(|module| packages.at(module))
         .unwrap_or(package);
-    details.set_attribute("language", project.stated(|own| &own.language));
-    details.set_attribute("framework", project.stated(|own| &own.framework));
-    details.set_attribute("test_command", project.stated(|own| &own.test_command));
+    details.set_attribute(
+        "language",
+        project.stated(|description| &description.language),
+    );
+    details.set_attribute(
+        "framework",
+        project.stated(|description| &description.framework),
+    );
+    details.set_attribute(
+        "test_command",
+        project.stated(|description| &description.test_command),
+    );
     component.code_names = package.names().map(Text::from).collect();
-    component.base_image = package.stated(|own| &own.base_image);
+    component.base_image = package.stated(|description| &description.base_image);
     if package.has_project_file() {
         component
             .claims
@@ -167,7 +179,7 @@ fn describe<'f>(
     }
 }
 
-fn settle_in<'f>(
+fn set_code_roots<'f>(
     component: &mut Component<'f>,
     package: Option<&PackageFolder<'f>>,
     packages: &Packages<'f>,
@@ -186,7 +198,7 @@ fn settle_in<'f>(
         return;
     }
     let is_whole_workspace = package
-        .is_none_or(|own| own.nature == Nature::NoService || !own.can_run())
+        .is_none_or(|package| package.nature == Nature::NoService || !package.can_run())
         && packages
             .below(&folder)
             .any(|inner| claimed.contains(inner.folder) && !inner.is_a_store());
@@ -197,20 +209,20 @@ fn settle_in<'f>(
         folder != "."
             && !claimed.contains(inner.folder)
             && inner.nature != Nature::NoService
-            && !packages::is_aside(&inner.folder[folder.len()..])
+            && !packages::is_auxiliary(&inner.folder[folder.len()..])
     });
     roots
         .folders
         .extend(inner.map(|inner| Text::from(inner.folder)));
     roots
         .folders
-        .extend(package.map(|own| Text::from(own.folder)));
+        .extend(package.map(|package| Text::from(package.folder)));
     roots.folders.push(folder.clone());
     roots.folders.sort();
     roots.folders.dedup();
 }
 
-fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut System<'_>) {
+fn register_roots(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut System<'_>) {
     let roots = system[id].roots.clone();
     for folder in roots.folders {
         system
@@ -224,7 +236,7 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
     for folder in roots.libraries {
         // What a whole Go module needs says nothing of one of its programs.
         let is_shared_module =
-            roots.entry.is_some() || package.is_some_and(|own| own.module == Some(&folder));
+            roots.entry.is_some() || package.is_some_and(|package| package.module == Some(&folder));
         let root = system
             .source_roots_mut()
             .by_folder
@@ -247,7 +259,7 @@ fn register(id: ComponentId, package: Option<&PackageFolder<'_>>, system: &mut S
 }
 
 /// One that shares any of its folders with a worker leaves the consumers to that.
-fn share_out_modes(system: &mut System<'_>) {
+fn assign_run_modes(system: &mut System<'_>) {
     let mut is_beside_a_worker: HashMap<ComponentId, bool> = HashMap::default();
     let source_roots = system.source_roots.by_folder.values();
     for root in source_roots.filter(|root| root.owners.len() > 1) {
@@ -274,7 +286,7 @@ fn note_private_libraries(packages: &Packages<'_>, system: &mut System<'_>) {
     for (folder, root) in &system.source_roots.by_folder {
         let language = packages
             .at(folder)
-            .and_then(|own| own.stated(|own| &own.language));
+            .and_then(|package| package.stated(|description| &description.language));
         let is_scanned = matches!(language, Some("csharp" | "java" | "kotlin"));
         let code_bases = root.dependents.iter().map(|&id| &system[id].roots.folders);
         if is_scanned && sole(code_bases).is_some() {
@@ -288,7 +300,11 @@ fn note_private_libraries(packages: &Packages<'_>, system: &mut System<'_>) {
 }
 
 fn mode_by_name(component: &Component<'_>) -> Option<RunMode> {
-    if component.declarations.iter().any(|own| own.is_job) {
+    if component
+        .declarations
+        .iter()
+        .any(|declaration| declaration.is_job)
+    {
         return Some(RunMode::Command);
     }
     RunMode::by_name(&component.name)
@@ -296,7 +312,7 @@ fn mode_by_name(component: &Component<'_>) -> Option<RunMode> {
 
 /// A proxy's settings that nothing mounts or builds are for the component that their folder, or
 /// the file itself, is named after.
-fn adopt_strays(facts: &Collected<'_>, system: &mut System<'_>) {
+fn assign_unowned_proxy_settings(facts: &Collected<'_>, system: &mut System<'_>) {
     let forwards = facts
         .forwards
         .iter()
@@ -337,7 +353,7 @@ fn adopt_strays(facts: &Collected<'_>, system: &mut System<'_>) {
 }
 
 /// "Cart Service" says nothing of the folder `cart`.
-fn only_names(purpose: &str, folder: &str) -> bool {
+fn only_repeats_name(purpose: &str, folder: &str) -> bool {
     let purpose = purpose.trim_end_matches('.').to_lowercase();
     let name = purpose.strip_suffix(" service").unwrap_or(&purpose);
     name.eq_ignore_ascii_case(path::name(folder))

@@ -13,7 +13,7 @@ use crate::problem::Place;
 use crate::text::{self, Text, path};
 
 /// Folders whose programs show, test or build the system, and are no part of it.
-const SIDE_FOLDERS: &str = "example examples sample samples docs doc tools tool scripts hack \
+const AUXILIARY_FOLDERS: &str = "example examples sample samples docs doc tools tool scripts hack \
     test tests e2e benchmark benchmarks fixtures testdata templates template .devcontainer .github";
 /// Folder names that say where in a package something is, and not which package it is.
 const INNER_FOLDERS: [&str; 5] = ["src", "app", "cmd", "main", "docker"];
@@ -27,7 +27,7 @@ pub struct PackageFolder<'f> {
     pub has_image: bool,
     /// Its project file, or else whatever makes it a package.
     pub place: &'f Place,
-    accounts: Vec<&'f Package>,
+    descriptions: Vec<&'f Package>,
     /// The names of the other Go modules of the project that its code imports.
     imported: BTreeSet<&'f Text>,
     /// The Go module or the project in which it is one program of several.
@@ -50,7 +50,7 @@ impl<'f> PackageFolder<'f> {
             nature: Nature::Described,
             has_image: false,
             place,
-            accounts: Vec::new(),
+            descriptions: Vec::new(),
             imported: BTreeSet::new(),
             module: None,
             serves: false,
@@ -61,35 +61,37 @@ impl<'f> PackageFolder<'f> {
         }
     }
 
-    fn add(&mut self, account: Located<'f, Package>) {
-        self.has_image |= account.nature == Nature::Image;
-        if account.nature > self.nature {
-            self.nature = account.nature;
-            self.place = account.place;
+    fn add(&mut self, description: Located<'f, Package>) {
+        self.has_image |= description.nature == Nature::Image;
+        if description.nature > self.nature {
+            self.nature = description.nature;
+            self.place = description.place;
         }
-        self.accounts.push(account.fact);
-        self.accounts.sort_by_key(|account| {
-            let is_back_end = account.nature >= Nature::Library && !is_script(account);
-            std::cmp::Reverse((is_back_end, account.nature))
+        self.descriptions.push(description.fact);
+        self.descriptions.sort_by_key(|description| {
+            let is_back_end = description.nature >= Nature::Library && !is_script(description);
+            std::cmp::Reverse((is_back_end, description.nature))
         });
     }
 
     /// What the most telling of its files says, of those that say anything.
     pub fn stated(&self, field: fn(&Package) -> &Option<Text>) -> Option<&'f str> {
-        self.accounts
+        self.descriptions
             .iter()
-            .find_map(|account| field(account).as_deref())
+            .find_map(|description| field(description).as_deref())
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &'f Text> {
-        self.accounts
+        self.descriptions
             .iter()
-            .flat_map(|account| &account.dependencies)
+            .flat_map(|description| &description.dependencies)
             .chain(self.imported.iter().copied())
     }
 
     pub fn images(&self) -> impl Iterator<Item = &'f Text> {
-        self.accounts.iter().flat_map(|account| &account.images)
+        self.descriptions
+            .iter()
+            .flat_map(|description| &description.images)
     }
 
     pub fn has_project_file(&self) -> bool {
@@ -98,17 +100,17 @@ impl<'f> PackageFolder<'f> {
 
     /// Whether a file says what it is called and what it needs. A folder with a Go command has none.
     pub fn has_manifest(&self) -> bool {
-        self.accounts
-            .iter()
-            .any(|account| account.nature >= Nature::Library && account.language.is_some())
+        self.descriptions.iter().any(|description| {
+            description.nature >= Nature::Library && description.language.is_some()
+        })
     }
 
     /// Whether it has a back end in another language than its `package.json`.
     pub fn has_scripts_only_for_browsers(&self) -> bool {
         let mut languages = self
-            .accounts
+            .descriptions
             .iter()
-            .filter(|account| account.language.is_some());
+            .filter(|description| description.language.is_some());
         languages
             .next()
             .is_some_and(|first| first.nature >= Nature::Library && !is_script(first))
@@ -116,7 +118,7 @@ impl<'f> PackageFolder<'f> {
 
     /// Whether it only adds to the image of a database or a broker.
     pub fn is_a_store(&self) -> bool {
-        let base = self.stated(|own| &own.base_image);
+        let base = self.stated(|description| &description.base_image);
         !self.has_project_file() && base.and_then(Product::by_image).is_some()
     }
 
@@ -127,8 +129,9 @@ impl<'f> PackageFolder<'f> {
 
     /// Whether it is a service even though no deployment names it.
     pub fn is_service(&self) -> bool {
-        let is_in_a_browser = self.calls && self.stated(|own| &own.framework).is_some();
-        let does_its_part = match self.nature {
+        let is_in_a_browser =
+            self.calls && self.stated(|description| &description.framework).is_some();
+        let acts_as_service = match self.nature {
             Nature::Service => true,
             Nature::Program => {
                 self.has_image || !self.is_needed && (self.serves || is_in_a_browser)
@@ -136,7 +139,7 @@ impl<'f> PackageFolder<'f> {
             Nature::Library | Nature::Image => self.has_image && self.serves,
             Nature::Described | Nature::NoService => false,
         };
-        does_its_part && !is_aside(self.folder)
+        acts_as_service && !is_auxiliary(self.folder)
     }
 
     /// What its node is called if nothing else names it.
@@ -164,19 +167,21 @@ impl<'f> PackageFolder<'f> {
 
     /// Its name without a scope, a group or a host.
     fn short_name(&self) -> Option<&'f str> {
-        self.stated(|own| &own.name)?.rsplit(['/', ':']).next()
+        self.stated(|description| &description.name)?
+            .rsplit(['/', ':'])
+            .next()
     }
 }
 
-fn is_script(account: &Package) -> bool {
+fn is_script(description: &Package) -> bool {
     matches!(
-        account.language.as_deref(),
+        description.language.as_deref(),
         None | Some("javascript" | "typescript")
     )
 }
 
-pub fn is_aside(folder: &str) -> bool {
-    path::parts(folder).any(|part| text::has_word(SIDE_FOLDERS, part))
+pub fn is_auxiliary(folder: &str) -> bool {
+    path::parts(folder).any(|part| text::has_word(AUXILIARY_FOLDERS, part))
 }
 
 /// All packages, by their folders.
@@ -191,21 +196,26 @@ pub struct Packages<'f> {
 impl<'f> Packages<'f> {
     pub fn new(facts: &Collected<'f>) -> Self {
         let mut by_folder = BTreeMap::new();
-        for &account in &facts.packages {
-            let folder = account.fact.folder.as_str();
+        for &description in &facts.packages {
+            let folder = description.fact.folder.as_str();
             by_folder
                 .entry(folder)
-                .or_insert(PackageFolder::new(folder, account.place))
-                .add(account);
+                .or_insert(PackageFolder::new(folder, description.place))
+                .add(description);
         }
         let described = by_folder.extract_if(.., |_, package: &mut PackageFolder<'f>| {
             package.nature == Nature::Described
         });
         let purposes = described
-            .filter_map(|(folder, package)| Some((folder, package.stated(|own| &own.purpose)?)))
+            .filter_map(|(folder, package)| {
+                Some((folder, package.stated(|description| &description.purpose)?))
+            })
             .collect();
-        let images = facts.packages.iter().filter(|own| !own.copied.is_empty());
-        let copied = images.map(|own| (&*own.place.file, own.fact.copied.as_slice()));
+        let images = facts
+            .packages
+            .iter()
+            .filter(|package| !package.copied.is_empty());
+        let copied = images.map(|package| (&*package.place.file, package.fact.copied.as_slice()));
         let mut packages = Self {
             by_folder,
             purposes,
@@ -215,7 +225,7 @@ impl<'f> Packages<'f> {
         packages.add_entries(facts);
         packages.note_apps(facts);
         packages.note_effects(facts);
-        packages.note_needs();
+        packages.mark_needed();
         packages.note_inner_images();
         packages
     }
@@ -235,7 +245,7 @@ impl<'f> Packages<'f> {
             .by_folder
             .range::<str, _>((std::ops::Bound::Included(start), std::ops::Bound::Unbounded));
         let near = after
-            .take_while(move |(own, _)| own.starts_with(start))
+            .take_while(move |(candidate, _)| candidate.starts_with(start))
             .map(|(_, package)| package);
         near.filter(move |package| {
             package.folder != folder && path::is_within(package.folder, folder)
@@ -245,18 +255,18 @@ impl<'f> Packages<'f> {
     /// The one program that a Dockerfile copies, or copies files of, from the folder of a build.
     pub fn copied_by(&self, dockerfile: &str, build: &str) -> Option<&PackageFolder<'f>> {
         let copied = self.copied.get(dockerfile)?.iter();
-        let packages = copied.filter_map(|own| {
-            let own = path::join(build, own);
-            self.at(&own).or_else(|| self.at(path::folder(&own)))
+        let packages = copied.filter_map(|source| {
+            let source = path::join(build, source);
+            self.at(&source).or_else(|| self.at(path::folder(&source)))
         });
-        let programs = packages.filter(|own| own.has_project_file() && own.can_run());
-        self.at(sole(programs.map(|own| own.folder))?)
+        let programs = packages.filter(|package| package.has_project_file() && package.can_run());
+        self.at(sole(programs.map(|package| package.folder))?)
     }
 
     pub fn purpose_of(&self, folder: &str) -> Option<&'f str> {
         let stated = self
             .at(folder)
-            .and_then(|package| package.stated(|own| &own.purpose));
+            .and_then(|package| package.stated(|description| &description.purpose));
         stated.or(self.purposes.get(folder).copied())
     }
 
@@ -265,8 +275,8 @@ impl<'f> Packages<'f> {
         let modules = facts
             .packages
             .iter()
-            .filter(|own| own.language.as_deref() == Some("go"));
-        let names = modules.filter_map(|own| own.fact.name.as_ref());
+            .filter(|package| package.language.as_deref() == Some("go"));
+        let names = modules.filter_map(|package| package.fact.name.as_ref());
         let names: HashMap<&str, &'f Text> = names.map(|name| (name.as_str(), name)).collect();
         if names.len() < 2 {
             return;
@@ -276,15 +286,15 @@ impl<'f> Packages<'f> {
             .iter()
             .filter(|file| file.summary.language == Language::Go)
         {
-            let Some(package) = self.holding(file.place) else {
+            let Some(package) = self.package_containing(file.place) else {
                 continue;
             };
-            let own = package.stated(|own| &own.name);
+            let own_name = package.stated(|description| &description.name);
             for import in file.summary.imports() {
                 let module = path::ancestors(import).find_map(|start| names.get(start));
                 package
                     .imported
-                    .extend(module.filter(|name| Some(name.as_str()) != own));
+                    .extend(module.filter(|name| Some(name.as_str()) != own_name));
             }
         }
     }
@@ -294,17 +304,21 @@ impl<'f> Packages<'f> {
         let mut entries: BTreeMap<&'f str, Vec<&'f Place>> = BTreeMap::new();
         for module in facts.code.iter().filter(|file| file.summary.is_entry) {
             let folder = path::folder(&module.place.file);
-            let is_of_its_language =
-                |package: &&PackageFolder<'f>| package.stated(|own| &own.language) == Some("go");
+            let is_of_its_language = |package: &&PackageFolder<'f>| {
+                package.stated(|description| &description.language) == Some("go")
+            };
             let root =
                 path::ancestors(folder).find_map(|above| self.at(above).filter(is_of_its_language));
-            if let Some(root) =
-                root.filter(|root| !is_aside(folder.strip_prefix(root.folder).unwrap_or(folder)))
+            if let Some(root) = root
+                .filter(|root| !is_auxiliary(folder.strip_prefix(root.folder).unwrap_or(folder)))
             {
                 entries.entry(root.folder).or_default().push(module.place);
             }
         }
-        let mut images = facts.declarations.iter().map(|own| own.image.as_deref());
+        let mut images = facts
+            .declarations
+            .iter()
+            .map(|declaration| declaration.image.as_deref());
         let deploys_programs = images.any(|image| !image.is_some_and(Product::is_off_the_shelf));
         for (root, places) in entries {
             let has_entry_of_its_own = places.iter().any(|place| path::folder(&place.file) == root);
@@ -342,15 +356,16 @@ impl<'f> Packages<'f> {
             path::ancestors(path::folder(&script.place.file)).find_map(|above| self.at(above))
         });
         let apps = holders
-            .filter(|own| own.nature == Nature::Image)
-            .map(|own| own.folder);
+            .filter(|package| package.nature == Nature::Image)
+            .map(|package| package.folder);
         let mut by_project: BTreeMap<&'f str, BTreeSet<&'f str>> = BTreeMap::new();
         for app in apps.collect::<BTreeSet<_>>() {
             let mut around = path::ancestors(app).filter_map(|above| self.at(above));
-            let project = around.find(|own| own.has_project_file());
-            let language = project.and_then(|own| own.stated(|own| &own.language));
+            let project = around.find(|package| package.has_project_file());
+            let language =
+                project.and_then(|package| package.stated(|description| &description.language));
             if let Some(project) = project
-                && language.is_some_and(|own| text::has_word(SCRIPT_LANGUAGES, own))
+                && language.is_some_and(|language| text::has_word(SCRIPT_LANGUAGES, language))
             {
                 by_project.entry(project.folder).or_default().insert(app);
             }
@@ -358,11 +373,11 @@ impl<'f> Packages<'f> {
         for (project, apps) in by_project.into_iter().filter(|(_, apps)| apps.len() > 1) {
             self.by_folder
                 .entry(project)
-                .and_modify(|own| own.is_needed = true);
+                .and_modify(|package| package.is_needed = true);
             for app in apps {
                 self.by_folder
                     .entry(app)
-                    .and_modify(|own| own.module = Some(project));
+                    .and_modify(|package| package.module = Some(project));
             }
         }
     }
@@ -382,7 +397,7 @@ impl<'f> Packages<'f> {
         }
     }
 
-    fn note_needs(&mut self) {
+    fn mark_needed(&mut self) {
         let users = self
             .iter()
             .filter(|package| package.nature != Nature::NoService);
@@ -392,7 +407,7 @@ impl<'f> Packages<'f> {
             .collect();
         for package in self.by_folder.values_mut() {
             package.is_needed |= package
-                .stated(|own| &own.name)
+                .stated(|description| &description.name)
                 .is_some_and(|name| needed.contains(name));
         }
     }
@@ -403,15 +418,15 @@ impl<'f> Packages<'f> {
         let mut namesakes: HashMap<Text, Vec<&PackageFolder<'f>>> = HashMap::default();
         for package in self
             .iter()
-            .filter(|own| own.can_run() && !is_aside(own.folder))
+            .filter(|package| package.can_run() && !is_auxiliary(package.folder))
         {
             namesakes
                 .entry(stem(&package.name()))
                 .or_default()
                 .push(package);
         }
-        let sole = namesakes.into_iter().filter_map(|(name, all)| {
-            match best_by(all, |own| own.has_project_file())[..] {
+        let sole = namesakes.into_iter().filter_map(|(name, packages)| {
+            match best_by(packages, |package| package.has_project_file())[..] {
                 [only] => Some((name, only.folder)),
                 _ => None,
             }
@@ -421,7 +436,7 @@ impl<'f> Packages<'f> {
 
     fn note_effects(&mut self, facts: &Collected<'f>) {
         for file in &facts.code {
-            if let Some(package) = self.holding(file.place) {
+            if let Some(package) = self.package_containing(file.place) {
                 package.serves |= file.does(Verb::shows_a_server);
                 package.calls |= file.does(|verb| verb == Verb::Calls);
             }
@@ -431,7 +446,7 @@ impl<'f> Packages<'f> {
             .iter()
             .filter(|stated| stated.by == Unit::Owner)
         {
-            let Some(package) = self.holding(stated.place) else {
+            let Some(package) = self.package_containing(stated.place) else {
                 continue;
             };
             package.serves |= stated.verb.shows_a_server();
@@ -447,13 +462,13 @@ impl<'f> Packages<'f> {
             .iter()
             .filter(|forward| forward.by == Unit::Owner)
         {
-            if let Some(package) = self.holding(forward.place) {
+            if let Some(package) = self.package_containing(forward.place) {
                 package.serves = true;
             }
         }
     }
 
-    fn holding(&mut self, place: &Place) -> Option<&mut PackageFolder<'f>> {
+    fn package_containing(&mut self, place: &Place) -> Option<&mut PackageFolder<'f>> {
         let folder = path::ancestors(path::folder(&place.file))
             .find(|above| self.by_folder.contains_key(above))?;
         self.by_folder.get_mut(folder)
@@ -471,21 +486,21 @@ fn program_folders<'f>(module: &'f str, entries: &[&'f Place]) -> Vec<&'f str> {
         *counts.entry(folder).or_default() += 1;
     }
     let folder_of = |entry: &&'f Place| {
-        let own = path::folder(&entry.file);
-        let around = around_commands(own).filter(|above| counts.get(above) == Some(&1));
+        let folder = path::folder(&entry.file);
+        let around = folder_above_cmd(folder).filter(|above| counts.get(above) == Some(&1));
         match entries.len() {
             1 => module,
-            _ => around.unwrap_or(own),
+            _ => around.unwrap_or(folder),
         }
     };
     entries.iter().map(folder_of).collect()
 }
 
 /// The folder above `cmd`, unless what lies in that has a name of its own.
-fn around_commands(folder: &str) -> Option<&str> {
+fn folder_above_cmd(folder: &str) -> Option<&str> {
     let commands = path::ancestors(folder)
         .take(2)
-        .find(|own| path::name(own) == "cmd")?;
+        .find(|ancestor| path::name(ancestor) == "cmd")?;
     let around = path::folder(commands);
     let name = path::name(folder);
     let is_nameless = INNER_FOLDERS.contains(&name) || name == "server";

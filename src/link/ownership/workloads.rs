@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
 
-use super::packages::{PackageFolder, Packages, is_aside};
+use super::packages::{PackageFolder, Packages, is_auxiliary};
 use crate::facts::{Nature, Platform, Product, Strength};
 use crate::graph::NodeKind;
 use crate::link::namesakes::{self, Affinity, NameGroup};
@@ -32,13 +32,13 @@ pub fn packages_of_workloads<'p, 'f>(
     let index = PackageIndex::new(packages);
     let mut found: HashMap<ComponentId, &PackageFolder<'f>> = system
         .ids()
-        .filter_map(|id| Some((id, index.surely_of(&system[id])?)))
+        .filter_map(|id| Some((id, index.certain_match(&system[id])?)))
         .collect();
     // A likeness of names counts only between those that nothing better has paired.
     let taken: HashSet<&str> = found.values().map(|package| package.folder).collect();
     for id in system.ids() {
         if let Some(package) = index
-            .likely_of(&system[id])
+            .likely_match(&system[id])
             .filter(|package| !taken.contains(package.folder))
         {
             found.entry(id).or_insert(package);
@@ -54,7 +54,12 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
         let mut ends = Vec::new();
         for package in packages.iter().filter(|package| package.can_run()) {
             images.extend(package.images().map(|image| (path::name(image), package)));
-            ends.extend(package.product.iter().map(|own| (stem(own), package)));
+            ends.extend(
+                package
+                    .product
+                    .iter()
+                    .map(|product| (stem(product), package)),
+            );
             for name in package.names() {
                 stems.push((stem(name), package));
                 ends.extend(endings(name).map(|ending| (ending, package)));
@@ -68,7 +73,7 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
         }
     }
 
-    fn surely_of(&self, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
+    fn certain_match(&self, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
         if let Some(folder) = component.folder() {
             return self.built_from(folder, component);
         }
@@ -84,31 +89,33 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
 
     /// A build's folder may hold the whole repository, and then the name tells the program.
     fn built_from(&self, folder: &str, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
-        let own = self.packages.at(folder);
-        let is_program = own.is_some_and(|own| {
-            matches!(own.nature, Nature::Program | Nature::Service) && own.module.is_none()
+        let package = self.packages.at(folder);
+        let is_program = package.is_some_and(|package| {
+            matches!(package.nature, Nature::Program | Nature::Service) && package.module.is_none()
         });
         if is_program || component.entry().is_some() {
-            return own;
+            return package;
         }
         // A Dockerfile may also lie apart from the code, as in `docker/api/`.
-        let has_code = own.is_some_and(|own| own.has_project_file() || own.module.is_some())
+        let has_code = package
+            .is_some_and(|package| package.has_project_file() || package.module.is_some())
             || self.packages.below(folder).next().is_some();
         let named = self.named_as(component, if has_code { folder } else { "." });
         named
             .filter(|named| named.has_project_file())
             .or_else(|| self.copied_for(component, folder))
-            .or(own)
+            .or(package)
             .map(|package| self.program_in(package))
     }
 
     fn copied_for(&self, component: &Component<'f>, build: &str) -> Option<&'p PackageFolder<'f>> {
         let mut declarations = component.declarations.iter();
-        let dockerfile = declarations.find_map(|own| own.fact.dockerfile.as_ref())?;
+        let dockerfile =
+            declarations.find_map(|declaration| declaration.fact.dockerfile.as_ref())?;
         let is_a_project = self
             .packages
             .at(build)
-            .is_some_and(|own| own.nature == Nature::Library);
+            .is_some_and(|package| package.nature == Nature::Library);
         self.packages
             .copied_by(dockerfile, build)
             .filter(|_| !is_a_project)
@@ -145,7 +152,7 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
         names_of(component).find_map(|name| best(self.by_stem.get(&stem(name))?, within, component))
     }
 
-    fn likely_of(&self, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
+    fn likely_match(&self, component: &Component<'f>) -> Option<&'p PackageFolder<'f>> {
         if component.folder().is_some_and(|folder| folder != ".") {
             return None;
         }
@@ -153,7 +160,7 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
             let longer = self.by_ending.get(&stem(name));
             let shorter = endings(name).find_map(|ending| self.by_stem.get(&ending));
             let both = longer.into_iter().chain(shorter);
-            let mut found = Vec::from_iter(both.flat_map(|all| near(all, ".", component)));
+            let mut found = Vec::from_iter(both.flat_map(|group| near(group, ".", component)));
             found.retain(|package| fits(package, component));
             found.dedup_by_key(|package| package.folder);
             (found.len() == 1).then(|| self.program_in(found[0]))
@@ -164,10 +171,10 @@ impl<'p, 'f> PackageIndex<'p, 'f> {
 fn by_name<'p, 'f, K: Eq + Hash>(
     named: Vec<(K, &'p PackageFolder<'f>)>,
 ) -> HashMap<K, PackageGroup<'p, 'f>> {
-    namesakes::grouped(named, |all| {
+    namesakes::grouped(named, |group| {
         NameGroup::new(
-            all,
-            |package| (flaws(package), path::parts(package.folder).count()),
+            group,
+            |package| (penalties(package), path::parts(package.folder).count()),
             |package| Affinity::of_folder(package.folder),
         )
     })
@@ -175,11 +182,10 @@ fn by_name<'p, 'f, K: Eq + Hash>(
 
 /// Its own names, and then those of its images, each once.
 fn names_of<'c>(component: &'c Component<'_>) -> impl Iterator<Item = &'c str> {
-    let programs = component
-        .declarations
-        .iter()
-        .filter(|own| own.unit.realm.platform != Platform::Cloud || own.image.is_some());
-    let names = programs.map(|own| own.unit.name.as_str());
+    let programs = component.declarations.iter().filter(|declaration| {
+        declaration.unit.realm.platform != Platform::Cloud || declaration.image.is_some()
+    });
+    let names = programs.map(|declaration| declaration.unit.name.as_str());
     let mut seen = HashSet::default();
     let all = names.chain(component.images().map(path::name));
     all.filter(move |name| seen.insert(*name))
@@ -205,8 +211,9 @@ fn runs_a_stock_product(component: &Component<'_>) -> bool {
 
 /// A database called `orders` does not run the program in `orders/`.
 fn fits(package: &PackageFolder<'_>, component: &Component<'_>) -> bool {
-    let is_stated_store = component.declarations.iter().any(|own| {
-        own.kind
+    let is_stated_store = component.declarations.iter().any(|declaration| {
+        declaration
+            .kind
             .as_ref()
             .is_some_and(|claim| claim.product.kind != NodeKind::Service)
     });
@@ -227,7 +234,10 @@ fn near<'p, 'f>(
         ]
         .concat()
     };
-    let packages = candidates.near(affinities).into_iter().map(|(_, own)| *own);
+    let packages = candidates
+        .near(affinities)
+        .into_iter()
+        .map(|(_, package)| *package);
     packages.filter(move |package| within == "." || path::is_within(package.folder, within))
 }
 
@@ -242,7 +252,7 @@ fn best<'p, 'f>(
         .min_by_key(|package| {
             let shared = path::shared_depth(package.folder, &component.place.file);
             (
-                flaws(package),
+                penalties(package),
                 std::cmp::Reverse(shared),
                 path::parts(package.folder).count(),
             )
@@ -250,6 +260,6 @@ fn best<'p, 'f>(
 }
 
 /// What speaks against a package as a workload's program, the worst first.
-fn flaws(package: &PackageFolder<'_>) -> (bool, bool) {
-    (is_aside(package.folder), !package.has_project_file())
+fn penalties(package: &PackageFolder<'_>) -> (bool, bool) {
+    (is_auxiliary(package.folder), !package.has_project_file())
 }

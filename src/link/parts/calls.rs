@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::endpoints::Endpoints;
 use super::index::SystemIndex;
 use super::part::{PartId, Parts};
-use super::routes::{Routes, fixed_start};
+use super::routes::{Routes, literal_prefix};
 use crate::facts::UNKNOWN_PART;
 use crate::graph::EdgeKind;
 use crate::link::connect::{evidence_of_request, requests_of};
@@ -49,7 +49,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
                 continue;
             };
             add_once(gateways.entry(route.target).or_default(), route.source);
-            if let Some(segment) = first_segment(fixed_start(prefix.as_deref())) {
+            if let Some(segment) = first_segment(literal_prefix(prefix.as_deref())) {
                 let known = by_first_segment.entry(segment).or_default();
                 if known.len() <= MAX_GATEWAYS {
                     add_once(known, route.source);
@@ -101,7 +101,11 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         effect: &ResolvedEffect<'f>,
         parts: &mut Parts,
     ) {
-        for target in effect.targets.iter().filter(|own| own.resource.is_none()) {
+        for target in effect
+            .targets
+            .iter()
+            .filter(|target| target.resource.is_none())
+        {
             let (start, path) = url::split(&target.text);
             let is_hostless = match start {
                 UrlStart::Server(server) => {
@@ -126,7 +130,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         self.index
             .connections_of(caller)
             .iter()
-            .any(|own| own.evidence.citation == citation)
+            .any(|connection| connection.evidence.citation == citation)
     }
 
     /// A page asks whoever served it: its own server, or a gateway before that.
@@ -152,13 +156,13 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         evidence: &Arc<Evidence>,
         parts: &mut Parts,
     ) {
-        if !is_telling(&request.path) {
+        if !is_distinctive(&request.path) {
             return;
         }
         let bases = USUAL_BASES.iter();
         let bases = bases.filter(|base| base.is_empty() || *start == UrlStart::Unknown);
         let mut answers = bases.map(|base| self.likely_answers(caller, &request.below(base)));
-        if let Some([(service, endpoint)]) = answers.find(|all| !all.is_empty()).as_deref() {
+        if let Some([(service, endpoint)]) = answers.find(|found| !found.is_empty()).as_deref() {
             let evidence = Evidence::clone(evidence).doubted("matched by its path alone");
             if *service != caller {
                 parts.add_use(caller, EdgeKind::Calls, *endpoint, evidence);
@@ -175,7 +179,8 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
     ) -> Vec<(ComponentId, PartId)> {
         let direct = self.endpoints.services_answering(request).into_iter();
         let mut ways: Vec<_> = direct.map(|answer| (answer.0, answer)).collect();
-        let gateways = first_segment(&request.path).and_then(|own| self.by_first_segment.get(&own));
+        let gateways =
+            first_segment(&request.path).and_then(|segment| self.by_first_segment.get(&segment));
         for &gateway in gateways
             .filter(|all| all.len() <= MAX_GATEWAYS)
             .into_iter()
@@ -247,7 +252,7 @@ fn first_segment(path: &str) -> Option<Text> {
 }
 
 /// Whether a path has a word that not every service has.
-fn is_telling(path: &str) -> bool {
+fn is_distinctive(path: &str) -> bool {
     url::segments(path).any(|segment| {
         !segment.contains(UNKNOWN_PART)
             && !matches!(segment, "api" | "v1" | "health" | "healthz" | "metrics")

@@ -26,25 +26,25 @@ struct Endpoint<'s> {
 
 /// What one segment of a route takes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Takes<'s> {
-    TheRest,
-    AnySegment,
-    Word(&'s str),
+enum SegmentPattern<'s> {
+    CatchAll,
+    Parameter,
+    Literal(&'s str),
 }
 
-impl<'s> Takes<'s> {
+impl<'s> SegmentPattern<'s> {
     fn of(segment: &'s Text) -> Self {
         match segment.as_str() {
-            rest if rest.starts_with('*') => Self::TheRest,
-            parameter if parameter.contains('{') => Self::AnySegment,
-            word => Self::Word(word),
+            rest if rest.starts_with('*') => Self::CatchAll,
+            parameter if parameter.contains('{') => Self::Parameter,
+            word => Self::Literal(word),
         }
     }
 }
 
 impl<'s> Endpoint<'s> {
-    fn takes(&self) -> impl Iterator<Item = Takes<'s>> + use<'s> {
-        self.segments.iter().map(Takes::of)
+    fn patterns(&self) -> impl Iterator<Item = SegmentPattern<'s>> + use<'s> {
+        self.segments.iter().map(SegmentPattern::of)
     }
 }
 
@@ -61,37 +61,42 @@ impl<'s> Endpoints<'s> {
     /// `served` is by component.
     pub fn new(index: &SystemIndex<'_, '_>, served: &[&'s [Served]], parts: &mut Parts) -> Self {
         let in_code = OnceCell::new();
-        let is_anywhere_in_code = |own: &Served| {
-            own.is_in_code()
+        let is_anywhere_in_code = |route: &Served| {
+            route.is_in_code()
                 || in_code
                     .get_or_init(|| shapes_in_code(index, served))
-                    .contains(&own.shape())
+                    .contains(&route.shape())
         };
         let mut endpoints = Self::default();
         for (service, analysis) in index.services() {
-            let mut all: Vec<&Served> = served[service.0].iter().collect();
+            let mut routes: Vec<&Served> = served[service.0].iter().collect();
             // A contract may be another service's, or out of date, so code has the last word.
-            let is_copy = all.iter().filter(|own| is_anywhere_in_code(own)).count() * 2 > all.len();
+            let is_copy = routes
+                .iter()
+                .filter(|route| is_anywhere_in_code(route))
+                .count()
+                * 2
+                > routes.len();
             // Unless the routes are generated from it, and the code has only their functions.
-            let code_count = all.iter().filter(|own| own.is_in_code()).count();
-            let is_generated = analysis.implements_its_contract && code_count * 2 < all.len();
+            let code_count = routes.iter().filter(|route| route.is_in_code()).count();
+            let is_generated = analysis.implements_its_contract && code_count * 2 < routes.len();
             if code_count > 0 && !is_generated || is_copy {
-                all.retain(|own| own.basis != Basis::Contract);
+                routes.retain(|route| route.basis != Basis::Contract);
             }
             // A gateway's routes are a function's true paths.
-            if all.iter().any(|own| own.basis == Basis::Description)
-                && !all.iter().any(|own| own.path.contains("{proxy"))
+            if routes.iter().any(|route| route.basis == Basis::Description)
+                && !routes.iter().any(|route| route.path.contains("{proxy"))
             {
-                all.retain(|own| !own.is_in_code());
+                routes.retain(|route| !route.is_in_code());
             }
-            endpoints.add(service, all, parts);
+            endpoints.add(service, routes, parts);
         }
         endpoints
     }
 
-    fn add(&mut self, service: ComponentId, mut all: Vec<&'s Served>, parts: &mut Parts) {
-        all.sort_by_key(|own| own.shape());
-        for spellings in all.chunk_by(|one, other| one.shape() == other.shape()) {
+    fn add(&mut self, service: ComponentId, mut routes: Vec<&'s Served>, parts: &mut Parts) {
+        routes.sort_by_key(|route| route.shape());
+        for spellings in routes.chunk_by(|route, other| route.shape() == other.shape()) {
             let Served {
                 method,
                 path,
@@ -117,8 +122,8 @@ impl<'s> Endpoints<'s> {
                 services.extend((services.last() != Some(&service)).then_some(service));
             }
         }
-        if let Some(own) = self.by_service.get_mut(&service) {
-            own.sort_by(|one, other| one.takes().cmp(other.takes()));
+        if let Some(endpoints) = self.by_service.get_mut(&service) {
+            endpoints.sort_by(|endpoint, other| endpoint.patterns().cmp(other.patterns()));
         }
     }
 
@@ -128,18 +133,21 @@ impl<'s> Endpoints<'s> {
 
     /// The endpoint of a service that a request goes to. One of an unknown method goes to any.
     pub fn answering(&self, service: ComponentId, request: &HttpRequest) -> Option<PartId> {
-        let all = on_the_way_of(&request.path, self.by_service.get(&service)?).into_iter();
-        let of_its_method = all.filter(|own| {
-            own.method == ANY_METHOD
+        let candidates = candidates_for(&request.path, self.by_service.get(&service)?).into_iter();
+        let of_its_method = candidates.filter(|endpoint| {
+            endpoint.method == ANY_METHOD
                 || request
                     .method
                     .as_ref()
-                    .is_none_or(|method| method == own.method)
+                    .is_none_or(|method| method == endpoint.method)
         });
         let fitting: Vec<(usize, &Endpoint<'_>)> = of_its_method
-            .filter_map(|own| Some((url::fit(&request.path, own.path)?, own)))
+            .filter_map(|endpoint| Some((url::fit(&request.path, endpoint.path)?, endpoint)))
             .collect();
-        match best_by(fitting, |(fit, own)| (*fit, own.method != ANY_METHOD))[..] {
+        match best_by(fitting, |(fit, endpoint)| {
+            (*fit, endpoint.method != ANY_METHOD)
+        })[..]
+        {
             [(_, only)] => Some(only.part),
             _ => None,
         }
@@ -161,21 +169,21 @@ impl<'s> Endpoints<'s> {
 
 /// The endpoints that a path may fit. Those that start alike lie together, so each segment narrows
 /// the search.
-fn on_the_way_of<'e, 's>(path: &str, all: &'e [Endpoint<'s>]) -> Vec<&'e Endpoint<'s>> {
+fn candidates_for<'e, 's>(path: &str, endpoints: &'e [Endpoint<'s>]) -> Vec<&'e Endpoint<'s>> {
     let mut found = Vec::new();
-    let mut runs = vec![all];
+    let mut runs = vec![endpoints];
     let words = url::segments(path)
-        .map(|own| Text::from_str_to_lowercase(own.trim_end_matches(UNKNOWN_PART)));
+        .map(|segment| Text::from_str_to_lowercase(segment.trim_end_matches(UNKNOWN_PART)));
     for (depth, word) in words.map(Some).chain([None]).enumerate() {
         let mut onward = Vec::new();
         for run in runs {
-            found.extend(taking(run, depth, Some(Takes::TheRest)));
+            found.extend(with_pattern_at(run, depth, Some(SegmentPattern::CatchAll)));
             match &word {
                 Some(word) => onward.extend(
-                    [Takes::AnySegment, Takes::Word(word)]
-                        .map(|takes| taking(run, depth, Some(takes))),
+                    [SegmentPattern::Parameter, SegmentPattern::Literal(word)]
+                        .map(|pattern| with_pattern_at(run, depth, Some(pattern))),
                 ),
-                None => found.extend(taking(run, depth, None)),
+                None => found.extend(with_pattern_at(run, depth, None)),
             }
         }
         onward.retain(|run| !run.is_empty());
@@ -185,22 +193,23 @@ fn on_the_way_of<'e, 's>(path: &str, all: &'e [Endpoint<'s>]) -> Vec<&'e Endpoin
 }
 
 /// Of endpoints that are alike before a depth, those that take this there, or have ended.
-fn taking<'e, 's>(
+fn with_pattern_at<'e, 's>(
     run: &'e [Endpoint<'s>],
     depth: usize,
-    wanted: Option<Takes<'_>>,
+    wanted: Option<SegmentPattern<'_>>,
 ) -> &'e [Endpoint<'s>] {
-    let takes = |own: &Endpoint<'s>| own.segments.get(depth).map(Takes::of);
-    let rest = &run[run.partition_point(|own| takes(own) < wanted)..];
-    &rest[..rest.partition_point(|own| takes(own) == wanted)]
+    let pattern = |endpoint: &Endpoint<'s>| endpoint.segments.get(depth).map(SegmentPattern::of);
+    let rest = &run[run.partition_point(|endpoint| pattern(endpoint) < wanted)..];
+    &rest[..rest.partition_point(|endpoint| pattern(endpoint) == wanted)]
 }
 
 fn shapes_in_code<'s>(
     index: &SystemIndex<'_, '_>,
     served: &[&'s [Served]],
 ) -> HashSet<(&'s Text, &'s [Text])> {
-    let all = index.services().flat_map(|(id, _)| served[id.0]);
-    all.filter(|own| own.is_in_code())
+    let routes = index.services().flat_map(|(id, _)| served[id.0]);
+    routes
+        .filter(|route| route.is_in_code())
         .map(Served::shape)
         .collect()
 }

@@ -40,10 +40,10 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
             let in_the_cloud = system[id]
                 .declarations
                 .iter()
-                .filter(|own| own.unit.realm.platform == Platform::Cloud);
+                .filter(|declaration| declaration.unit.realm.platform == Platform::Cloud);
             resources.extend(
                 in_the_cloud
-                    .flat_map(|own| &own.fact.hosts)
+                    .flat_map(|declaration| &declaration.fact.hosts)
                     .map(|host| (&host.name, id)),
             );
         }
@@ -112,8 +112,8 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
         let permitted = self
             .connections_of(user)
             .iter()
-            .filter(|own| own.evidence.how == permission)
-            .map(|own| own.target)
+            .filter(|connection| connection.evidence.how == permission)
+            .map(|connection| connection.target)
             .filter(|target| self.kinds[target.0].product.name == Some(product));
         sole(permitted)
     }

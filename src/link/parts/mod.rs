@@ -49,7 +49,7 @@ fn find_endpoints<'a>(
     let dispatcher = Dispatcher::new(index, &endpoints, connections);
     let mut remaining: Vec<Connection> = connections
         .iter()
-        .filter_map(|own| dispatcher.follow(own, &mut parts))
+        .filter_map(|connection| dispatcher.follow(connection, &mut parts))
         .collect();
     for (caller, analysis) in index.analyses() {
         for effect in analysis.effects_with(Verb::Calls) {

@@ -21,15 +21,15 @@ struct Way<'a> {
 
 /// The routes with one prefix, and those with longer ones by their next segment.
 #[derive(Default)]
-struct RouteBranch<'a> {
+struct TrieNode<'a> {
     ways: Vec<Way<'a>>,
-    longer: HashMap<Text, usize>,
+    children: HashMap<Text, usize>,
 }
 
 /// The routes of all gateways, as one tree of prefixes for each.
 #[derive(Default)]
 pub struct Routes<'a> {
-    branches: Vec<RouteBranch<'a>>,
+    nodes: Vec<TrieNode<'a>>,
     roots: HashMap<ComponentId, usize>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Routes<'a> {
                 target: route.target,
                 rewrite: rewrite.as_ref(),
             };
-            let ways = routes.ways_at(route.source, fixed_start(prefix.as_deref()));
+            let ways = routes.ways_at(route.source, literal_prefix(prefix.as_deref()));
             if ways.len() < MAX_ROUTES && !ways.contains(&way) {
                 ways.push(way);
             }
@@ -74,37 +74,38 @@ impl<'a> Routes<'a> {
 
     /// With the number of segments in the prefix.
     fn longest_match(&self, gateway: ComponentId, path: &str) -> Option<(usize, &[Way<'a>])> {
-        let mut segments = url::segments(path).map(|own| own.trim_end_matches(UNKNOWN_PART));
-        let root = &self.branches[*self.roots.get(&gateway)?];
-        let on_the_way = std::iter::successors(Some(root), |branch| {
-            let next = branch.longer.get(&text::lowered(segments.next()?))?;
-            Some(&self.branches[*next])
+        let mut segments =
+            url::segments(path).map(|segment| segment.trim_end_matches(UNKNOWN_PART));
+        let root = &self.nodes[*self.roots.get(&gateway)?];
+        let on_the_way = std::iter::successors(Some(root), |node| {
+            let next = node.children.get(&text::lowered(segments.next()?))?;
+            Some(&self.nodes[*next])
         });
-        let matches = on_the_way.map(|branch| &branch.ways[..]).enumerate();
+        let matches = on_the_way.map(|node| &node.ways[..]).enumerate();
         matches.filter(|(_, ways)| !ways.is_empty()).last()
     }
 
     fn ways_at(&mut self, gateway: ComponentId, prefix: &str) -> &mut Vec<Way<'a>> {
-        let mut at = *self.roots.entry(gateway).or_insert(self.branches.len());
+        let mut at = *self.roots.entry(gateway).or_insert(self.nodes.len());
         for segment in url::segments(prefix) {
             self.grow_to(at);
-            let new = self.branches.len();
-            let longer = &mut self.branches[at].longer;
-            at = *longer.entry(text::lowered(segment)).or_insert(new);
+            let new = self.nodes.len();
+            let children = &mut self.nodes[at].children;
+            at = *children.entry(text::lowered(segment)).or_insert(new);
         }
         self.grow_to(at);
-        &mut self.branches[at].ways
+        &mut self.nodes[at].ways
     }
 
     fn grow_to(&mut self, position: usize) {
-        if position == self.branches.len() {
-            self.branches.push(RouteBranch::default());
+        if position == self.nodes.len() {
+            self.nodes.push(TrieNode::default());
         }
     }
 }
 
 /// A route's prefix up to its first wildcard or group.
-pub fn fixed_start(prefix: Option<&str>) -> &str {
+pub fn literal_prefix(prefix: Option<&str>) -> &str {
     prefix
         .unwrap_or_default()
         .trim_start_matches('^')

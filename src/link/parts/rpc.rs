@@ -57,16 +57,19 @@ pub fn join(
     for (component, analysis) in index.analyses() {
         for effect in analysis.effects_with(Verb::ServesRpc) {
             for service in effect.targets.iter().filter_map(StringValue::whole) {
-                let all = servers.entry(key(service)).or_default();
-                if all.last().is_none_or(|last| last.component != component) {
-                    all.push(RpcServer {
+                let implementations = servers.entry(key(service)).or_default();
+                if implementations
+                    .last()
+                    .is_none_or(|last| last.component != component)
+                {
+                    implementations.push(RpcServer {
                         component,
                         service: service.into(),
                         evidence: evidence_of(effect, &EdgeKind::Owns),
                         endpoints: HashMap::default(),
                     });
                 }
-                if let Some(server) = all.last_mut() {
+                if let Some(server) = implementations.last_mut() {
                     add_methods(
                         server,
                         &methods_of(effect, service, &contracts.methods),
@@ -113,13 +116,13 @@ fn server_for<'s>(
     index: &SystemIndex<'_, '_>,
 ) -> Option<&'s RpcServer> {
     let services = effect.targets.iter().filter_map(StringValue::whole);
-    let all: Vec<&RpcServer> = services
-        .filter_map(|own| servers.get(&key(own)))
+    let candidates: Vec<&RpcServer> = services
+        .filter_map(|service| servers.get(&key(service)))
         .flatten()
         .collect();
     let is_in_process = effect.stated.verb == Verb::ExposesRpc
-        && all.iter().any(|server| server.component == caller);
-    let others = all
+        && candidates.iter().any(|server| server.component == caller);
+    let others = candidates
         .into_iter()
         .filter(|server| server.component != caller && !is_in_process);
     match best_by(others.collect(), |server| {
@@ -135,15 +138,16 @@ fn server_for<'s>(
 type EndpointsByMethod<'s> = HashMap<(ComponentId, &'s str), Vec<PartId>>;
 
 fn by_component_and_method(servers: &RpcServers) -> EndpointsByMethod<'_> {
-    let mut all = EndpointsByMethod::default();
+    let mut endpoints = EndpointsByMethod::default();
     for server in servers.values().flatten() {
         for (method, &endpoint) in &server.endpoints {
-            all.entry((server.component, method))
+            endpoints
+                .entry((server.component, method))
                 .or_default()
                 .push(endpoint);
         }
     }
-    all
+    endpoints
 }
 
 /// For a client whose service is not known: the one method of that name among those servers of
@@ -157,7 +161,8 @@ fn call_by_method(
 ) {
     for method in effect.whole_details().map(text::squashed) {
         let known = index.connections_of(caller).iter();
-        let found = known.filter_map(|own| by_method.get(&(own.target, method.as_str())));
+        let found =
+            known.filter_map(|connection| by_method.get(&(connection.target, method.as_str())));
         let mut endpoints = found.flatten().copied();
         if let Some(first) = endpoints.next()
             && endpoints.all(|other| other == first)
@@ -184,7 +189,7 @@ fn methods_by_service(facts: &Collected<'_>) -> HashMap<Text, Methods> {
         if let Some((service, method)) = stated
             .target
             .as_text()
-            .zip(stated.detail.as_ref().and_then(|own| own.as_text()))
+            .zip(stated.detail.as_ref().and_then(|detail| detail.as_text()))
         {
             contracts
                 .entry(key(service))
@@ -246,7 +251,7 @@ fn call(
     // a capital.
     let mut methods = effect
         .whole_details()
-        .filter(|own| own.starts_with(char::is_uppercase));
+        .filter(|method| method.starts_with(char::is_uppercase));
     if let Some(method) = methods.next().filter(|_| server.endpoints.is_empty()) {
         let endpoint = parts.add(Part::Endpoint {
             service: server.component,

@@ -166,8 +166,8 @@ impl<'f> TableNames<'_, 'f> {
 
     /// What the spellings of one table have in common.
     fn key(&self, user: ComponentId, name: &str) -> Text {
-        let own = self.schemas.get(&user).copied().unwrap_or_default();
-        match name.split_once('.').unwrap_or((own, name)) {
+        let default_schema = self.schemas.get(&user).copied().unwrap_or_default();
+        match name.split_once('.').unwrap_or((default_schema, name)) {
             ("public" | "dbo", table) => text::squashed(table),
             (schema, table) => text::squashed(&format!("{schema}{table}")),
         }
@@ -181,15 +181,18 @@ impl<'f> TableNames<'_, 'f> {
             .index
             .connections_of(user)
             .iter()
-            .filter(|own| own.target == server);
-        let own: HashSet<&Text> = to_server
-            .filter_map(|own| own.evidence.database.as_ref())
+            .filter(|connection| connection.target == server);
+        let named: HashSet<&Text> = to_server
+            .filter_map(|connection| connection.evidence.database.as_ref())
             .collect();
-        let has_several = self.databases.get(&server).is_some_and(|all| all.len() > 1);
-        let database = own
+        let has_several = self
+            .databases
+            .get(&server)
+            .is_some_and(|databases| databases.len() > 1);
+        let database = named
             .iter()
             .next()
-            .filter(|_| has_several && own.len() == 1)
+            .filter(|_| has_several && named.len() == 1)
             .map(|name| (*name).clone());
         TablePlace::Server { server, database }
     }

@@ -17,40 +17,40 @@ use crate::text::Text;
 const MAX_BROKERS: usize = 8;
 
 /// What goes by one name, on each broker. An unknown broker may be any.
-struct OnBrokers<T>(BTreeMap<Option<ComponentId>, BTreeSet<T>>);
+struct ByBroker<T>(BTreeMap<Option<ComponentId>, BTreeSet<T>>);
 
-impl<T> Default for OnBrokers<T> {
+impl<T> Default for ByBroker<T> {
     fn default() -> Self {
         Self(BTreeMap::new())
     }
 }
 
-impl<T: Copy + Ord> OnBrokers<T> {
-    fn add(&mut self, broker: Option<ComponentId>, thing: T) {
-        self.0.entry(broker).or_default().insert(thing);
+impl<T: Copy + Ord> ByBroker<T> {
+    fn add(&mut self, broker: Option<ComponentId>, item: T) {
+        self.0.entry(broker).or_default().insert(item);
     }
 
     fn on(&self, broker: Option<ComponentId>) -> BTreeSet<T> {
-        let things: Vec<&BTreeSet<T>> = match broker {
+        let sets: Vec<&BTreeSet<T>> = match broker {
             Some(_) => [None, broker]
                 .iter()
-                .filter_map(|own| self.0.get(own))
+                .filter_map(|broker| self.0.get(broker))
                 .collect(),
             None if self.0.len() > MAX_BROKERS => Vec::new(),
             None => self.0.values().collect(),
         };
-        things.into_iter().flatten().copied().collect()
+        sets.into_iter().flatten().copied().collect()
     }
 }
 
 /// For each queue, the exchanges and the keys that it is bound to.
-type QueueBindings<'a> = HashMap<&'a str, OnBrokers<&'a str>>;
+type QueueBindings<'a> = HashMap<&'a str, ByBroker<&'a str>>;
 
 /// What is published, by its topic and by its exchange.
 #[derive(Default)]
 struct Publications<'a> {
-    by_name: BTreeMap<&'a str, OnBrokers<PartId>>,
-    by_exchange: HashMap<&'a str, OnBrokers<PartId>>,
+    by_name: BTreeMap<&'a str, ByBroker<PartId>>,
+    by_exchange: HashMap<&'a str, ByBroker<PartId>>,
 }
 
 /// Gives the connections to queues that are cloud resources.

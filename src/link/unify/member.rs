@@ -91,11 +91,14 @@ fn adopt_short_names(members: &mut [Member<'_>]) {
     for member in members.iter() {
         let is_known = member
             .short_name()
-            .is_some_and(|own| plain_names.contains(own));
+            .is_some_and(|name| plain_names.contains(name));
         *shared.entry(member.realm).or_default() += usize::from(is_known);
     }
     for member in members {
-        if let Some(short_name) = member.short_name().filter(|own| plain_names.contains(own)) {
+        if let Some(short_name) = member
+            .short_name()
+            .filter(|name| plain_names.contains(name))
+        {
             let count = shared[member.realm];
             let size = sizes[member.realm];
             if count * 2 >= size && count >= size.min(2) {
@@ -111,7 +114,7 @@ fn without_variant_suffixes(members: Vec<Member<'_>>) -> Vec<Member<'_>> {
     let plain = members.iter().filter_map(|member| {
         let image = member
             .image()
-            .filter(|own| path::name(own) == member.name)?;
+            .filter(|image| path::name(image) == member.name)?;
         Some((image, member.name))
     });
     let plain: HashMap<&str, &Text> = plain.collect();
@@ -237,10 +240,10 @@ impl<'f> Member<'f> {
 
     /// Whether the images could be builds of one program; an unknown one could be any.
     pub fn could_run_the_same_as(&self, other: &Self) -> bool {
-        let (Some(own), Some(other)) = (self.image(), other.image()) else {
+        let (Some(image), Some(other)) = (self.image(), other.image()) else {
             return true;
         };
-        own == other || are_alike(path::name(own), path::name(other))
+        image == other || are_alike(path::name(image), path::name(other))
     }
 
     fn stated_kind(&self) -> Option<&NodeKind> {
@@ -269,8 +272,8 @@ pub fn stem(name: &str) -> Text {
 }
 
 /// Whether one name holds the other, as `shop-cart` does `cart`.
-pub fn are_alike(one: &str, other: &str) -> bool {
-    let one = stem(one);
+pub fn are_alike(name: &str, other: &str) -> bool {
+    let name = stem(name);
     let other = stem(other);
-    one.contains(other.as_str()) || other.contains(one.as_str())
+    name.contains(other.as_str()) || other.contains(name.as_str())
 }

@@ -37,13 +37,13 @@ pub fn unify<'f>(
     warnings: &mut Vec<Problem>,
 ) -> System<'f> {
     let members = members(&facts.declarations, warnings);
-    let (shelf, programs): (Vec<_>, Vec<_>) = namesakes(&members)
+    let (off_the_shelf, programs): (Vec<_>, Vec<_>) = namesakes(&members)
         .into_iter()
         .partition(|group| group.iter().any(|&id| members[id].is_off_the_shelf()));
     let known_folders = facts
         .packages
         .iter()
-        .flat_map(|own| path::ancestors(&own.fact.folder));
+        .flat_map(|package| path::ancestors(&package.fact.folder));
     let mut unifier = Unifier {
         members: &members,
         components: DisjointSets::new(members.len()),
@@ -54,22 +54,22 @@ pub fn unify<'f>(
         variant_groups: HashMap::default(),
     };
     for group in &programs {
-        unifier.cluster(group, Unifier::are_other_programs);
+        unifier.cluster(group, Unifier::are_distinct_programs);
     }
     let programs = programs.concat();
-    unifier.join_by(&programs, CommonTrait::Folder);
-    unifier.join_by(&programs, CommonTrait::Image);
-    unifier.join_by(&programs, CommonTrait::Stem);
+    unifier.join_by(&programs, JoinKey::Folder);
+    unifier.join_by(&programs, JoinKey::Image);
+    unifier.join_by(&programs, JoinKey::Stem);
     unifier.find_variants(&programs);
-    for group in &shelf {
-        unifier.cluster(group, Unifier::are_other_stores);
+    for group in &off_the_shelf {
+        unifier.cluster(group, Unifier::are_distinct_stores);
     }
     unifier.into_system()
 }
 
 /// Something beside its name by which two units can be known as one.
 #[derive(Clone, Copy)]
-enum CommonTrait {
+enum JoinKey {
     Folder,
     Image,
     Stem,
@@ -158,111 +158,111 @@ impl<'m, 'f> Unifier<'m, 'f> {
         is_alike && realms.all(|other| member.realm != other)
     }
 
-    fn nearness(&self, one: &Member<'f>, other: &Member<'f>) -> impl Ord + use<> {
+    fn nearness(&self, member: &Member<'f>, other: &Member<'f>) -> impl Ord + use<> {
         (
-            one.folder().is_some() && one.folder() == other.folder(),
-            self.are_variants(one.realm, other.realm)
-                || self.programs.shared(one.realm, other.realm) > 1,
-            path::shared_depth(&one.realm.folder, &other.realm.folder),
+            member.folder().is_some() && member.folder() == other.folder(),
+            self.are_variants(member.realm, other.realm)
+                || self.programs.shared(member.realm, other.realm) > 1,
+            path::shared_depth(&member.realm.folder, &other.realm.folder),
             other.realm.folder == ".",
         )
     }
 
     /// Whether both are named after the one program of that name whose code is here.
-    fn run_one_own_program(&self, one: &Member<'f>, other: &Member<'f>) -> bool {
-        let Some(root) = self.own_programs.get(one.stem()) else {
+    fn run_same_own_program(&self, member: &Member<'f>, other: &Member<'f>) -> bool {
+        let Some(root) = self.own_programs.get(member.stem()) else {
             return false;
         };
-        let are_comparable = is_deployment(one.realm)
+        let are_comparable = is_deployment(member.realm)
             && is_deployment(other.realm)
-            && one.is_job() == other.is_job();
+            && member.is_job() == other.is_job();
         let is_elsewhere = |member: &Member<'f>| {
             let folder = member.folder();
             folder.is_some_and(|folder| folder != *root && self.own_folders.contains(folder))
         };
         are_comparable
-            && !one.shares_a_file_with(other)
-            && one.stem() == other.stem()
-            && !is_elsewhere(one)
+            && !member.shares_a_file_with(other)
+            && member.stem() == other.stem()
+            && !is_elsewhere(member)
             && !is_elsewhere(other)
     }
 
-    fn are_other_programs(&self, one: &Member<'f>, other: &Member<'f>) -> bool {
-        if self.run_one_own_program(one, other) {
+    fn are_distinct_programs(&self, member: &Member<'f>, other: &Member<'f>) -> bool {
+        if self.run_same_own_program(member, other) {
             return false;
         }
         // A file that is run from elsewhere names folders that are not there.
-        if let (Some(own), Some(other)) = (one.folder(), other.folder())
-            && self.known_folders.contains(own) == self.known_folders.contains(other)
-            && one.realm.platform != Platform::Catalog
+        if let (Some(folder), Some(other)) = (member.folder(), other.folder())
+            && self.known_folders.contains(folder) == self.known_folders.contains(other)
+            && member.realm.platform != Platform::Catalog
         {
-            return own != other;
+            return folder != other;
         }
-        if one.realm.platform != other.realm.platform {
+        if member.realm.platform != other.realm.platform {
             return false;
         }
-        if one.realm.platform == Platform::Catalog {
+        if member.realm.platform == Platform::Catalog {
             return true;
         }
-        let could_be_one = one.could_run_the_same_as(other);
-        let shared = self.programs.shared(one.realm, other.realm);
-        match (&one.realm.namespace, &other.realm.namespace) {
-            _ if one.realm.platform == Platform::Cloud => {
-                shared < 2 && !one.is_the_same_resource_as(other)
+        let could_be_one = member.could_run_the_same_as(other);
+        let shared = self.programs.shared(member.realm, other.realm);
+        match (&member.realm.namespace, &other.realm.namespace) {
+            _ if member.realm.platform == Platform::Cloud => {
+                shared < 2 && !member.is_the_same_resource_as(other)
             }
-            _ if one.is_job() != other.is_job() => !could_be_one,
-            (Some(own), Some(others)) if own == others => false,
-            (Some(_), Some(_)) if one.shares_a_file_with(other) || shared == 0 => true,
+            _ if member.is_job() != other.is_job() => !could_be_one,
+            (Some(namespace), Some(others)) if namespace == others => false,
+            (Some(_), Some(_)) if member.shares_a_file_with(other) || shared == 0 => true,
             _ => !could_be_one && shared < 2,
         }
     }
 
-    fn are_other_stores(&self, one: &Member<'f>, other: &Member<'f>) -> bool {
-        let is_same_platform = one.realm.platform == other.realm.platform;
-        if one.is_job() != other.is_job() && !one.could_run_the_same_as(other) {
+    fn are_distinct_stores(&self, member: &Member<'f>, other: &Member<'f>) -> bool {
+        let is_same_platform = member.realm.platform == other.realm.platform;
+        if member.is_job() != other.is_job() && !member.could_run_the_same_as(other) {
             return true;
         }
         let has_programs = |member: &Member<'f>| self.programs.count(member.realm) > 0;
-        if one.shares_a_base_with(other) && !has_programs(one) && !has_programs(other) {
+        if member.shares_a_base_with(other) && !has_programs(member) && !has_programs(other) {
             return false;
         }
-        if self.are_variants(one.realm, other.realm) {
-            return is_same_platform && one.shares_a_file_with(other);
+        if self.are_variants(member.realm, other.realm) {
+            return is_same_platform && member.shares_a_file_with(other);
         }
-        if let (Some(own), Some(others)) = (one.product(), other.product())
-            && !own.is_compatible_with(others)
+        if let (Some(product), Some(others)) = (member.product(), other.product())
+            && !product.is_compatible_with(others)
         {
             return true;
         }
-        match (&one.realm.namespace, &other.realm.namespace) {
+        match (&member.realm.namespace, &other.realm.namespace) {
             _ if !is_same_platform => false,
-            _ if one.realm.platform == Platform::Catalog => true,
-            _ if one.realm.platform == Platform::Cloud => !one.is_the_same_resource_as(other),
-            (Some(own), Some(others)) => own != others,
+            _ if member.realm.platform == Platform::Catalog => true,
+            _ if member.realm.platform == Platform::Cloud => !member.is_the_same_resource_as(other),
+            (Some(namespace), Some(others)) => namespace != others,
             // Each deployment that has programs of its own has stores of its own.
-            _ => has_programs(one) && has_programs(other),
+            _ => has_programs(member) && has_programs(other),
         }
     }
 
     /// Unlike `System::are_variants`, false for a realm and itself if it is in no group.
-    fn are_variants(&self, one: &Realm, other: &Realm) -> bool {
-        let group = self.variant_groups.get(one);
+    fn are_variants(&self, realm: &Realm, other: &Realm) -> bool {
+        let group = self.variant_groups.get(realm);
         group.is_some() && group == self.variant_groups.get(other)
     }
 
     /// Joins programs of different names that alone in their realms have some likeness.
-    fn join_by(&mut self, programs: &[MemberId], likeness: CommonTrait) {
+    fn join_by(&mut self, programs: &[MemberId], join_key: JoinKey) {
         let mut groups: BTreeMap<Text, Vec<MemberId>> = BTreeMap::new();
         for &id in programs {
             let member = &self.members[id];
-            let key = match likeness {
+            let key = match join_key {
                 _ if member.is_job() || member.is_api() => None,
-                CommonTrait::Folder => member.folder().map(Text::from),
-                CommonTrait::Image => member
+                JoinKey::Folder => member.folder().map(Text::from),
+                JoinKey::Image => member
                     .image()
                     .filter(|image| image.contains('/'))
                     .map(Text::from),
-                CommonTrait::Stem => Some(member.stem().into()),
+                JoinKey::Stem => Some(member.stem().into()),
             };
             if let Some(key) = key {
                 groups.entry(key).or_default().push(id);
@@ -277,30 +277,28 @@ impl<'m, 'f> Unifier<'m, 'f> {
             }
             let first = &self.members[group[0]];
             for &id in &group[1..] {
-                if self.are_one_by(likeness, first, &self.members[id]) {
+                if self.are_same_by(join_key, first, &self.members[id]) {
                     self.components.join(group[0], id);
                 }
             }
         }
     }
 
-    fn are_one_by(&self, likeness: CommonTrait, one: &Member<'f>, other: &Member<'f>) -> bool {
-        let is_same_platform = one.realm.platform == other.realm.platform;
-        match likeness {
-            _ if one.name == other.name => false,
-            CommonTrait::Stem if self.run_one_own_program(one, other) => true,
+    fn are_same_by(&self, join_key: JoinKey, member: &Member<'f>, other: &Member<'f>) -> bool {
+        let is_same_platform = member.realm.platform == other.realm.platform;
+        match join_key {
+            _ if member.name == other.name => false,
+            JoinKey::Stem if self.run_same_own_program(member, other) => true,
             // On one platform, one code base often runs as a server here and a worker there.
-            CommonTrait::Folder | CommonTrait::Image => {
-                !is_same_platform || one.stem() == other.stem()
-            }
-            CommonTrait::Stem => {
-                let are_deployed = is_deployment(one.realm) && is_deployment(other.realm);
-                let images = one.image().zip(other.image());
+            JoinKey::Folder | JoinKey::Image => !is_same_platform || member.stem() == other.stem(),
+            JoinKey::Stem => {
+                let are_deployed = is_deployment(member.realm) && is_deployment(other.realm);
+                let images = member.image().zip(other.image());
                 let run_the_same = images
-                    .is_some_and(|(one, other)| are_alike(path::name(one), path::name(other)));
+                    .is_some_and(|(image, other)| are_alike(path::name(image), path::name(other)));
                 are_deployed
-                    && !self.are_other_programs(one, other)
-                    && (run_the_same || self.programs.shared(one.realm, other.realm) > 1)
+                    && !self.are_distinct_programs(member, other)
+                    && (run_the_same || self.programs.shared(member.realm, other.realm) > 1)
             }
         }
     }
@@ -312,18 +310,18 @@ impl<'m, 'f> Unifier<'m, 'f> {
         realms.sort_by_cached_key(|realm| (std::cmp::Reverse(self.programs.count(realm)), *realm));
         realms.dedup();
         let positions: HashMap<&Realm, usize> = realms.iter().copied().zip(0..).collect();
-        let mut source_roots: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut realm_positions: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for &id in programs {
-            source_roots
+            realm_positions
                 .entry(self.components.find(id))
                 .or_default()
                 .extend(positions.get(self.members[id].realm));
         }
         let mut shared: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-        for mut source_roots in source_roots.into_values() {
-            source_roots.sort_unstable();
-            for (rank, &smaller) in source_roots.iter().enumerate() {
-                for &larger in source_roots[..rank].iter().take(COMPARED) {
+        for mut realm_positions in realm_positions.into_values() {
+            realm_positions.sort_unstable();
+            for (rank, &smaller) in realm_positions.iter().enumerate() {
+                for &larger in realm_positions[..rank].iter().take(COMPARED) {
                     *shared.entry((larger, smaller)).or_default() += 1;
                 }
             }
@@ -342,29 +340,38 @@ impl<'m, 'f> Unifier<'m, 'f> {
 
     fn into_system(mut self) -> System<'f> {
         let sets = self.components.sets();
-        let leads: Vec<&Member<'f>> = sets.iter().map(|set| self.lead(set)).collect();
-        let mut rivals: HashMap<(&Text, Text, bool), usize> = HashMap::default();
-        for lead in &leads {
-            *rivals
-                .entry((lead.name, stated_namespace(lead), lead.is_job()))
+        let representatives: Vec<&Member<'f>> =
+            sets.iter().map(|set| self.representative(set)).collect();
+        let mut id_counts: HashMap<(&Text, Text, bool), usize> = HashMap::default();
+        for representative in &representatives {
+            *id_counts
+                .entry((
+                    representative.name,
+                    stated_namespace(representative),
+                    representative.is_job(),
+                ))
                 .or_default() += 1;
         }
         let mut namesakes: HashMap<&Text, usize> = HashMap::default();
-        for lead in &leads {
-            *namesakes.entry(lead.name).or_default() += 1;
+        for representative in &representatives {
+            *namesakes.entry(representative.name).or_default() += 1;
         }
         let mut system = System::default();
-        for (set, lead) in sets.iter().zip(leads) {
-            let has_rival = rivals[&(lead.name, stated_namespace(lead), lead.is_job())] > 1;
+        for (set, representative) in sets.iter().zip(representatives) {
+            let has_id_clash = id_counts[&(
+                representative.name,
+                stated_namespace(representative),
+                representative.is_job(),
+            )] > 1;
             let declarations = set
                 .iter()
                 .flat_map(|&id| self.members[id].declarations.clone());
             // One id for all environments, unless their namespaces must tell namesakes apart.
-            let written = lead.declarations[0].written_namespace.clone();
-            let written = written.filter(|_| namesakes[lead.name] == 1);
+            let written = representative.declarations[0].written_namespace.clone();
+            let written = written.filter(|_| namesakes[representative.name] == 1);
             system.declare(
-                lead.name.clone(),
-                written.unwrap_or_else(|| namespace(lead, has_rival)),
+                representative.name.clone(),
+                written.unwrap_or_else(|| namespace(representative, has_id_clash)),
                 declarations.collect(),
             );
         }
@@ -374,7 +381,7 @@ impl<'m, 'f> Unifier<'m, 'f> {
 
     /// The member that gives a component its name and id: of the first platform in the sources,
     /// the one nearest the top.
-    fn lead(&self, set: &[MemberId]) -> &'m Member<'f> {
+    fn representative(&self, set: &[MemberId]) -> &'m Member<'f> {
         let members = set.iter().map(|&id| &self.members[id]);
         let plain = members.clone().find(|member| member.is_plainly_named());
         let first = plain.unwrap_or(&self.members[set[0]]);
@@ -403,17 +410,17 @@ fn stated_namespace(member: &Member<'_>) -> Text {
 }
 
 /// The namespace of an id. Namesakes that nothing else tells apart take that of their folder.
-fn namespace(lead: &Member<'_>, has_rival: bool) -> Text {
+fn namespace(representative: &Member<'_>, has_id_clash: bool) -> Text {
     let Realm {
         platform,
         folder,
         section,
         ..
-    } = lead.realm;
-    if !has_rival || !is_deployment(lead.realm) {
-        return stated_namespace(lead);
+    } = representative.realm;
+    if !has_id_clash || !is_deployment(representative.realm) {
+        return stated_namespace(representative);
     }
-    let is_base = path::name(&lead.declarations[0].place.file)
+    let is_base = path::name(&representative.declarations[0].place.file)
         .matches('.')
         .count()
         == 1;
@@ -421,7 +428,7 @@ fn namespace(lead: &Member<'_>, has_rival: bool) -> Text {
         _ if *platform == Platform::Compose && !section.is_empty() && !is_base => {
             text::clean(&section.replace(':', ""))
         }
-        "." => stated_namespace(lead),
+        "." => stated_namespace(representative),
         folder => text::clean(&folder.replace(':', "")),
     }
 }

@@ -46,19 +46,20 @@ impl<'m> RealmPrograms<'m> {
     }
 
     /// How many programs two realms name alike; none, unless that is half of the smaller one's.
-    pub fn shared(&self, one: &'m Realm, other: &'m Realm) -> usize {
+    pub fn shared(&self, realm: &'m Realm, other: &'m Realm) -> usize {
         let mut known = self.shared.borrow_mut();
         *known
-            .entry((one, other))
-            .or_insert_with(|| self.count_shared(one, other))
+            .entry((realm, other))
+            .or_insert_with(|| self.count_shared(realm, other))
     }
 
-    fn count_shared(&self, one: &Realm, other: &Realm) -> usize {
-        let (Some(one), Some(other)) = (self.by_realm.get(one), self.by_realm.get(other)) else {
+    fn count_shared(&self, realm: &Realm, other: &Realm) -> usize {
+        let (Some(realm), Some(other)) = (self.by_realm.get(realm), self.by_realm.get(other))
+        else {
             return 0;
         };
-        let shared = one.intersection(other).count();
-        if shared * 2 >= one.len().min(other.len()) {
+        let shared = realm.intersection(other).count();
+        if shared * 2 >= realm.len().min(other.len()) {
             shared
         } else {
             0

@@ -16,10 +16,10 @@ impl DisjointSets {
         position
     }
 
-    pub fn join(&mut self, one: usize, other: usize) {
-        let one = self.find(one);
+    pub fn join(&mut self, position: usize, other: usize) {
+        let position = self.find(position);
         let other = self.find(other);
-        self.0[one.max(other)] = one.min(other);
+        self.0[position.max(other)] = position.min(other);
     }
 
     /// Each set in order, and the sets in the order of their lowest positions.

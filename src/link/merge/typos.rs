@@ -12,7 +12,7 @@ use crate::text::{Text, path};
 const MAX_SUGGESTIONS: usize = 20;
 
 /// An entry without links whose name is almost that of an earlier graph's node was meant for it.
-pub fn strays(slots: &Slots<'_>, graph: &StatedGraph, first_new: SlotId) -> Vec<Problem> {
+pub fn misspelt_entries(slots: &Slots<'_>, graph: &StatedGraph, first_new: SlotId) -> Vec<Problem> {
     let linked: HashSet<&Text> = graph
         .edges
         .iter()
