@@ -1,4 +1,4 @@
-//! Finds the hosts that a value names. Of a value, only those and a database's name go further.
+//! Parses the addresses in a setting's value. Only host, port, product and database name are kept.
 
 use std::sync::LazyLock;
 
@@ -57,7 +57,7 @@ pub struct Address {
     pub form: AddressForm,
 }
 
-/// How sure it is that an address is one.
+/// How certain it is that a text is an address, and what sort of host it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AddressForm {
     /// Surely an address, even if nothing declares its host.
@@ -74,7 +74,7 @@ pub enum AddressForm {
 /// What a key says of its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum KeySense {
-    /// Whatever looks like an address there is none that the program uses.
+    /// The value is no address that the program connects to, even if it looks like one.
     Inward,
     Host,
     Address,

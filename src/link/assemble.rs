@@ -39,7 +39,7 @@ struct SortedNodes {
     positions: Vec<Ix>,
 }
 
-/// A node on its way to its position.
+/// A node with what is needed to sort it.
 struct MarkedNode {
     node: Arc<Node>,
     is_ignored: bool,

@@ -17,7 +17,7 @@ pub fn classify(system: &System<'_>, connections: &[Connection]) -> Vec<KindClai
     for Connection { source, target, .. } in connections {
         let store = &kinds[target.0];
         let user = &kinds[source.0];
-        // A replica uses its own kind of store, and a program others.
+        // A replica connects to its own product; what connects to another store is a program.
         let uses_a_store =
             is_store[target.0] && store.strength > Strength::Hint && user.product != store.product;
         if uses_a_store && user.strength <= Strength::Program && users_of_stores.insert(source) {

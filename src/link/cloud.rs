@@ -1,4 +1,4 @@
-//! What only cloud stacks need: names that they share, and roles that programs share.
+//! Handles two features of cloud stacks: exported names with unknown parts, and shared roles.
 
 use foldhash::HashSet;
 
@@ -7,7 +7,7 @@ use super::system::System;
 use crate::facts::How;
 use crate::text::{self, Text};
 
-/// A name that is known by fewer words could be anything's.
+/// A pattern with fewer known words would match unrelated names.
 const MIN_KNOWN_WORDS: usize = 3;
 const MAX_FITTING: usize = 3;
 
@@ -38,8 +38,8 @@ fn fits(pattern: &str, name: &str) -> bool {
     middle.is_some_and(|middle| known.iter().all(|part| middle.contains(part.as_str())))
 }
 
-/// Programs that share a role all have each of its permissions. One that some are seen to need
-/// says nothing of another, whose code was read and which has no other affinity to the resource.
+/// Programs that share a role all get its permissions. If one of them is seen to use a resource,
+/// the permission is dropped for those whose code was read and that have no other connection to it.
 pub fn drop_permissions_meant_for_others(connections: &mut Vec<Connection>, system: &System<'_>) {
     let is_permission = |connection: &Connection| matches!(connection.evidence.how, How::MayDo(_));
     if !connections.iter().any(is_permission) {

@@ -1,4 +1,4 @@
-//! The facts of all sources, sorted by what they say.
+//! Groups the facts of all sources by their kind.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::facts::{
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
 
-/// A fact with where it was said.
+/// A fact with the place that states it.
 pub struct Located<'f, T> {
     pub fact: &'f T,
     pub place: &'f Place,
@@ -47,7 +47,7 @@ pub struct SummarizedFile<'f> {
 }
 
 impl SummarizedFile<'_> {
-    /// Whether it has an effect of its own program's with such a verb.
+    /// Whether the file gives its own program an effect whose verb satisfies `is_meant`.
     pub fn does(&self, is_meant: fn(Verb) -> bool) -> bool {
         self.facts.iter().any(|(fact, _)| {
             matches!(fact, Fact::Does(effect) if effect.by == Unit::Owner && is_meant(effect.verb))

@@ -1,4 +1,4 @@
-//! Whom the files of a config server are for, where a repository has several such servers.
+//! Decides which clients a config server's files apply to, where a repository has several servers.
 
 use foldhash::{HashMap, HashSet};
 
@@ -9,22 +9,22 @@ use crate::text::{Text, path};
 #[derive(Clone, Default)]
 pub struct ConfigServers {
     folders: HashSet<Text>,
-    /// For each component, the nearest folder above its own that has any of them.
+    /// For each component, the nearest folder at or above its own that contains a config server.
     scopes: HashMap<ComponentId, Text>,
-    /// The members of each audience that have one reach, or none.
+    /// The members of each audience, grouped by their entry in `scopes`.
     members: HashMap<(Audience, Option<Text>), Vec<ComponentId>>,
 }
 
-/// Whom a server's file addresses.
+/// The clients that a config server's file applies to.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Audience {
     AllClients,
-    /// Without case and punctuation.
+    /// The clients of this name, which is stored without case and punctuation.
     Called(Text),
 }
 
 impl ConfigServers {
-    /// `served_files` are those that speak to all of a server's clients.
+    /// `served_files` are the files that apply to all of a server's clients.
     pub fn new<'a>(
         served_files: impl Iterator<Item = &'a str>,
         source_roots: &SourceRoots,
@@ -63,8 +63,8 @@ impl ConfigServers {
         }
     }
 
-    /// An audience without those who have a nearer server than the one that holds the file. `None`
-    /// if that is not one of several servers.
+    /// The members of an audience that have no nearer server than the one that holds the file.
+    /// `None` unless the file belongs to one of several servers.
     pub fn served(
         &self,
         audience: &Audience,

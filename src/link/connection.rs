@@ -1,4 +1,4 @@
-//! One reason to believe that a component depends on another.
+//! A dependency between two components, and the evidence for it.
 
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ pub struct Evidence {
     pub traffic: Traffic,
     /// The logical database that is used in the target.
     pub database: Option<Text>,
-    /// Why it is no more than possible.
+    /// Why the connection is uncertain, if it is.
     pub doubt: Option<Text>,
     pub lead: Trace,
     /// For an endpoint or a subscription, the code that it runs.

@@ -1,4 +1,4 @@
-//! The linker's reasons, in words, for `forge explain`.
+//! Describes, for `forge explain`, how the linker arrived at each component and link.
 
 use foldhash::HashMap;
 

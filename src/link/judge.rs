@@ -1,4 +1,5 @@
-//! Weighs the connections that only allow or order something, by what the code shows.
+//! Keeps, doubts or drops the connections that come only from a permission or a start order, by
+//! whether any use is seen.
 
 use std::sync::Arc;
 
@@ -92,7 +93,7 @@ impl Judge<'_, '_> {
     fn weigh_start_order(&self, source: ComponentId, target: ComponentId) -> Verdict {
         let waiter = &self.system[source];
         let awaited = &self.system[target];
-        // The address of a store is often in a secret, and few wait for one in vain.
+        // A store's address is often in a secret, and a service that waits for one usually uses it.
         let is_store = self.kinds[target.0].product.kind.is_resource();
         if !waiter.has_code || is_store || self.in_use.contains(&(source, target)) {
             return Verdict::Keep;

@@ -1,4 +1,4 @@
-//! Whose each file is.
+//! Maps each file to the components that own it, and each component to its folders of code.
 
 use foldhash::HashMap;
 
@@ -7,7 +7,7 @@ use crate::text::{self, Text, path};
 /// Words in the names of containers that do a code base's background work.
 const WORKER_WORDS: &str = "worker workers consumer consumers celery celeryworker sidekiq queue \
     processor subscriber listener horizon";
-/// Words in the names of those that run some command of it, and neither serve nor consume.
+/// Words in the names of containers that run a command, and neither serve nor consume.
 const COMMAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator migration migrations \
     init initializer seed setup cleanup flower test tests";
 
@@ -15,7 +15,7 @@ const COMMAND_WORDS: &str = "beat celerybeat cron scheduler migrate migrator mig
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentId(pub usize);
 
-/// A folder whose files belong together, as far as they lie in no other such folder below it.
+/// A folder of source files. A file belongs to the nearest such folder above it.
 #[derive(Clone, Default)]
 pub struct SourceRoot {
     /// The components that are built from it.
@@ -24,7 +24,7 @@ pub struct SourceRoot {
     pub dependents: Vec<ComponentId>,
 }
 
-/// The ways from a file to its components.
+/// The tables that map a file to its components.
 #[derive(Clone, Default)]
 pub struct SourceRoots {
     pub by_folder: HashMap<Text, SourceRoot>,
@@ -41,7 +41,8 @@ impl SourceRoots {
         self.by_folder.get(self.folder_of(file)?)
     }
 
-    /// Whom a file of settings is for: whoever mounts it, or is built from its folder.
+    /// The components that a settings file applies to: those that mount it or are built from its
+    /// folder.
     pub fn owners_of(&self, file: &str) -> &[ComponentId] {
         let nearest = path::ancestors(file).find_map(|above| {
             let root = self.by_folder.get(above).map(|root| &root.owners);
@@ -58,9 +59,9 @@ impl SourceRoots {
 #[derive(Clone, Default)]
 pub struct CodeRoots {
     pub folders: Vec<Text>,
-    /// The folders of which it has only what its own code leads to.
+    /// Library folders, of which it runs only the code that its own code reaches.
     pub libraries: Vec<Text>,
-    /// Those of its libraries that are its alone, and of which it has all.
+    /// The libraries that no other code base uses, all of whose code counts as its own.
     pub layers: Vec<Text>,
     /// The file, without its extension, that is its own in a folder that it shares.
     pub entry: Option<Text>,

@@ -1,4 +1,4 @@
-//! The components of the system, while the passes are still learning about them.
+//! The system's components, which the passes fill in, and the indexes that find one by name.
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub enum Presence {
     External,
 }
 
-/// One real thing, with every unit that describes it. It becomes a node.
+/// A service, store or other resource, with every declaration of it. It becomes a node.
 #[derive(Clone)]
 pub struct Component<'f> {
     pub name: Text,

@@ -1,4 +1,4 @@
-//! URLs, paths and methods, as code writes them.
+//! Splits URLs, normalises routes and HTTP methods, and matches request paths against routes.
 
 use std::sync::LazyLock;
 

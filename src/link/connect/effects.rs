@@ -1,4 +1,4 @@
-//! The addresses that a component's code connects to and calls.
+//! Resolves the addresses that a component's code connects to, calls or forwards to.
 
 use super::finding::Finding;
 use super::resolver::{AddressResolver, Trust};
@@ -91,7 +91,7 @@ fn local_store(effect: &ResolvedEffect<'_>) -> Option<&'static str> {
         .name
 }
 
-/// A page must not look complete while one of its topics is not known.
+/// A gap for a topic whose name is unknown, so that the service's page does not look complete.
 fn unknown_topic<'f>(
     resolver: &AddressResolver<'_, 'f>,
     effect: &ResolvedEffect<'f>,
@@ -287,7 +287,7 @@ fn routes<'f>(resolver: &AddressResolver<'_, 'f>, effect: &ResolvedEffect<'f>) -
     findings
 }
 
-/// The evidence of a request, which are doubted if it may never be sent.
+/// The evidence for a request, with a doubt if the request may never be sent.
 pub fn evidence_of_request(effect: &ResolvedEffect<'_>) -> Evidence {
     Evidence {
         doubt: effect.doubt.map(Text::from),

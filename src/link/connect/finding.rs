@@ -1,4 +1,4 @@
-//! A reference that has been looked up, and how it becomes connections.
+//! The result of resolving a reference, and how it becomes connections or a gap.
 
 use std::sync::Arc;
 

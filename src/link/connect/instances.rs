@@ -1,4 +1,4 @@
-//! The components that are one product, and which of them a client without an address means.
+//! Indexes the instances of one product, to choose the one that a client without an address uses.
 
 use foldhash::HashMap;
 
@@ -14,8 +14,7 @@ pub struct Instances<'f> {
     all: Vec<ComponentId>,
     by_realm: HashMap<&'f Realm, Vec<ComponentId>>,
     stems: Vec<Text>,
-    /// Each ending of each stem, as a position and an offset, in the order of their texts. Those
-    /// that start with one name lie together.
+    /// A suffix array over `stems`, as (position, offset), to find the stems that contain a name.
     suffixes: Vec<(usize, usize)>,
 }
 

@@ -1,4 +1,5 @@
-//! Finds what each address and each reference leads to. What leads nowhere is kept as a gap.
+//! Resolves each address and reference to a component. One that cannot be resolved may be recorded
+//! as a gap.
 
 mod effects;
 mod finding;
@@ -140,7 +141,7 @@ fn place_products(
     }
 }
 
-/// Each query is no further evidence of the one connection.
+/// Keeps every use that opens a connection. For a product without one, keeps only the first use.
 fn without_redundant_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
     let mut products = HashSet::default();
     uses.sort_by_key(|usage| usage.effect.stated.verb != Verb::Connects);

@@ -1,4 +1,5 @@
-//! Finds the instance of a product that a client uses, where no address tells.
+//! Finds the instance of a product, such as Redis, that a client uses when no address identifies
+//! it.
 
 use std::rc::Rc;
 
@@ -17,7 +18,7 @@ use crate::link::system::{ComponentId, Mention, Presence, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
 
-/// The components that are each product.
+/// The instances of each product.
 pub struct Products<'f> {
     kinds: Vec<KindClaim>,
     /// What their code says that they are, without case and punctuation.
@@ -184,8 +185,8 @@ fn nearest<'f>(
     meant
 }
 
-/// A store or a tool that a program without a deployment expects on its own machine is there,
-/// though nothing declares it.
+/// Adds the store or tool that an undeployed program expects on localhost, though nothing declares
+/// it. Otherwise records a gap if the address comes from an unset key.
 fn implied_instance(
     user: ComponentId,
     usage: &ProductUse<'_>,

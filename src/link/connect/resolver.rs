@@ -1,4 +1,4 @@
-//! Looks up the addresses that one component has.
+//! Resolves one component's addresses, and decides whether an undeclared host counts as real.
 
 use foldhash::HashMap;
 
@@ -27,14 +27,15 @@ const PLACEHOLDER_HOSTS: [&str; 10] = [
     "domain.com",
 ];
 
-/// What may come of an address that nothing declares.
+/// Where an address comes from, which decides whether its host counts as real if nothing declares
+/// it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
     /// A deployment gives it, so its host is there.
     Deployed,
     /// The program is seen to use it, so a public host or a store is there.
     Used,
-    /// It is only what the value may be.
+    /// It is only a possible value, such as a default or an example.
     Suggested,
 }
 
@@ -52,7 +53,7 @@ impl<'f> Units<'f> {
                 .iter()
                 .map(|declaration| declaration.fact),
         );
-        // A lookup goes by nothing else of a declaration.
+        // Lookups use only these fields of a declaration.
         all.dedup_by_key(|declaration| {
             (
                 &declaration.unit,
@@ -71,7 +72,7 @@ impl<'f> Units<'f> {
     }
 }
 
-/// Who has a reference, and the declarations from whose realms it is looked up.
+/// Resolves addresses as one component sees them, from the deployments that declare it.
 pub struct AddressResolver<'a, 'f> {
     pub component: ComponentId,
     declarations: &'a [&'f Declaration],
@@ -96,7 +97,7 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
         }
     }
 
-    /// The same, as far as one of its units is concerned.
+    /// This resolver, restricted to the declarations of one unit.
     pub fn as_unit(&self, unit: &Unit) -> Self {
         let declarations = match unit {
             Unit::Named(name) => self.units.by_name.get(name).map_or(&[][..], Vec::as_slice),

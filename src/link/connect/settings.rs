@@ -1,4 +1,4 @@
-//! The addresses among a component's settings and constants.
+//! Finds and resolves the addresses in a component's settings and constants.
 
 use std::sync::Arc;
 
@@ -93,8 +93,7 @@ impl<'f> SettingFinder<'_, 'f> {
     ) -> Vec<Finding<'f>> {
         let is_shared =
             |setting: &Evaluated<'f, Setting>| self.shared_lines.contains(setting.located.place);
-        // Only if its code is seen to read some of them does it mean anything that it reads not
-        // all.
+        // An unread shared setting counts as unused only if the code is seen to read another.
         let is_selective = analysis.has_code
             && analysis
                 .settings
@@ -134,7 +133,8 @@ impl<'f> SettingFinder<'_, 'f> {
     }
 }
 
-/// A file in a code base is for all who run that, though a framework may read it unseen.
+/// Whether the setting is in a file of the component's own code, which a framework may read with no
+/// visible call.
 fn is_of_its_own_code(
     setting: &Evaluated<'_, Setting>,
     resolver: &AddressResolver<'_, '_>,
@@ -218,7 +218,7 @@ fn in_bundle<'f>(
         settings.retain(is_read);
     } else if breadth > DIRECTORY_SIZE {
         findings.push(bundle_gap(resolver, import, GapReason::SharedByMany));
-        // Whoever needs a store of some product has no other to choose.
+        // Keep a store that is the only one of its product, since a client has no other choice.
         settings.retain(|setting| {
             !is_a_store
                 && bundle
@@ -283,7 +283,7 @@ fn in_setting<'f>(
             let Some(trust) = trust_in(key, *channel, &address, environment) else {
                 continue;
             };
-            // A command line holds all sorts of words, and only a scheme makes one an address.
+            // Among a command line's words, only one with a product's scheme is surely an address.
             if anchor.is_none() && address.form == AddressForm::Certain && address.product.is_none()
             {
                 address.form = AddressForm::Possible;
@@ -361,7 +361,7 @@ fn in_constants<'f>(
         let sense = KeySense::of(key);
         let evidence = Evidence::new(How::Needs, located.cite(Some(name)));
         for StringValue { text, setting, .. } in values {
-            // The setting's own link stands already, and the code only adds its evidence.
+            // The deployed setting already gives this link; the code only adds evidence.
             let trust = match setting {
                 Some(setting) if setting.channel <= Channel::Variable => Trust::Deployed,
                 _ => Trust::Suggested,

@@ -1,4 +1,4 @@
-//! The node of one component.
+//! Builds the graph node of a component.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +32,7 @@ pub fn node_of(component: &Component<'_>, product: &Product) -> Node {
     node
 }
 
-/// A catalog knows better than a project file, but a package's folder is more exact than a build's.
+/// Declared details override the package's, except for the path, where the package's is more exact.
 fn describe_package(component: &Component<'_>, node: &mut Node) {
     let declared = node.clone();
     node.absorb(&component.details);
@@ -43,7 +43,8 @@ fn describe_package(component: &Component<'_>, node: &mut Node) {
     }
 }
 
-/// A store or a program of the system's own is not plumbing, whatever words its name has.
+/// The component's infrastructure role, if any. An API or a store inside the system has none,
+/// whatever its name.
 fn role(component: &Component<'_>, product: &Product) -> Option<Role> {
     let mut images = component
         .declarations
@@ -117,7 +118,8 @@ fn provenance(component: &Component<'_>, node: &Node) -> Provenance {
     }
 }
 
-/// Services that run the same web server or shell have nothing in common by that.
+/// `None` for a stock image, since running the same web server or shell does not relate two
+/// services.
 fn image_hash(component: &Component<'_>) -> Option<Text> {
     let mut declarations = component.declarations.iter();
     let image = declarations.find_map(|declaration| declaration.image.as_deref())?;

@@ -1,4 +1,4 @@
-//! From the connections of each component, and its uses of parts, to its edges.
+//! Builds each component's edges from its connections and its uses of endpoints, topics and tables.
 
 use std::sync::Arc;
 
@@ -16,11 +16,11 @@ pub struct EdgeReason<'a> {
     pub target: &'a Arc<Node>,
     pub kind: &'a EdgeKind,
     pub evidence: &'a Arc<Evidence>,
-    /// The target is a part, which says itself what a request is for.
+    /// The target is a part, so the edge needs no method or path of its own.
     pub is_to_a_part: bool,
 }
 
-/// What makes several reasons of one component one edge.
+/// Reasons of one component that have the same key become one edge.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct EdgeKey<'a> {
     target: &'a Text,

@@ -1,4 +1,5 @@
-//! The nodes for what lies inside a component: logical databases, endpoints, topics and tables.
+//! Builds the nodes for what lies inside a component: logical databases, endpoints, topics and
+//! tables.
 
 use std::sync::Arc;
 

@@ -61,7 +61,7 @@ pub fn emit(linked: &LinkedSystem<'_, '_>) -> StatedGraph {
     graph
 }
 
-/// For the components that are declared as lying in another.
+/// Sets `part_of` on the components that are declared as part of another.
 fn note_servers(nodes: &mut [Arc<Node>], system: &System<'_>) {
     for id in system.ids() {
         let mut declarations = system[id].declarations.iter();
@@ -106,7 +106,8 @@ fn unused_resources(
         .collect()
 }
 
-/// Declared components stay apart whatever their names. A mention with the id of one is that one.
+/// Gives declared components with the same id distinct ones. A mentioned component keeps its id,
+/// and so merges with the declared one.
 fn keep_ids_distinct(nodes: &mut [Arc<Node>], system: &System<'_>) {
     let mut taken = HashSet::default();
     for (id, node) in system.ids().zip(nodes) {

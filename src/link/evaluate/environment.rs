@@ -1,4 +1,5 @@
-//! Each component's settings.
+//! Collects the settings that each component gets, directly or from bundles: named sets of
+//! settings, such as ConfigMaps.
 
 use std::collections::BTreeMap;
 
@@ -16,8 +17,8 @@ use crate::text::{self, Text, path};
 /// How many definitions of one bundle, equally near to a user, are laid over each other.
 const MAX_DEFINITIONS: usize = 8;
 
-/// A bundle with more users than this, and more hosts, is a directory: it does not say who calls
-/// whom.
+/// A bundle with more users and more hosts than this is only a directory of addresses: it does not
+/// show who calls whom.
 pub const DIRECTORY_SIZE: usize = 2;
 
 /// One definition of a bundle of settings.
@@ -34,8 +35,7 @@ pub struct Bundle<'f> {
 }
 
 impl<'f> Bundle<'f> {
-    /// Those of its settings that may hold an address. Each user would look at all the others in
-    /// vain.
+    /// The settings that may hold an address, filtered once so that no user has to scan the rest.
     pub fn addresses(&self) -> impl Iterator<Item = &Located<'f, Setting>> {
         self.addresses.iter()
     }
@@ -167,7 +167,7 @@ impl<'f> Environments<'f> {
         environments
     }
 
-    /// A template that gives each workload a copy of one file says no more than a shared file.
+    /// Treats the copies of a file that a template gives each workload as one shared file.
     fn share_users_among_copies(&mut self) {
         let mut copies: HashMap<_, Vec<usize>> = HashMap::default();
         for (position, bundle) in self.bundles.iter().enumerate() {
@@ -246,7 +246,8 @@ impl<'f> Environments<'f> {
         found
     }
 
-    /// The values of a key in each bundle that a name may mean. Only an open name means several.
+    /// The values of a key in each bundle that a name may mean. Only a cloud name without an exact
+    /// definition can mean several.
     pub fn in_bundle(
         &self,
         bundle: &Text,

@@ -1,4 +1,5 @@
-//! The value of a setting, from the first channel that has one.
+//! Evaluates a setting from the first channel that gives it a value: argument, variable, image or
+//! file.
 
 use super::evaluator::Evaluator;
 use super::value::{EvalContext, StringValue, Value};
@@ -8,7 +9,8 @@ use crate::link::url;
 use crate::text::{self, Text};
 
 impl<'f> Evaluator<'_, 'f> {
-    /// The first channel that knows the value gives it. An example only stands beside a default.
+    /// The first channel that knows the value gives it. A value from an example file does not
+    /// replace the default, but is returned with it.
     pub(super) fn setting(
         &self,
         key: &str,
@@ -103,7 +105,8 @@ impl<'f> Evaluator<'_, 'f> {
         texts.map(Value::Text).collect()
     }
 
-    /// A unit's setting is looked at from its declaration, even if it stands in an env file.
+    /// A unit's setting is evaluated in the file that declares the unit, even if an env file sets
+    /// it.
     pub fn context_of(&self, setting: Located<'f, Setting>) -> EvalContext<'f> {
         let declared_in = match &setting.holder {
             Holder::Unit(Unit::Named(name)) => self.unit_files.get(name).copied(),

@@ -1,4 +1,4 @@
-//! One meaning of a host name, and how near that is to whoever asks.
+//! One candidate for a host name, and its rank by distance from the client that uses the name.
 
 use std::cmp::Reverse;
 
@@ -7,7 +7,7 @@ use crate::link::namesakes::Affinity;
 use crate::link::system::{ComponentId, System};
 use crate::text::{Text, path};
 
-/// How near an answer is to the one who asks. The first of these that anything has wins.
+/// How near a candidate is to the client. Earlier variants win.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Distance {
     /// The platform's own DNS gives this answer.
@@ -17,7 +17,7 @@ enum Distance {
     /// One of the two leaves its namespace to whoever applies it.
     NamespaceUnknown,
     Elsewhere,
-    /// A front with nothing behind it.
+    /// A front, such as a Kubernetes Service, with no unit behind it.
     NoBackend,
 }
 
@@ -172,7 +172,7 @@ impl<'f> HostEntry<'f> {
 }
 
 impl<'a> HostSpelling<'a> {
-    /// What a meaning may have in common with an user that spells a host so.
+    /// What a candidate may have in common with a client that uses this spelling.
     pub fn affinities(&self, client: &'a Declaration, system: &System<'_>) -> Vec<Affinity<'a>> {
         let mut affinities = system.affinities_of(&client.unit.realm);
         affinities.extend([

@@ -1,4 +1,4 @@
-//! Who answers to a host name, from the nearest realm outward.
+//! Resolves host names and ports to components, preferring those deployed nearest to the client.
 
 mod entry;
 mod selectors;
@@ -98,7 +98,7 @@ impl<'f> HostDirectory<'f> {
         directory
     }
 
-    /// `clients` are the declarations of whoever has the address.
+    /// `clients` are the declarations of the component that uses the address.
     pub fn resolve(
         &self,
         address: &Address,
@@ -172,7 +172,7 @@ impl<'f> HostDirectory<'f> {
         }
     }
 
-    /// The one component that publishes a port in the deployments of the askers.
+    /// The one component that publishes a port in the deployments of the clients.
     fn published_beside(
         &self,
         port: u16,
@@ -196,7 +196,7 @@ impl<'f> HostDirectory<'f> {
         near.into_iter().flatten().map(|(_, publisher)| *publisher)
     }
 
-    /// The meanings of a host that are nearest to any of the askers.
+    /// The meanings of a host that are nearest to any of the clients.
     fn nearest(
         &self,
         host: &str,
@@ -299,8 +299,8 @@ fn entry<'f>(host: &str, realm: &'f Realm, meaning: Meaning<'f>) -> (Text, HostE
     )
 }
 
-/// Ranks the first thing of each owner before the second of any. So the many variants of one
-/// component cannot fill a shortlist, and hide that a name is ambiguous.
+/// Ranks each owner's first item before any owner's second, so that the many variants of one
+/// component cannot fill a shortlist and hide that a name is ambiguous.
 fn round_robin<T, K: Eq + Hash>(owner: impl Fn(&T) -> K) -> impl FnMut(&T) -> usize {
     let mut turns: HashMap<K, usize> = HashMap::default();
     move |item| {

@@ -1,4 +1,4 @@
-//! The units that a front selects by their labels.
+//! Matches the label selector of a front, such as a Kubernetes Service, against the declared units.
 
 use foldhash::HashMap;
 
@@ -73,7 +73,7 @@ impl<'f> LabelledUnits<'f> {
     }
 }
 
-/// Of equals, the first.
+/// The selected unit whose folder is nearest to the realm's. Ties go to the first.
 fn nearest(
     units: &NameGroup<'_, LabelledUnit<'_>>,
     realm: &Realm,

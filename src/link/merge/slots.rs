@@ -113,7 +113,7 @@ impl<'a> Slots<'a> {
         }
     }
 
-    /// Takes in a later account of a slot's node.
+    /// Merges a later declaration into a slot's node.
     pub fn absorb(&mut self, slot: SlotId, later: &Node, naming: Naming, origin: GraphNumber) {
         let slot = &mut self.slots[slot.0];
         let node = Arc::make_mut(&mut slot.node);
@@ -121,7 +121,7 @@ impl<'a> Slots<'a> {
         // insists on it.
         let insists = naming == Naming::Written && later.id == node.id;
         let knows_better = later.kind != NodeKind::Service && later.standing == Standing::Declared;
-        // A slip such as `[services.cart]` must not cost the service its page.
+        // A typo such as `[services.cart]` must not cost the service its page.
         if (insists || knows_better || node.standing == Standing::Undeclared)
             && later.kind.meant().is_none()
         {

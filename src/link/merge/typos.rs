@@ -1,4 +1,4 @@
-//! Warnings about names in a graph that are probably slips.
+//! Warns about names in a graph that are probably typos.
 
 use foldhash::HashSet;
 

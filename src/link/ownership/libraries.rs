@@ -1,4 +1,4 @@
-//! The packages of the repository that a package depends on.
+//! Finds the repository's packages that a package depends on, directly or not.
 
 use foldhash::{HashMap, HashSet};
 

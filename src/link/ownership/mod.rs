@@ -258,7 +258,7 @@ fn register_roots(id: ComponentId, package: Option<&PackageFolder<'_>>, system: 
     }
 }
 
-/// One that shares any of its folders with a worker leaves the consumers to that.
+/// A component that shares a folder with a worker leaves the consumers to that worker.
 fn assign_run_modes(system: &mut System<'_>) {
     let mut is_beside_a_worker: HashMap<ComponentId, bool> = HashMap::default();
     let source_roots = system.source_roots.by_folder.values();
@@ -352,7 +352,7 @@ fn assign_unowned_proxy_settings(facts: &Collected<'_>, system: &mut System<'_>)
     }
 }
 
-/// "Cart Service" says nothing of the folder `cart`.
+/// Whether a description only repeats the folder's name, as "Cart Service" does for `cart`.
 fn only_repeats_name(purpose: &str, folder: &str) -> bool {
     let purpose = purpose.trim_end_matches('.').to_lowercase();
     let name = purpose.strip_suffix(" service").unwrap_or(&purpose);

@@ -1,4 +1,5 @@
-//! The folders in which something is built, with all that their files say of them.
+//! Merges what project files, Dockerfiles and code say about each folder in which something is
+//! built.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -74,7 +75,7 @@ impl<'f> PackageFolder<'f> {
         });
     }
 
-    /// What the most telling of its files says, of those that say anything.
+    /// A field's value from the highest-ranking of its files that sets it.
     pub fn stated(&self, field: fn(&Package) -> &Option<Text>) -> Option<&'f str> {
         self.descriptions
             .iter()
@@ -152,7 +153,7 @@ impl<'f> PackageFolder<'f> {
         names.into_iter().flatten().next().unwrap_or("app").into()
     }
 
-    /// Every name that may mean it, the most telling first.
+    /// Every name that may refer to it, the preferred one first.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let registered = self.registered.iter().map(Text::as_str);
         self.folder_name()

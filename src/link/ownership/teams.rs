@@ -1,4 +1,4 @@
-//! Who owns a path, by the CODEOWNERS files.
+//! Finds the team that owns a path, from the CODEOWNERS files.
 
 use std::collections::BTreeMap;
 
@@ -50,7 +50,7 @@ impl<'f> OwnerSection<'f> {
     fn new(repository: &'f str, rules: &[&'f OwnerRule]) -> Self {
         let mut patterns = GitignoreBuilder::new("");
         for rule in rules {
-            // A host skips a line that it cannot read, too.
+            // Git hosts also skip a line that they cannot parse.
             _ = patterns.add_line(None, &rule.pattern);
         }
         Self {

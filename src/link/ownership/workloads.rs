@@ -34,7 +34,7 @@ pub fn packages_of_workloads<'p, 'f>(
         .ids()
         .filter_map(|id| Some((id, index.certain_match(&system[id])?)))
         .collect();
-    // A likeness of names counts only between those that nothing better has paired.
+    // Similar names only pair workloads and packages that no certain match has taken.
     let taken: HashSet<&str> = found.values().map(|package| package.folder).collect();
     for id in system.ids() {
         if let Some(package) = index

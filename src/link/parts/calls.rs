@@ -65,7 +65,8 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         }
     }
 
-    /// What stands for a connection once its request has been followed.
+    /// Records the endpoint that a connection's request reaches. Returns the connection to keep, or
+    /// `None` if the use of the endpoint replaces it.
     pub fn follow(&self, connection: &Connection, parts: &mut Parts) -> Option<Connection> {
         let Connection {
             source,
@@ -133,7 +134,8 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             .any(|connection| connection.evidence.citation == citation)
     }
 
-    /// A page asks whoever served it: its own server, or a gateway before that.
+    /// A browser sends a relative URL to the page's origin: its own server, or a gateway in front
+    /// of it.
     fn by_origin(
         &self,
         caller: ComponentId,
@@ -209,7 +211,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
     ) -> Option<ComponentId> {
         let (service, endpoint) = self.answer(first, request)?;
         let mut evidence = evidence.clone();
-        // So looks a handler that passes on whatever it is sent.
+        // This is typical of a handler that forwards every request.
         if request.method.is_none() && request.path.ends_with(&format!("/{UNKNOWN_PART}")) {
             let reason = "neither its method nor the end of its path is known";
             evidence = Evidence::clone(&evidence).doubted(reason).into();

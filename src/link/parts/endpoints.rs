@@ -1,4 +1,4 @@
-//! What each service answers.
+//! Indexes each service's HTTP endpoints, and matches requests against them.
 
 use std::cell::OnceCell;
 
@@ -24,7 +24,7 @@ struct Endpoint<'s> {
     part: PartId,
 }
 
-/// What one segment of a route takes.
+/// What one segment of a route matches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SegmentPattern<'s> {
     CatchAll,
@@ -51,7 +51,7 @@ impl<'s> Endpoint<'s> {
 /// The HTTP endpoints of all services.
 #[derive(Default)]
 pub struct Endpoints<'s> {
-    /// In the order of what their segments take.
+    /// Sorted by the patterns of their segments.
     by_service: HashMap<ComponentId, Vec<Endpoint<'s>>>,
     /// The services whose paths have each segment, to find them by a path alone.
     by_segment: HashMap<Text, Vec<ComponentId>>,
@@ -77,13 +77,14 @@ impl<'s> Endpoints<'s> {
                 .count()
                 * 2
                 > routes.len();
-            // Unless the routes are generated from it, and the code has only their functions.
+            // The contract is kept if the routes are generated from it and the code has only
+            // handlers.
             let code_count = routes.iter().filter(|route| route.is_in_code()).count();
             let is_generated = analysis.implements_its_contract && code_count * 2 < routes.len();
             if code_count > 0 && !is_generated || is_copy {
                 routes.retain(|route| route.basis != Basis::Contract);
             }
-            // A gateway's routes are a function's true paths.
+            // A cloud function's real paths are the routes that its gateway declares.
             if routes.iter().any(|route| route.basis == Basis::Description)
                 && !routes.iter().any(|route| route.path.contains("{proxy"))
             {
@@ -192,7 +193,8 @@ fn candidates_for<'e, 's>(path: &str, endpoints: &'e [Endpoint<'s>]) -> Vec<&'e 
     found
 }
 
-/// Of endpoints that are alike before a depth, those that take this there, or have ended.
+/// Of endpoints that agree before `depth`, those with this pattern there. `None` selects those that
+/// end there.
 fn with_pattern_at<'e, 's>(
     run: &'e [Endpoint<'s>],
     depth: usize,

@@ -1,4 +1,4 @@
-//! What the passes for parts look things up in.
+//! Lookups over the connected system, shared by the passes that find endpoints, topics and tables.
 
 use foldhash::HashMap;
 
@@ -67,7 +67,7 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
             .filter(|(id, _)| kinds[id.0].product.kind == NodeKind::Service)
     }
 
-    /// What the services do with a verb, each effect with its doer.
+    /// The services' effects with a verb, each with its service.
     pub fn effects_of_services(
         &self,
         verb: Verb,

@@ -1,4 +1,4 @@
-//! Finds the endpoints, topics and tables, and who uses each.
+//! Finds the parts of components (endpoints, topics and tables), and who uses each.
 
 mod calls;
 mod endpoints;
@@ -21,8 +21,8 @@ pub use served::{Served, served_by};
 use super::connection::Connection;
 use crate::facts::Verb;
 
-/// Also gives the connections as they are now: one whose endpoint is found has become a use of
-/// that, and what code does with a cloud resource is a connection more. `served` is by component.
+/// Also returns the updated connections: a request whose endpoint is found becomes a use of that
+/// endpoint, and each use of a cloud resource adds a connection. `served` is indexed by component.
 pub fn find<'a>(
     contracts: &RpcContracts,
     served: &[&[Served]],

@@ -1,4 +1,4 @@
-//! What lies inside components: endpoints, topics and tables, and who uses each.
+//! The types for parts (the endpoints, topics and tables inside components) and their uses.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub enum Part {
 }
 
 impl Part {
-    /// As its node has it.
+    /// The name of its node.
     pub fn name(&self) -> Text {
         match self {
             Self::Endpoint { method, path, .. } => format!("{method} {path}").into(),
@@ -61,7 +61,7 @@ pub enum TablePlace {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PartId(pub usize);
 
-/// One reason to believe that a component has to do with a part.
+/// One piece of evidence that a component owns or uses a part.
 pub struct PartUse {
     pub user: ComponentId,
     pub part: PartId,

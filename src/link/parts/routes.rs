@@ -1,4 +1,4 @@
-//! Where each gateway sends a request.
+//! Matches a request against a gateway's routes by longest prefix, and applies their rewrites.
 
 use foldhash::HashMap;
 
@@ -72,7 +72,7 @@ impl<'a> Routes<'a> {
         sent.collect()
     }
 
-    /// With the number of segments in the prefix.
+    /// The routes with the longest matching prefix, and that prefix's length in segments.
     fn longest_match(&self, gateway: ComponentId, path: &str) -> Option<(usize, &[Way<'a>])> {
         let mut segments =
             url::segments(path).map(|segment| segment.trim_end_matches(UNKNOWN_PART));

@@ -247,8 +247,8 @@ fn call(
     parts: &mut Parts,
 ) -> Option<Connection> {
     let evidence = evidence_of(effect, &EdgeKind::Calls);
-    // Without a contract, only the calls show a server's methods. A generated stub's own start with
-    // a capital.
+    // Without a contract, only the calls show a server's methods. Only capitalised names are taken
+    // for a generated stub's RPC methods.
     let mut methods = effect
         .whole_details()
         .filter(|method| method.starts_with(char::is_uppercase));

@@ -1,4 +1,4 @@
-//! Who reads and writes which table, and where that table is.
+//! Finds which services read and write each table, and which database holds it.
 
 use foldhash::{HashMap, HashSet};
 
@@ -90,7 +90,7 @@ pub fn join<'a, 'f>(
     to_resources
 }
 
-/// A bucket that is no resource here is no table either.
+/// Whether a name can be a table's: it is an identifier, and its product, if known, is a database.
 fn is_a_table(name: &str, effect: &ResolvedEffect<'_>) -> bool {
     let product = effect.stated.product.as_deref().and_then(Product::named);
     let is_plain = name.len() <= 128

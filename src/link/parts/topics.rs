@@ -16,7 +16,7 @@ use crate::text::Text;
 /// A name that more brokers than this have says nothing to a subscriber whose broker is not known.
 const MAX_BROKERS: usize = 8;
 
-/// What goes by one name, on each broker. An unknown broker may be any.
+/// The items of one name, by broker. An unknown broker (`None`) matches any.
 struct ByBroker<T>(BTreeMap<Option<ComponentId>, BTreeSet<T>>);
 
 impl<T> Default for ByBroker<T> {
@@ -93,7 +93,8 @@ pub fn join<'a>(index: &SystemIndex<'a, '_>, parts: &mut Parts) -> Vec<Connectio
     connections
 }
 
-/// A queue that the broker names is its binder's own, so binding it is a subscription.
+/// The effects that subscribe. A queue that the broker names is private to whoever binds it, so
+/// that binding counts too.
 fn subscriptions<'a, 'f>(
     analysis: &'a Analysis<'f>,
 ) -> impl Iterator<Item = &'a ResolvedEffect<'f>> {

@@ -1,4 +1,4 @@
-//! A unit with all of its declarations, and what those say about its identity.
+//! Groups the declarations of each unit, and gives the names, image and folder that identify it.
 
 use std::cell::OnceCell;
 

@@ -1,4 +1,5 @@
-//! Decides which units are one component.
+//! Decides which units are one component. A unit is a name declared in a realm, which is one
+//! description of the system, such as a Compose project or a catalog.
 //!
 //! A repository often describes one system several times, and sometimes several systems with the
 //! same names. Its own programs are joined first, by name, folder and image. Realms that turn out
@@ -102,11 +103,11 @@ struct Unifier<'m, 'f> {
     variant_groups: HashMap<&'f Realm, VariantGroup>,
 }
 
-/// Whether something tells two namesakes apart.
+/// Whether two units of the same name are distinct components.
 type Differ<'m, 'f> = fn(&Unifier<'m, 'f>, &Member<'f>, &Member<'f>) -> bool;
 
 impl<'m, 'f> Unifier<'m, 'f> {
-    /// Puts each namesake with the nearest earlier one that nothing tells it from.
+    /// Joins each unit of one name to the nearest earlier cluster that it is not distinct from.
     fn cluster(&mut self, group: &[MemberId], differ: Differ<'m, 'f>) {
         let mut clusters: Vec<Vec<MemberId>> = Vec::new();
         let mut shortlists = Shortlists::among(group.len());
@@ -250,7 +251,8 @@ impl<'m, 'f> Unifier<'m, 'f> {
         group.is_some() && group == self.variant_groups.get(other)
     }
 
-    /// Joins programs of different names that alone in their realms have some likeness.
+    /// Joins programs of different names that share a folder, an image or a stem, if no realm has
+    /// two programs with that key.
     fn join_by(&mut self, programs: &[MemberId], join_key: JoinKey) {
         let mut groups: BTreeMap<Text, Vec<MemberId>> = BTreeMap::new();
         for &id in programs {

@@ -1,4 +1,4 @@
-//! The programs that each realm deploys, which tell whether two realms describe one system.
+//! Counts the programs that two realms both deploy, which shows whether they describe one system.
 
 use std::cell::RefCell;
 
@@ -11,7 +11,7 @@ use crate::facts::Realm;
 pub struct RealmPrograms<'m> {
     by_realm: HashMap<&'m Realm, HashSet<&'m str>>,
     rarest: HashMap<&'m Realm, &'m str>,
-    /// Each unit of one realm asks the same about the other.
+    /// Cached, because the same pair of realms is asked about for each of their units.
     shared: RefCell<HashMap<(&'m Realm, &'m Realm), usize>>,
 }
 

@@ -1,4 +1,4 @@
-//! Disjoint sets of positions.
+//! Union-find over positions.
 
 /// Each position starts in a set of its own. A set is known by its lowest position.
 pub struct DisjointSets(Vec<usize>);
