@@ -1,4 +1,4 @@
-//! Whom the files of a config server are for, where a repository has several such servers.
+//! Decides which clients a config server's files apply to, where a repository has several servers.
 
 use foldhash::{HashMap, HashSet};
 
@@ -9,22 +9,22 @@ use crate::text::{Text, path};
 #[derive(Clone, Default)]
 pub struct ConfigServers {
     folders: HashSet<Text>,
-    /// For each component, the nearest folder above its own that has any of them.
-    reaches: HashMap<ComponentId, Text>,
-    /// The members of each audience that have one reach, or none.
+    /// For each component, the nearest folder at or above its own that contains a config server.
+    scopes: HashMap<ComponentId, Text>,
+    /// The members of each audience, grouped by their entry in `scopes`.
     members: HashMap<(Audience, Option<Text>), Vec<ComponentId>>,
 }
 
-/// Whom a server's file addresses.
+/// The clients that a config server's file applies to.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Audience {
     AllClients,
-    /// Without case and punctuation.
+    /// The clients of this name, which is stored without case and punctuation.
     Called(Text),
 }
 
 impl ConfigServers {
-    /// `served_files` are those that speak to all of a server's clients.
+    /// `served_files` are the files that apply to all of a server's clients.
     pub fn new<'a>(
         served_files: impl Iterator<Item = &'a str>,
         source_roots: &SourceRoots,
@@ -36,35 +36,35 @@ impl ConfigServers {
         }
         let above: HashSet<&str> = folders
             .iter()
-            .flat_map(|own| path::ancestors(own))
+            .flat_map(|folder| path::ancestors(folder))
             .collect();
-        let mut reaches = HashMap::default();
+        let mut scopes = HashMap::default();
         let mut by_folder = Vec::from_iter(&source_roots.by_folder);
         by_folder.sort_unstable_by_key(|(folder, _)| *folder);
         for (folder, root) in by_folder {
-            if let Some(reach) = path::ancestors(folder).find(|own| above.contains(own)) {
-                reaches.extend(root.owners.iter().map(|&id| (id, Text::from(reach))));
+            if let Some(scope) = path::ancestors(folder).find(|ancestor| above.contains(ancestor)) {
+                scopes.extend(root.owners.iter().map(|&id| (id, Text::from(scope))));
             }
         }
         Self {
             folders,
-            reaches,
+            scopes,
             members: HashMap::default(),
         }
     }
 
-    pub fn enlist(&mut self, audience: &Audience, members: &[ComponentId]) {
+    pub fn add_members(&mut self, audience: &Audience, members: &[ComponentId]) {
         if self.folders.is_empty() {
             return;
         }
         for id in members {
-            let key = (audience.clone(), self.reaches.get(id).cloned());
+            let key = (audience.clone(), self.scopes.get(id).cloned());
             self.members.entry(key).or_default().push(*id);
         }
     }
 
-    /// An audience without those who have a nearer server than the one that holds the file. `None`
-    /// if that is not one of several servers.
+    /// The members of an audience that have no nearer server than the one that holds the file.
+    /// `None` unless the file belongs to one of several servers.
     pub fn served(
         &self,
         audience: &Audience,
@@ -73,11 +73,11 @@ impl ConfigServers {
     ) -> Option<Vec<ComponentId>> {
         let server = source_roots
             .folder_of(file)
-            .filter(|own| self.folders.contains(*own))?;
-        let reaches = path::ancestors(server).map(|own| Some(Text::from(own)));
-        let members = reaches
+            .filter(|folder| self.folders.contains(*folder))?;
+        let scopes = path::ancestors(server).map(|ancestor| Some(Text::from(ancestor)));
+        let members = scopes
             .chain([None])
-            .filter_map(|reach| self.members.get(&(audience.clone(), reach)));
+            .filter_map(|scope| self.members.get(&(audience.clone(), scope)));
         let mut served = Vec::from_iter(members.flatten().copied());
         served.sort_unstable();
         Some(served)

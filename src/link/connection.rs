@@ -1,4 +1,4 @@
-//! One reason to believe that a component depends on another.
+//! A dependency between two components, and the evidence for it.
 
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ pub struct Evidence {
     pub traffic: Traffic,
     /// The logical database that is used in the target.
     pub database: Option<Text>,
-    /// Why it is no more than possible.
+    /// Why the connection is uncertain, if it is.
     pub doubt: Option<Text>,
     pub lead: Trace,
     /// For an endpoint or a subscription, the code that it runs.
@@ -98,7 +98,7 @@ impl Evidence {
     }
 
     pub fn through(mut self, setting: Option<Located<'_, Setting>>) -> Self {
-        self.lead.setting = setting.map(|own| (text::clean(&own.key), own.cite(None)));
+        self.lead.setting = setting.map(|setting| (text::clean(&setting.key), setting.cite(None)));
         self
     }
 

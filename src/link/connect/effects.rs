@@ -1,4 +1,4 @@
-//! The addresses that a component's code connects to and calls.
+//! Resolves the addresses that a component's code connects to, calls or forwards to.
 
 use super::finding::Finding;
 use super::resolver::{AddressResolver, Trust};
@@ -29,7 +29,8 @@ impl<'f> ProductUse<'f> {
         let named = effect.stated.fact.product.as_deref();
         let product = named.or_else(|| local_store(effect))?;
         let targets = effect.targets.iter();
-        let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
+        let mut addresses =
+            targets.flat_map(|target| address::in_setting(KeySense::Host, &target.text));
         Some(Self {
             database: addresses.find_map(|address| address.database),
             effect: effect.clone(),
@@ -82,14 +83,15 @@ fn local_store(effect: &ResolvedEffect<'_>) -> Option<&'static str> {
         .targets
         .iter()
         .filter(|_| effect.stated.verb == Verb::Connects);
-    let mut addresses = targets.flat_map(|own| address::in_setting(KeySense::Host, &own.text));
+    let mut addresses =
+        targets.flat_map(|target| address::in_setting(KeySense::Host, &target.text));
     addresses
-        .find(|own| own.form == AddressForm::Local)?
+        .find(|address| address.form == AddressForm::Local)?
         .product?
         .name
 }
 
-/// A page must not look complete while one of its topics is not known.
+/// A gap for a topic whose name is unknown, so that the service's page does not look complete.
 fn unknown_topic<'f>(
     resolver: &AddressResolver<'_, 'f>,
     effect: &ResolvedEffect<'f>,
@@ -105,7 +107,7 @@ fn unknown_topic<'f>(
         .iter()
         .all(|topic| topic.text.contains(UNKNOWN_PART))
         && effect.whole_details().next().is_none();
-    (is_of_a_broker && is_unknown && !is_a_librarys_helper(resolver, effect)).then(|| {
+    (is_of_a_broker && is_unknown && !is_library_helper(resolver, effect)).then(|| {
         let key = effect
             .targets
             .iter()
@@ -116,7 +118,7 @@ fn unknown_topic<'f>(
 }
 
 /// A library may have helpers that this program never calls.
-fn is_a_librarys_helper(resolver: &AddressResolver<'_, '_>, effect: &ResolvedEffect<'_>) -> bool {
+fn is_library_helper(resolver: &AddressResolver<'_, '_>, effect: &ResolvedEffect<'_>) -> bool {
     let owners = resolver.system.source_roots.owners_of(&effect.place.file);
     let target = &effect.stated.target;
     target.has_part(|part| matches!(part, Expr::Parameter(_)))
@@ -285,7 +287,7 @@ fn routes<'f>(resolver: &AddressResolver<'_, 'f>, effect: &ResolvedEffect<'f>) -
     findings
 }
 
-/// The evidence of a request, which are doubted if it may never be sent.
+/// The evidence for a request, with a doubt if the request may never be sent.
 pub fn evidence_of_request(effect: &ResolvedEffect<'_>) -> Evidence {
     Evidence {
         doubt: effect.doubt.map(Text::from),

@@ -1,4 +1,5 @@
-//! Finds what each address and each reference leads to. What leads nowhere is kept as a gap.
+//! Resolves each address and reference to a component. One that cannot be resolved may be recorded
+//! as a gap.
 
 mod effects;
 mod finding;
@@ -75,7 +76,7 @@ impl<'f> Finder<'f> {
         findings.shrink_to_fit();
         Lookups {
             findings,
-            unplaced: telling_uses(unplaced),
+            unplaced: without_redundant_uses(unplaced),
         }
     }
 }
@@ -86,7 +87,7 @@ pub fn connect(
     analyses: &[&Analysis<'_>],
     system: &mut System<'_>,
 ) -> Vec<Connection> {
-    let findings = lookups.iter().flat_map(|own| &own.findings);
+    let findings = lookups.iter().flat_map(|lookup| &lookup.findings);
     let (doubtful, others): (Vec<&Finding<'_>>, Vec<_>) =
         findings.partition(|finding| matches!(finding.resolution, Resolution::Doubtful(_)));
     let mut connections = Vec::with_capacity(others.len());
@@ -140,8 +141,8 @@ fn place_products(
     }
 }
 
-/// Each query is no further evidence of the one connection.
-fn telling_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
+/// Keeps every use that opens a connection. For a product without one, keeps only the first use.
+fn without_redundant_uses(mut uses: Vec<ProductUse<'_>>) -> Vec<ProductUse<'_>> {
     let mut products = HashSet::default();
     uses.sort_by_key(|usage| usage.effect.stated.verb != Verb::Connects);
     uses.retain(|usage| {

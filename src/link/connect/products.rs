@@ -1,4 +1,5 @@
-//! Finds the instance of a product that a client uses, where no address tells.
+//! Finds the instance of a product, such as Redis, that a client uses when no address identifies
+//! it.
 
 use std::rc::Rc;
 
@@ -17,7 +18,7 @@ use crate::link::system::{ComponentId, Mention, Presence, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
 
-/// The components that are each product.
+/// The instances of each product.
 pub struct Products<'f> {
     kinds: Vec<KindClaim>,
     /// What their code says that they are, without case and punctuation.
@@ -69,7 +70,7 @@ impl<'f> Products<'f> {
             [only] => only,
             [_, _, ..] => return None,
             [] if !instances.has_any_but(user) => {
-                return stand_in(user, usage, system)
+                return implied_instance(user, usage, system)
                     .map(|target| Connection::new(user, target, evidence));
             }
             [] => {
@@ -91,13 +92,13 @@ impl<'f> Products<'f> {
             return known.clone();
         }
         let stated = self.stated.remove(&key);
-        let all = stated.unwrap_or_else(|| self.that_look_like(product, system));
+        let all = stated.unwrap_or_else(|| self.matching_components(product, system));
         let instances = Rc::new(Instances::new(all, system));
         self.found.insert(key, instances.clone());
         instances
     }
 
-    fn that_look_like(&self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
+    fn matching_components(&self, product: &str, system: &System<'_>) -> Vec<ComponentId> {
         let key = text::squashed(product);
         let wanted = Product::named(product);
         let declared = (0..self.kinds.len())
@@ -116,9 +117,10 @@ impl<'f> Products<'f> {
 
     /// A store whose product is not known may be any of its kind.
     fn may_be(&self, component: ComponentId, wanted: Option<&Product>) -> bool {
-        let own = self.kinds.get(component.0).map(|claim| &claim.product);
-        own.zip(wanted)
-            .is_some_and(|(own, wanted)| own.is_compatible_with(wanted))
+        let product = self.kinds.get(component.0).map(|claim| &claim.product);
+        product
+            .zip(wanted)
+            .is_some_and(|(product, wanted)| product.is_compatible_with(wanted))
     }
 }
 
@@ -183,9 +185,9 @@ fn nearest<'f>(
     meant
 }
 
-/// A store or a tool that a program without a deployment expects on its own machine is there,
-/// though nothing declares it.
-fn stand_in(
+/// Adds the store or tool that an undeployed program expects on localhost, though nothing declares
+/// it. Otherwise records a gap if the address comes from an unset key.
+fn implied_instance(
     user: ComponentId,
     usage: &ProductUse<'_>,
     system: &mut System<'_>,

@@ -1,4 +1,4 @@
-//! Looks up the addresses that one component has.
+//! Resolves one component's addresses, and decides whether an undeclared host counts as real.
 
 use foldhash::HashMap;
 
@@ -14,7 +14,7 @@ use crate::problem::Place;
 use crate::text;
 
 /// The ends of host names that stand in examples, and in the identifiers of XML and JSON.
-const MADE_UP_HOSTS: [&str; 10] = [
+const PLACEHOLDER_HOSTS: [&str; 10] = [
     "example.com",
     "example.org",
     "example.net",
@@ -27,14 +27,15 @@ const MADE_UP_HOSTS: [&str; 10] = [
     "domain.com",
 ];
 
-/// What may come of an address that nothing declares.
+/// Where an address comes from, which decides whether its host counts as real if nothing declares
+/// it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
     /// A deployment gives it, so its host is there.
     Deployed,
     /// The program is seen to use it, so a public host or a store is there.
     Used,
-    /// It is only what the value may be.
+    /// It is only a possible value, such as a default or an example.
     Suggested,
 }
 
@@ -46,9 +47,20 @@ pub struct Units<'f> {
 
 impl<'f> Units<'f> {
     pub fn of(component: &Component<'f>) -> Self {
-        let mut all = Vec::from_iter(component.declarations.iter().map(|own| own.fact));
-        // A lookup goes by nothing else of a declaration.
-        all.dedup_by_key(|own| (&own.unit, &own.networks, &own.host_aliases));
+        let mut all = Vec::from_iter(
+            component
+                .declarations
+                .iter()
+                .map(|declaration| declaration.fact),
+        );
+        // Lookups use only these fields of a declaration.
+        all.dedup_by_key(|declaration| {
+            (
+                &declaration.unit,
+                &declaration.networks,
+                &declaration.host_aliases,
+            )
+        });
         let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
         for &declaration in &all {
             by_name
@@ -60,7 +72,7 @@ impl<'f> Units<'f> {
     }
 }
 
-/// Who has a reference, and the declarations from whose realms it is looked up.
+/// Resolves addresses as one component sees them, from the deployments that declare it.
 pub struct AddressResolver<'a, 'f> {
     pub component: ComponentId,
     declarations: &'a [&'f Declaration],
@@ -85,7 +97,7 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
         }
     }
 
-    /// The same, as far as one of its units is concerned.
+    /// This resolver, restricted to the declarations of one unit.
     pub fn as_unit(&self, unit: &Unit) -> Self {
         let declarations = match unit {
             Unit::Named(name) => self.units.by_name.get(name).map_or(&[][..], Vec::as_slice),
@@ -115,7 +127,9 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
         match resolution {
             Resolution::Undeclared(mention) if trust != Trust::Deployed => {
                 let is_public = mention.presence == Presence::External
-                    && !MADE_UP_HOSTS.iter().any(|end| mention.name.ends_with(end));
+                    && !PLACEHOLDER_HOSTS
+                        .iter()
+                        .any(|end| mention.name.ends_with(end));
                 let is_store = address.product.is_some() && mention.presence != Presence::External;
                 let is_there = trust == Trust::Used && (is_public || is_store)
                     || self.hosts.is_stated(&mention.name);
@@ -197,7 +211,7 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
 pub fn gap_reason(sense: KeySense, address: &Address, finding: &Finding<'_>) -> Option<GapReason> {
     let host = text::clean(&address.host);
     let is_a_word = matches!(host.as_str(), "true" | "false")
-        || MADE_UP_HOSTS.iter().any(|end| host.ends_with(end));
+        || PLACEHOLDER_HOSTS.iter().any(|end| host.ends_with(end));
     match (&finding.resolution, address.form) {
         (_, AddressForm::Unknown) => Some(GapReason::UnknownValue),
         (Resolution::Ambiguous, _) => Some(GapReason::Ambiguous(host)),

@@ -1,4 +1,4 @@
-//! From the connections of each component, and its uses of parts, to its edges.
+//! Builds each component's edges from its connections and its uses of endpoints, topics and tables.
 
 use std::sync::Arc;
 
@@ -16,11 +16,11 @@ pub struct EdgeReason<'a> {
     pub target: &'a Arc<Node>,
     pub kind: &'a EdgeKind,
     pub evidence: &'a Arc<Evidence>,
-    /// The target is a part, which says itself what a request is for.
+    /// The target is a part, so the edge needs no method or path of its own.
     pub is_to_a_part: bool,
 }
 
-/// What makes several reasons of one component one edge.
+/// Reasons of one component that have the same key become one edge.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct EdgeKey<'a> {
     target: &'a Text,
@@ -79,8 +79,8 @@ pub fn edges_from(source: &Node, reasons: &[EdgeReason<'_>]) -> Vec<Arc<StatedEd
         .iter()
         .map(|reason| (EdgeKey::of(reason), &**reason.evidence))
         .collect();
-    keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
-    let groups = keyed.chunk_by(|(one, _), (other, _)| one == other);
+    keyed.sort_by(|(key, _), (other, _)| key.cmp(other));
+    let groups = keyed.chunk_by(|(key, _), (other, _)| key == other);
     let edges = groups.map(|group| {
         let (key, _) = &group[0];
         let mut link = link(

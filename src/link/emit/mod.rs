@@ -50,18 +50,24 @@ pub fn emit(linked: &LinkedSystem<'_, '_>) -> StatedGraph {
         graph.edges.extend(placed);
     }
     note_servers(&mut nodes, system);
-    let idle = idle_resources(system, &nodes, connections);
-    for (id, node) in system.ids().zip(nodes).filter(|(id, _)| !idle.contains(id)) {
+    let unused = unused_resources(system, &nodes, connections);
+    for (id, node) in system
+        .ids()
+        .zip(nodes)
+        .filter(|(id, _)| !unused.contains(id))
+    {
         graph.nodes.push((node, system[id].place.clone()));
     }
     graph
 }
 
-/// For the components that are declared as lying in another.
+/// Sets `part_of` on the components that are declared as part of another.
 fn note_servers(nodes: &mut [Arc<Node>], system: &System<'_>) {
     for id in system.ids() {
         let mut declarations = system[id].declarations.iter();
-        if let Some(server) = declarations.find_map(|own| system.named(own.part_of.as_ref()?)) {
+        if let Some(server) =
+            declarations.find_map(|declaration| system.named(declaration.part_of.as_ref()?))
+        {
             let server = nodes[server.0].id.clone();
             Arc::make_mut(&mut nodes[id.0]).set_attribute("part_of", server.as_str());
         }
@@ -70,7 +76,7 @@ fn note_servers(nodes: &mut [Arc<Node>], system: &System<'_>) {
 
 /// Beside a system that runs elsewhere, a cloud resource that nothing uses is most likely for its
 /// builds or its backups.
-fn idle_resources(
+fn unused_resources(
     system: &System<'_>,
     nodes: &[Arc<Node>],
     connections: &[Connection],
@@ -79,7 +85,7 @@ fn idle_resources(
         system[*id]
             .declarations
             .iter()
-            .any(|own| own.unit.realm.platform == Platform::Cloud)
+            .any(|declaration| declaration.unit.realm.platform == Platform::Cloud)
     };
     if !system
         .ids()
@@ -89,7 +95,7 @@ fn idle_resources(
     }
     let linked: HashSet<ComponentId> = connections
         .iter()
-        .flat_map(|own| [own.source, own.target])
+        .flat_map(|connection| [connection.source, connection.target])
         .collect();
     let is_only_there =
         |id: &ComponentId| is_in_the_cloud(id) && system[*id].declarations.len() == 1;
@@ -100,7 +106,8 @@ fn idle_resources(
         .collect()
 }
 
-/// Declared components stay apart whatever their names. A mention with the id of one is that one.
+/// Gives declared components with the same id distinct ones. A mentioned component keeps its id,
+/// and so merges with the declared one.
 fn keep_ids_distinct(nodes: &mut [Arc<Node>], system: &System<'_>) {
     let mut taken = HashSet::default();
     for (id, node) in system.ids().zip(nodes) {
@@ -141,9 +148,11 @@ fn add_logical_databases(
         }
     }
     for (server, databases) in servers {
-        let users = databases
-            .values()
-            .map(|all| all.iter().map(|own| own.source).collect::<BTreeSet<_>>());
+        let users = databases.values().map(|uses| {
+            uses.iter()
+                .map(|connection| connection.source)
+                .collect::<BTreeSet<_>>()
+        });
         if users.collect::<BTreeSet<_>>().len() < 2 {
             continue;
         }

@@ -1,4 +1,4 @@
-//! What the passes for parts look things up in.
+//! Lookups over the connected system, shared by the passes that find endpoints, topics and tables.
 
 use foldhash::HashMap;
 
@@ -40,10 +40,10 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
             let in_the_cloud = system[id]
                 .declarations
                 .iter()
-                .filter(|own| own.unit.realm.platform == Platform::Cloud);
+                .filter(|declaration| declaration.unit.realm.platform == Platform::Cloud);
             resources.extend(
                 in_the_cloud
-                    .flat_map(|own| &own.fact.hosts)
+                    .flat_map(|declaration| &declaration.fact.hosts)
                     .map(|host| (&host.name, id)),
             );
         }
@@ -67,7 +67,7 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
             .filter(|(id, _)| kinds[id.0].product.kind == NodeKind::Service)
     }
 
-    /// What the services do with a verb, each effect with its doer.
+    /// The services' effects with a verb, each with its service.
     pub fn effects_of_services(
         &self,
         verb: Verb,
@@ -112,8 +112,8 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
         let permitted = self
             .connections_of(user)
             .iter()
-            .filter(|own| own.evidence.how == permission)
-            .map(|own| own.target)
+            .filter(|connection| connection.evidence.how == permission)
+            .map(|connection| connection.target)
             .filter(|target| self.kinds[target.0].product.name == Some(product));
         sole(permitted)
     }

@@ -1,4 +1,4 @@
-//! Where each gateway sends a request.
+//! Matches a request against a gateway's routes by longest prefix, and applies their rewrites.
 
 use foldhash::{HashMap, HashSet};
 
@@ -10,23 +10,23 @@ use crate::text::{self, Text};
 
 /// Where a route leads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Way<'a> {
-    target: ComponentId,
+struct RouteTarget<'a> {
+    service: ComponentId,
     /// What takes the place of the prefix.
     rewrite: Option<&'a Text>,
 }
 
 /// The routes with one prefix, and those with longer ones by their next segment.
 #[derive(Default)]
-struct RouteBranch<'a> {
-    ways: Vec<Way<'a>>,
-    longer: HashMap<Text, usize>,
+struct TrieNode<'a> {
+    targets: Vec<RouteTarget<'a>>,
+    children: HashMap<Text, usize>,
 }
 
 /// The routes of all gateways, as one tree of prefixes for each.
 #[derive(Default)]
 pub struct Routes<'a> {
-    branches: Vec<RouteBranch<'a>>,
+    nodes: Vec<TrieNode<'a>>,
     roots: HashMap<ComponentId, usize>,
 }
 
@@ -38,13 +38,13 @@ impl<'a> Routes<'a> {
             let Traffic::Route { prefix, rewrite } = &route.evidence.traffic else {
                 continue;
             };
-            let way = Way {
-                target: route.target,
+            let next = RouteTarget {
+                service: route.target,
                 rewrite: rewrite.as_ref(),
             };
-            let start = fixed_start(prefix.as_deref());
-            if seen.insert((route.source, start, way)) {
-                routes.ways_at(route.source, start).push(way);
+            let start = literal_prefix(prefix.as_deref());
+            if seen.insert((route.source, start, next)) {
+                routes.targets_at(route.source, start).push(next);
             }
         }
         routes
@@ -56,53 +56,54 @@ impl<'a> Routes<'a> {
         gateway: ComponentId,
         request: &HttpRequest,
     ) -> Vec<(ComponentId, HttpRequest)> {
-        let Some((length, ways)) = self.longest_match(gateway, &request.path) else {
+        let Some((length, targets)) = self.longest_match(gateway, &request.path) else {
             return Vec::new();
         };
         let rest = Vec::from_iter(url::segments(&request.path).skip(length)).join("/");
-        let sent = ways.iter().map(|way| {
+        let sent = targets.iter().map(|next| {
             let mut request = request.clone();
-            if let Some(start) = way.rewrite {
+            if let Some(start) = next.rewrite {
                 request.path = format!("{start}/{rest}").into();
             }
-            (way.target, request)
+            (next.service, request)
         });
         sent.collect()
     }
 
-    /// With the number of segments in the prefix.
-    fn longest_match(&self, gateway: ComponentId, path: &str) -> Option<(usize, &[Way<'a>])> {
-        let mut segments = url::segments(path).map(|own| own.trim_end_matches(UNKNOWN_PART));
-        let root = &self.branches[*self.roots.get(&gateway)?];
-        let on_the_way = std::iter::successors(Some(root), |branch| {
-            let next = branch.longer.get(&text::lowered(segments.next()?))?;
-            Some(&self.branches[*next])
+    /// The routes with the longest matching prefix, and that prefix's length in segments.
+    fn longest_match(&self, gateway: ComponentId, path: &str) -> Option<(usize, &[RouteTarget<'a>])> {
+        let mut segments =
+            url::segments(path).map(|segment| segment.trim_end_matches(UNKNOWN_PART));
+        let root = &self.nodes[*self.roots.get(&gateway)?];
+        let on_the_way = std::iter::successors(Some(root), |node| {
+            let next = node.children.get(&text::lowered(segments.next()?))?;
+            Some(&self.nodes[*next])
         });
-        let matches = on_the_way.map(|branch| &branch.ways[..]).enumerate();
-        matches.filter(|(_, ways)| !ways.is_empty()).last()
+        let matches = on_the_way.map(|node| &node.targets[..]).enumerate();
+        matches.filter(|(_, targets)| !targets.is_empty()).last()
     }
 
-    fn ways_at(&mut self, gateway: ComponentId, prefix: &str) -> &mut Vec<Way<'a>> {
-        let mut at = *self.roots.entry(gateway).or_insert(self.branches.len());
+    fn targets_at(&mut self, gateway: ComponentId, prefix: &str) -> &mut Vec<RouteTarget<'a>> {
+        let mut at = *self.roots.entry(gateway).or_insert(self.nodes.len());
         for segment in url::segments(prefix) {
             self.grow_to(at);
-            let new = self.branches.len();
-            let longer = &mut self.branches[at].longer;
-            at = *longer.entry(text::lowered(segment)).or_insert(new);
+            let new = self.nodes.len();
+            let children = &mut self.nodes[at].children;
+            at = *children.entry(text::lowered(segment)).or_insert(new);
         }
         self.grow_to(at);
-        &mut self.branches[at].ways
+        &mut self.nodes[at].targets
     }
 
     fn grow_to(&mut self, position: usize) {
-        if position == self.branches.len() {
-            self.branches.push(RouteBranch::default());
+        if position == self.nodes.len() {
+            self.nodes.push(TrieNode::default());
         }
     }
 }
 
 /// A route's prefix up to its first wildcard or group.
-pub fn fixed_start(prefix: Option<&str>) -> &str {
+pub fn literal_prefix(prefix: Option<&str>) -> &str {
     prefix
         .unwrap_or_default()
         .trim_start_matches('^')
