@@ -84,12 +84,6 @@ impl Timers {
         *slot = due.min(*slot);
     }
 
-    pub fn is_due(&self, task: Task) -> bool {
-        self.due
-            .get(&task)
-            .is_some_and(|due| *due <= Instant::now())
-    }
-
     /// Reading a file that is whole need not wait for the debounce.
     pub fn debounce(&mut self, debounce: Duration, is_whole: bool) {
         let now = Instant::now();

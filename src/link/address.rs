@@ -86,8 +86,9 @@ impl KeySense {
         let words = text::words(key);
         let has = |list: &str| words.iter().any(|word| text::has_word(list, word));
         let last = words.last().map_or("", Text::as_str);
-        // `redis:7` as an image and `app:1000` as a user only look like a host with a port.
-        let is_lookalike = matches!(last, "image" | "user");
+        // `redis:7` as an image and `app:1000` as a user only look like a host with a port, and
+        // a broker's virtual host is no host.
+        let is_lookalike = matches!(last, "image" | "user" | "vhost");
         if text::names_a_secret(key)
             || is_lookalike
             || has(INWARD_WORDS)

@@ -271,11 +271,16 @@ fn merge_and_assemble_give_the_notes_the_last_word() {
 }
 
 fn go_main(package: &str) -> String {
-    format!("package main\nimport \"shop.test/all/{package}\"\nfunc main() {{ {package}.Serve() }}\n")
+    format!(
+        "package main\nimport \"shop.test/all/{package}\"\nfunc main() {{ {package}.Serve() }}\n"
+    )
 }
 
 fn go_route(path: &str) -> String {
-    format!("package {}\nimport \"net/http\"\nfunc Serve() {{ http.HandleFunc(\"GET {path}\", h) }}\n", &path[1..])
+    format!(
+        "package {}\nimport \"net/http\"\nfunc Serve() {{ http.HandleFunc(\"GET {path}\", h) }}\n",
+        &path[1..]
+    )
 }
 
 #[test]

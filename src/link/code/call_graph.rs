@@ -106,17 +106,17 @@ impl<'f> CallGraph<'f> {
     }
 
     pub fn edges_from(&self, symbol: SymbolRef) -> &[Edge] {
-        run_of(self.edges_of_file(symbol.file), symbol, |edge| edge.from)
+        equal_range(self.edges_of_file(symbol.file), symbol, |edge| edge.from)
     }
 
     pub fn edges_to(&self, symbol: SymbolRef) -> &[Edge] {
-        run_of(&self.incoming, symbol, |edge| edge.to)
+        equal_range(&self.incoming, symbol, |edge| edge.to)
     }
 
     /// The names of the methods that a symbol calls on objects of an unknown type.
     pub fn unresolved_in(&self, symbol: SymbolRef) -> impl Iterator<Item = &'f str> {
         let all = &self.files[symbol.file.index()].unresolved;
-        run_of(all, symbol.id, |call| call.0)
+        equal_range(all, symbol.id, |call| call.0)
             .iter()
             .map(|call| call.1)
     }
@@ -247,7 +247,7 @@ fn with_package_files<'f>(used: Resolution<'f>, index: &SymbolIndex<'f>) -> Reso
 }
 
 /// Of things in the order of a key, those that have one value of it.
-fn run_of<T, K: Ord>(all: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
+fn equal_range<T, K: Ord>(all: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
     let rest = &all[all.partition_point(|item| key(item) < wanted)..];
     &rest[..rest.partition_point(|item| key(item) == wanted)]
 }

@@ -1,5 +1,5 @@
-//! The code map: which endpoints and jobs run a line. It lies beside the graph, in which functions
-//! are no nodes.
+//! Maps a line to the endpoints and the jobs that reach it. It is a table beside the graph, in
+//! which functions are no nodes.
 
 use foldhash::{HashMap, HashSet};
 

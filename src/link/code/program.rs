@@ -1,5 +1,6 @@
-//! What one program runs: its own files, and as much of its libraries as those lead to. Where a
-//! server and a worker share their files, each leaves out what only the other's handlers lead to.
+//! The code that one program reaches: its own files, and as much of its libraries as those use.
+//! Where a server and a worker share their files, each leaves out what only the other's handlers
+//! reach.
 
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
@@ -68,11 +69,11 @@ impl Program {
             effect.verb,
             Verb::Calls | Verb::CallsRpc | Verb::Publishes | Verb::Reads | Verb::Writes
         );
-        self.loads(scope, index) && (!is_work || self.works_in(scope))
+        self.loads(scope, index) && (!is_work || self.makes_requests_from(scope))
     }
 
     /// Whether it sends requests and queries from this symbol.
-    pub fn works_in(&self, symbol: SymbolRef) -> bool {
+    pub fn makes_requests_from(&self, symbol: SymbolRef) -> bool {
         self.jobs.as_ref().is_none_or(|jobs| jobs.contains(symbol))
     }
 
@@ -139,7 +140,7 @@ impl<'a, 'f> Programs<'a, 'f> {
                 beside.filter(|&&file| path::without_extension(index.file(file).path) == entry),
             );
             let inside = index.files_in(entry).unwrap_or_default().iter();
-            files.extend(inside.filter(|&&file| stands_for_its_folder(index, file)));
+            files.extend(inside.filter(|&&file| is_package_index(index, file)));
         }
         // A worker serves no page, so it loads none of a browser's code.
         if roots.mode == RunMode::Working {
@@ -227,7 +228,7 @@ impl<'a, 'f> Programs<'a, 'f> {
     }
 }
 
-fn stands_for_its_folder(index: &SymbolIndex<'_>, file: FileId) -> bool {
+fn is_package_index(index: &SymbolIndex<'_>, file: FileId) -> bool {
     let file = index.file(file);
     file.language() == Language::Go || ["index", "__init__", "mod"].contains(&path::stem(file.path))
 }

@@ -67,7 +67,7 @@ impl<'f> Evaluator<'_, 'f> {
                     calls.filter(|site| !self.constructs_another_subclass(site, function, from));
                 let values = calls.flat_map(|site| {
                     // What a subclass passes on, it has from the call that has led here.
-                    let caller = self.moved(from, site.caller).guessed_if(site.is_guess);
+                    let caller = self.with_scope(from, site.caller).guessed_if(site.is_guess);
                     given(&site.call.fact.callee, &site.call.fact.arguments, &caller)
                 });
                 values.collect()
@@ -75,9 +75,9 @@ impl<'f> Evaluator<'_, 'f> {
         };
         let is_given = values
             .iter()
-            .any(|value| value.says_something() && !matches!(value, Value::Object(..)));
+            .any(|value| value.is_partly_known() && !matches!(value, Value::Object(..)));
         if let Some(fallback) = parameter.fallback.as_ref().filter(|_| !is_given) {
-            values.extend(self.values(fallback, &self.moved(from, function)));
+            values.extend(self.values(fallback, &self.with_scope(from, function)));
         }
         values
     }

@@ -1,10 +1,10 @@
-//! Works out the values of one effect, once for each way in which it is reached.
+//! Evaluates an effect once for each path of calls that leads to it.
 
 use std::sync::Arc;
 
 use super::evaluator::Evaluator;
 use super::value::{CallFrame, EvalContext, GUESSED_NAME, StringValue};
-use crate::facts::{Effect, Expr, Parameter, Verb, without_keys_in_path};
+use crate::facts::{Call, Effect, Expr, Parameter, Verb, without_keys_in_path};
 use crate::graph::Citation;
 use crate::link::code::{CallSite, Handlers};
 use crate::link::collect::Located;
@@ -76,11 +76,11 @@ impl<'f> Evaluator<'_, 'f> {
                 .is_none_or(|site| self.program.has_effect(&stated, site.caller, self.index))
         });
         wanted
-            .filter_map(|path| self.along(stated, scope, &path))
+            .filter_map(|path| self.resolve_along(stated, scope, &path))
             .collect()
     }
 
-    fn along(
+    fn resolve_along(
         &self,
         stated: Located<'f, Effect>,
         scope: Option<SymbolRef>,
@@ -153,8 +153,8 @@ impl<'f> Evaluator<'_, 'f> {
         expressions: &[&'f Expr],
         wrappers: &mut Vec<SymbolRef>,
     ) -> Vec<CallPath<'f>> {
-        let parameter = expressions.iter().find_map(|expr| open_parameter(expr));
-        let open = parameter
+        let parameters = Vec::from_iter(expressions.iter().flat_map(|expr| open_parameters(expr)));
+        let open = (parameters.first())
             .zip(from.scope)
             .map(|(parameter, scope)| (parameter, scope.file.symbol(parameter.function)));
         let mut paths = Vec::new();
@@ -166,7 +166,15 @@ impl<'f> Evaluator<'_, 'f> {
                     self.hit_limit();
                     break;
                 }
-                paths.extend(self.paths_through(site, &from, wrappers));
+                let Call {
+                    callee, arguments, ..
+                } = site.call.fact;
+                let of_wrapper = parameters
+                    .iter()
+                    .filter(|other| other.function == wrapper.id);
+                let given = of_wrapper.filter_map(|other| other.argument_in(callee, arguments));
+                let given = Vec::from_iter(given.filter(|value| may_be_a_whole_target(value)));
+                paths.extend(self.paths_through(site, &given, &from, wrappers));
             }
             wrappers.pop();
         }
@@ -182,14 +190,13 @@ impl<'f> Evaluator<'_, 'f> {
     fn paths_through(
         &self,
         site: CallSite<'f>,
+        given: &[&'f Expr],
         inside: &EvalContext<'f>,
         wrappers: &mut Vec<SymbolRef>,
     ) -> Vec<CallPath<'f>> {
         let call = site.call.fact;
-        let given = call.arguments.iter().map(|argument| &argument.value);
-        let given: Vec<&Expr> = given.filter(|value| may_be_a_whole_target(value)).collect();
         let caller = self.context_at(site.caller).guessed_if(site.is_guess);
-        let outer_paths = self.call_paths(caller, &given, wrappers).into_iter();
+        let outer_paths = self.call_paths(caller, given, wrappers).into_iter();
         let paths = outer_paths.map(|outer| {
             let frame = CallFrame {
                 functions: Vec::from_iter(wrappers.last().copied()),
@@ -228,22 +235,24 @@ fn hide_secrets<'f>(verb: Verb, targets: &mut [StringValue<'f>], details: &mut [
     }
 }
 
-/// The first parameter that may give an address, a path or a name. One that
-/// follows a slash in a longer text is an id in a path, which is better left open.
-fn open_parameter(expr: &Expr) -> Option<&Parameter> {
+/// The parameters that may give an address, a path or a name. One that follows a slash in a longer
+/// text is an id in a path, and one after a `?` is a query: both are better left open.
+fn open_parameters(expr: &Expr) -> Vec<&Parameter> {
     match expr {
-        Expr::Parameter(parameter) => Some(parameter),
+        Expr::Parameter(parameter) => vec![parameter],
         Expr::Join(parts) => (0..parts.len())
             .filter(|&position| !is_an_id(&parts[position], &parts[..position]))
-            .find_map(|position| open_parameter(&parts[position])),
-        Expr::Only(..) => None,
-        _ => expr.parts().into_iter().find_map(open_parameter),
+            .flat_map(|position| open_parameters(&parts[position]))
+            .collect(),
+        Expr::Only(..) => Vec::new(),
+        _ => expr.parts().into_iter().flat_map(open_parameters).collect(),
     }
 }
 
 fn is_an_id(part: &Expr, before: &[Expr]) -> bool {
     let mut texts = before.iter().filter_map(Expr::as_text);
-    texts.any(ends_within_a_path) && !is_named_as_a_path(part)
+    texts.clone().any(|text| text.contains('?'))
+        || texts.any(ends_within_a_path) && !is_named_as_a_path(part)
 }
 
 fn ends_within_a_path(text: &str) -> bool {
@@ -265,5 +274,5 @@ fn may_be_a_whole_target(value: &Expr) -> bool {
         return true;
     };
     let fallback = parameter.fallback.as_ref();
-    fallback.is_none_or(|own| own.as_text().is_some())
+    fallback.is_none_or(|default| default.as_text().is_some())
 }

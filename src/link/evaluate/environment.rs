@@ -326,7 +326,10 @@ fn in_reach<'a, 'f: 'a>(
     user: &Realm,
 ) -> Vec<BundleId> {
     let fitting = definitions.filter(|(realm, _)| realm.may_share_a_namespace_with(user));
-    fitting.map(|(_, id)| *id).take(MAX_DEFINITIONS + 1).collect()
+    fitting
+        .map(|(_, id)| *id)
+        .take(MAX_DEFINITIONS + 1)
+        .collect()
 }
 
 fn may_hold_an_address(setting: &Setting) -> bool {

@@ -1,4 +1,5 @@
-//! Works out what an expression is for one component.
+//! Evaluates an expression for one component. A handle is a value that a rule has tagged with a
+//! kind, such as a router with its prefix or a model with its table.
 
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -74,11 +75,12 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         component: ComponentId,
     ) -> Self {
         let last_to_first = system[component].declarations.iter().rev();
-        let realms = last_to_first.clone().flat_map(|own| {
-            let places = path::ancestors(&own.place.file).chain(["."]);
-            places.map(|place| (place, &own.fact.unit.realm))
+        let realms = last_to_first.clone().flat_map(|declaration| {
+            let places = path::ancestors(&declaration.place.file).chain(["."]);
+            places.map(|place| (place, &declaration.fact.unit.realm))
         });
-        let unit_files = last_to_first.map(|own| (&own.fact.unit, &*own.place.file));
+        let unit_files =
+            last_to_first.map(|declaration| (&declaration.fact.unit, &*declaration.place.file));
         let mut evaluator = Self {
             system,
             environments,
@@ -125,10 +127,14 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// The context of an expression in code that no call has led to.
     pub fn context_at(&self, scope: SymbolRef) -> EvalContext<'f> {
-        self.moved(&EvalContext::of(""), scope)
+        self.with_scope(&EvalContext::of(""), scope)
     }
 
-    pub(super) fn moved(&self, context: &EvalContext<'f>, scope: SymbolRef) -> EvalContext<'f> {
+    pub(super) fn with_scope(
+        &self,
+        context: &EvalContext<'f>,
+        scope: SymbolRef,
+    ) -> EvalContext<'f> {
         EvalContext {
             file: self.index.file(scope.file).path,
             scope: Some(scope),
@@ -162,8 +168,8 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             all.into_iter()
                 .filter(|text| seen.insert((text.text.clone(), text.resource))),
         );
-        if texts.iter().any(StringValue::says_something) {
-            texts.retain(StringValue::says_something);
+        if texts.iter().any(StringValue::is_partly_known) {
+            texts.retain(StringValue::is_partly_known);
         }
         if texts.is_empty() && !is_refused {
             texts.push(StringValue::unknown());
@@ -174,7 +180,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
     pub(super) fn values(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
         let mut values = match expr {
             Expr::Text(text) => vec![Value::Text(StringValue::of(text))],
-            _ => self.once(expr, from.calls.len(), || self.values_unbounded(expr, from)),
+            _ => self.guard_recursion(expr, from.calls.len(), || self.values_unbounded(expr, from)),
         };
         for value in values.iter_mut().filter(|_| from.is_guess) {
             if let Value::Text(text) = value {
@@ -186,7 +192,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// Does a step of the work on something, unless that is under way already. A function that
     /// calls itself is entered twice.
-    pub(super) fn once<K, T>(
+    pub(super) fn guard_recursion<K, T>(
         &self,
         thing: &K,
         calls: usize,
@@ -311,7 +317,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             let values = self.values(one, from);
             if values
                 .iter()
-                .any(|value| value.says_something() && !self.yields_to_default(value, one, all))
+                .any(|value| value.is_partly_known() && !self.yields_to_default(value, one, all))
             {
                 return values;
             }
@@ -335,11 +341,13 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             Value::Text(known) => vec![known],
             Value::Handle(handle, _) if handle.kind == "table" && !is_asked_for => Vec::new(),
             Value::Handle(handle, from) if handle.kind == "router" => {
-                self.once(&handle.number, 0, || self.path_of_router(handle, &from))
+                self.guard_recursion(&handle.number, 0, || self.path_of_router(handle, &from))
             }
-            Value::Handle(handle, from) => self.once(&handle.number, from.calls.len(), || {
-                self.texts(&handle.value, &from)
-            }),
+            Value::Handle(handle, from) => {
+                self.guard_recursion(&handle.number, from.calls.len(), || {
+                    self.texts(&handle.value, &from)
+                })
+            }
             Value::Section(key) if is_asked_for => vec![StringValue::of(&key)],
             Value::Section(key) => {
                 let values =

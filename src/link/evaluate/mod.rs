@@ -1,4 +1,4 @@
-//! Works out each component's settings and effects, so that later passes see only texts.
+//! Evaluates each component's settings and effects to strings, which is all that later passes see.
 
 mod calls;
 mod effects;
@@ -10,8 +10,8 @@ mod settings;
 mod value;
 
 pub use effects::ResolvedEffect;
-pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use environment::MAX_DEFINITIONS;
+pub use environment::{Bundle, DIRECTORY_SIZE, Environment, Environments};
 use evaluator::Evaluator;
 use foldhash::{HashMap, HashSet};
 use value::EvalContext;
@@ -148,8 +148,8 @@ impl<'f> Analyzer<'f> {
         }
         analysis
             .effects
-            .retain(|effect| is_its_mode(effect.stated.verb, roots.mode));
-        keep_what_it_has_clients_for(&mut analysis.effects);
+            .retain(|effect| runs_in_mode(effect.stated.verb, roots.mode));
+        drop_unused_shared_effects(&mut analysis.effects);
         let expected = analysis
             .effects_with(Verb::Expects)
             .flat_map(|effect| &effect.targets);
@@ -374,7 +374,7 @@ fn is_a_path(value: &Expr) -> bool {
 }
 
 /// What a config server tells all its clients concerns only those that have a use for it.
-fn keep_what_it_has_clients_for(effects: &mut Vec<ResolvedEffect<'_>>) {
+fn drop_unused_shared_effects(effects: &mut Vec<ResolvedEffect<'_>>) {
     let own = effects
         .iter()
         .filter(|effect| effect.stated.by != Unit::ClientsOfOwner);
@@ -416,7 +416,7 @@ fn implements_its_contract(analysis: &Analysis<'_>, evaluator: &Evaluator<'_, '_
     implemented.count() * 2 > operations.len()
 }
 
-fn is_its_mode(verb: Verb, mode: RunMode) -> bool {
+fn runs_in_mode(verb: Verb, mode: RunMode) -> bool {
     match verb {
         Verb::Serves | Verb::ServesRpc | Verb::ExposesRpc | Verb::Listens => {
             matches!(mode, RunMode::Everything | RunMode::Serving)

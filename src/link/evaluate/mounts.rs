@@ -28,7 +28,7 @@ impl<'f> Evaluator<'_, 'f> {
     fn prefixes_of(&self, mounted: Mounted) -> Vec<StringValue<'f>> {
         let mounts = self.mounts.get(&mounted).into_iter().flatten();
         let prefixes = mounts.flat_map(|&(mount, file)| {
-            self.once(&mount.fact.verb, 0, || {
+            self.guard_recursion(&mount.fact.verb, 0, || {
                 let from = self.context_at(file.symbol(mount.scope));
                 let own = mount
                     .fact

@@ -1,4 +1,4 @@
-//! The values of names and members, from the bindings of what the resolver says they mean.
+//! Evaluates names and members, from the values that are assigned to their definitions.
 
 use super::evaluator::Evaluator;
 use super::value::{EvalContext, Value};
@@ -11,6 +11,9 @@ use crate::text::has_word;
 const TEXT_MEMBERS: &str = "value Value getValue href origin toString";
 /// Members of a section of settings that give the section itself.
 const SECTION_MEMBERS: [&str; 2] = ["Value", "CurrentValue"];
+
+/// A field that code in more places than this fills is only possibly any of their values.
+const FEW_WRITERS: usize = 3;
 
 /// A binding, with the scope that its value is written in.
 type ScopedBinding<'f> = (Located<'f, Binding>, SymbolRef);
@@ -57,7 +60,7 @@ impl<'f> Evaluator<'_, 'f> {
                 Definition::Symbol(symbol) => self.of_symbol(symbol, &from),
                 Definition::Namespace(_) => vec![Value::Module(definition)],
                 Definition::Record(fields, scope) => {
-                    vec![Value::Record(fields, self.moved(&from, scope))]
+                    vec![Value::Record(fields, self.with_scope(&from, scope))]
                 }
                 Definition::External(_) | Definition::Inherited(_) => Vec::new(),
             });
@@ -101,7 +104,10 @@ impl<'f> Evaluator<'_, 'f> {
 
     /// What another program's code adds to a shared class says nothing of this one.
     fn bindings_of(&self, symbol: SymbolRef) -> Vec<ScopedBinding<'f>> {
-        let parts = self.index.parts(symbol).filter(|&part| self.counts(part));
+        let parts = self
+            .index
+            .parts(symbol)
+            .filter(|&part| self.is_in_program(part));
         let bindings = parts.flat_map(|part| {
             let bindings = self.index.file(part.file).bindings_of(part.id).iter();
             bindings.map(move |&binding| (binding, part.file.symbol(binding.scope)))
@@ -109,7 +115,7 @@ impl<'f> Evaluator<'_, 'f> {
         bindings.collect()
     }
 
-    fn counts(&self, symbol: SymbolRef) -> bool {
+    fn is_in_program(&self, symbol: SymbolRef) -> bool {
         let is_added = |symbol: SymbolRef| self.index.class_of(symbol).file != symbol.file;
         self.program.has_file(symbol.file)
             || !is_added(symbol) && !is_added(self.index.parent(symbol))
@@ -122,7 +128,7 @@ impl<'f> Evaluator<'_, 'f> {
         from: &EvalContext<'f>,
     ) -> Vec<Value<'f>> {
         let objects = self.values(object, from);
-        if !objects.iter().any(Value::says_something) {
+        if !objects.iter().any(Value::is_partly_known) {
             let resolution = from.scope.map(|scope| self.resolver.resolve(whole, scope));
             return self.of_definitions(resolution.unwrap_or_default(), from);
         }
@@ -134,7 +140,7 @@ impl<'f> Evaluator<'_, 'f> {
             .flat_map(|object| self.member_of(object, name, from));
         let mut values: Vec<Value<'f>> = members.collect();
         // What a handle's members give is mostly the handle again: a manager, a query.
-        if !values.iter().any(Value::says_something) {
+        if !values.iter().any(Value::is_partly_known) {
             values.extend(handles);
         }
         values
@@ -208,7 +214,7 @@ impl<'f> Evaluator<'_, 'f> {
             .into_iter()
             .map(|holder| declared(holder, class));
         inherited
-            .find(|values| values.iter().any(Value::says_something))
+            .find(|values| values.iter().any(Value::is_partly_known))
             .unwrap_or_else(|| {
                 let subclasses = index.with_descendants(class).into_iter().skip(1);
                 let in_use = subclasses.filter(|&subclass| self.program.runs(subclass));
@@ -222,6 +228,15 @@ impl<'f> Evaluator<'_, 'f> {
     /// declared type says the least.
     fn of_members(&self, members: &[SymbolRef], from: &EvalContext<'f>) -> Vec<Value<'f>> {
         let bindings = members.iter().flat_map(|&member| self.bindings_of(member));
+        // A field that many places fill holds data, and which of it is meant here is not known.
+        let is_added = |member: &&SymbolRef| {
+            self.index.symbol(self.index.parent(**member)).kind == SymbolKind::Extension
+        };
+        let writers = members
+            .iter()
+            .filter(is_added)
+            .filter(|&&member| self.index.symbol(member).kind == SymbolKind::Variable);
+        let from = &from.clone().guessed_if(writers.count() > FEW_WRITERS);
         let (given, defaults): (Vec<_>, Vec<_>) =
             bindings.partition(|(binding, _)| matches!(binding.value, Expr::Parameter(_)));
         let mut values = self.of_bindings(&given, from);
@@ -237,11 +252,12 @@ impl<'f> Evaluator<'_, 'f> {
         {
             values.extend(self.of_bindings(&defaults, from));
         }
-        if !values.iter().any(Value::says_something) {
+        if !values.iter().any(Value::is_partly_known) {
             for &member in members {
                 let declared = self.index.symbol(member).declared_type.iter();
                 values.extend(
-                    declared.flat_map(|written| self.values(written, &self.moved(from, member))),
+                    declared
+                        .flat_map(|written| self.values(written, &self.with_scope(from, member))),
                 );
             }
         }
@@ -254,7 +270,7 @@ impl<'f> Evaluator<'_, 'f> {
         from: &EvalContext<'f>,
     ) -> Vec<Value<'f>> {
         let values = bindings.iter().flat_map(|(binding, scope)| {
-            self.values(&binding.fact.value, &self.moved(from, *scope))
+            self.values(&binding.fact.value, &self.with_scope(from, *scope))
         });
         values.collect()
     }

@@ -28,7 +28,7 @@ impl<'f> Evaluator<'_, 'f> {
         let mut values = Vec::new();
         for channel in settings.chunk_by(|setting, other| setting.channel == other.channel) {
             let found = self.of_settings(channel);
-            if channel[0].channel < Channel::Example && found.iter().any(Value::says_something) {
+            if channel[0].channel < Channel::Example && found.iter().any(Value::is_partly_known) {
                 return found;
             }
             values.extend(found);
@@ -38,7 +38,7 @@ impl<'f> Evaluator<'_, 'f> {
                 .into_iter()
                 .flat_map(|default| self.values(default, from)),
         );
-        if settings.is_empty() && !values.iter().any(Value::says_something) {
+        if settings.is_empty() && !values.iter().any(Value::is_partly_known) {
             return vec![Value::Text(StringValue {
                 unset_key: Some(key.into()),
                 ..StringValue::unknown()

@@ -1,4 +1,4 @@
-//! What an expression can turn out to be, and where it is looked at from.
+//! Abstract values, and the context in which an expression is evaluated.
 
 use std::rc::Rc;
 
@@ -41,7 +41,7 @@ impl<'f> StringValue<'f> {
     }
 
     /// Whether anything at all is known of it.
-    pub fn says_something(&self) -> bool {
+    pub fn is_partly_known(&self) -> bool {
         self.resource.is_some() || !self.text.chars().eq([UNKNOWN_PART])
     }
 
@@ -95,8 +95,8 @@ pub enum Value<'f> {
 }
 
 impl Value<'_> {
-    pub fn says_something(&self) -> bool {
-        !matches!(self, Self::Text(known) if !known.says_something())
+    pub fn is_partly_known(&self) -> bool {
+        !matches!(self, Self::Text(known) if !known.is_partly_known())
     }
 }
 

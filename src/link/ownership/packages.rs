@@ -256,9 +256,13 @@ impl<'f> Packages<'f> {
     /// The one program that a Dockerfile copies, or copies files of, from the folder of a build.
     pub fn copied_by(&self, dockerfile: &str, build: &str) -> Option<&PackageFolder<'f>> {
         let copied = self.copied.get(dockerfile)?.iter();
-        let packages = copied.filter_map(|source| {
-            let source = path::join(build, source);
-            self.at(&source).or_else(|| self.at(path::folder(&source)))
+        let sources = Vec::from_iter(copied.map(|source| path::join(build, source)));
+        // Beside a copy of everything, a folder of a package's data does not say what is built.
+        let copies_all = sources.iter().any(|source| source == build);
+        let packages = sources.iter().filter_map(|source| {
+            let is_telling = !copies_all || !path::extension(source).is_empty();
+            let around = || self.at(path::folder(source)).filter(|_| is_telling);
+            self.at(source).or_else(around)
         });
         let programs = packages.filter(|package| package.has_project_file() && package.can_run());
         self.at(sole(programs.map(|package| package.folder))?)

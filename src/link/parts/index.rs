@@ -1,5 +1,7 @@
 //! Lookups over the connected system, shared by the passes that find endpoints, topics and tables.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use crate::facts::{How, KindClaim, Platform, Product, Verb};
@@ -17,6 +19,8 @@ pub struct SystemIndex<'a, 'f> {
     analyses: &'a [&'a Analysis<'f>],
     /// By their sources.
     outgoing: Vec<Vec<&'a Connection>>,
+    /// The targets of those, each once and in order.
+    neighbours: Vec<Vec<ComponentId>>,
     /// Cloud resources by the names that they have at their provider.
     resources: HashMap<&'f Text, ComponentId>,
 }
@@ -32,6 +36,11 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
         for connection in connections {
             outgoing[connection.source.0].push(connection);
         }
+        let targets = |connections: &Vec<&Connection>| {
+            let targets = connections.iter().map(|connection| connection.target);
+            Vec::from_iter(BTreeSet::from_iter(targets))
+        };
+        let neighbours = outgoing.iter().map(targets).collect();
         let mut resources = HashMap::default();
         for id in system
             .ids()
@@ -52,6 +61,7 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
             kinds,
             analyses,
             outgoing,
+            neighbours,
             resources,
         }
     }
@@ -84,9 +94,7 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
     }
 
     pub fn is_connected(&self, source: ComponentId, target: ComponentId) -> bool {
-        self.connections_of(source)
-            .iter()
-            .any(|connection| connection.target == target)
+        self.neighbours[source.0].binary_search(&target).is_ok()
     }
 
     /// The cloud resource that a topic's or a table's name stands for.
@@ -132,14 +140,8 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
                 product.is_compatible_with(wanted)
             })
         };
-        let targets = self
-            .connections_of(user)
-            .iter()
-            .map(|connection| connection.target);
-        let mut stores: Vec<ComponentId> = targets
-            .filter(|store| fits(&self.kinds[store.0].product))
-            .collect();
-        stores.sort_unstable();
+        let targets = self.neighbours[user.0].iter().copied();
+        let stores = targets.filter(|store| fits(&self.kinds[store.0].product));
         self.system.sole_cluster(stores)
     }
 }

@@ -71,7 +71,11 @@ impl<'a> Routes<'a> {
     }
 
     /// The routes with the longest matching prefix, and that prefix's length in segments.
-    fn longest_match(&self, gateway: ComponentId, path: &str) -> Option<(usize, &[RouteTarget<'a>])> {
+    fn longest_match(
+        &self,
+        gateway: ComponentId,
+        path: &str,
+    ) -> Option<(usize, &[RouteTarget<'a>])> {
         let mut segments =
             url::segments(path).map(|segment| segment.trim_end_matches(UNKNOWN_PART));
         let root = &self.nodes[*self.roots.get(&gateway)?];

@@ -8,8 +8,12 @@ use crate::facts::{UNKNOWN_PART, Verb};
 use crate::graph::{ANY_METHOD, Basis, EdgeKind};
 use crate::link::connection::Evidence;
 use crate::link::evaluate::{Analysis, ResolvedEffect};
+use crate::link::namesakes::sole;
 use crate::link::url;
 use crate::text::Text;
+
+/// What stands in a path for a part that could not be worked out.
+const UNKNOWN_SEGMENT: &str = "{unknown}";
 
 /// One effect's word on one endpoint.
 pub struct Served {
@@ -50,12 +54,7 @@ impl Served {
 }
 
 pub fn served_by(analysis: &Analysis<'_>, routes: &RpcRoutes) -> Vec<Served> {
-    let mut prefixes = analysis
-        .effects_with(Verb::Prefixes)
-        .flat_map(|effect| &effect.targets);
-    let prefix = prefixes
-        .find_map(|prefix| prefix.whole())
-        .unwrap_or_default();
+    let prefix = global_prefix(analysis);
     let mut all = Vec::new();
     for effect in analysis.effects_with(Verb::ExposesRpc) {
         for route in routes.exposed_by(effect) {
@@ -70,13 +69,32 @@ pub fn served_by(analysis: &Analysis<'_>, routes: &RpcRoutes) -> Vec<Served> {
         let is_in_code = effect.stated.basis == Basis::Code;
         let prefix = if is_in_code { prefix } else { "" };
         for target in &effect.targets {
-            // A path with an unknown part would be a false one.
-            if !target.text.contains(UNKNOWN_PART) && !target.text.contains("://") {
-                all.extend(served_at(&target.text, prefix, effect));
+            if is_a_route(&target.text) {
+                let path = target.text.replace(UNKNOWN_PART, UNKNOWN_SEGMENT);
+                all.extend(served_at(&path, prefix, effect));
             }
         }
     }
     all
+}
+
+/// What a setting says comes first. Of several values in code, none is known to hold.
+fn global_prefix<'a>(analysis: &'a Analysis<'_>) -> &'a str {
+    let all = analysis
+        .effects_with(Verb::Prefixes)
+        .flat_map(|effect| &effect.targets);
+    let sure = Vec::from_iter(all.filter(|prefix| prefix.doubt.is_none()));
+    let mut set = sure.iter().filter(|prefix| prefix.setting.is_some());
+    let in_code = || sole(sure.iter().filter_map(|prefix| prefix.whole()));
+    set.find_map(|prefix| prefix.whole())
+        .or_else(in_code)
+        .unwrap_or_default()
+}
+
+/// A path with unknown parts must have a word that is known.
+fn is_a_route(path: &str) -> bool {
+    let is_word = |segment: &str| segment.starts_with(char::is_alphabetic);
+    !path.contains("://") && (!path.contains(UNKNOWN_PART) || url::segments(path).any(is_word))
 }
 
 /// One for each method. The target may have one itself, as in `GET /items`.

@@ -1,4 +1,4 @@
-//! What a name can turn out to mean.
+//! The results of name resolution.
 
 use crate::facts::{Expr, SymbolId};
 use crate::text::Text;

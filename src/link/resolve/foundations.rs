@@ -1,10 +1,10 @@
-//! Finds what of other people's libraries the project's own subclasses, re-exports and annotations
-//! are built on, so that the rules for those libraries apply to them.
+//! Finds the library types and annotations that the project's own extend, re-export or apply, so
+//! that the rules for those libraries apply to them.
 
 use foldhash::HashSet;
 
 use super::definition::{Definition, FileId, SymbolRef};
-use super::resolver::Resolver;
+use super::resolver::{Query, Resolver};
 use crate::facts::{Argument, Expr, Foundation, Foundations, Relation, SymbolKind};
 use crate::text::Text;
 
@@ -101,11 +101,11 @@ impl<'f> Resolver<'_, 'f> {
                 Definition::External(path) => {
                     let arguments = arguments
                         .iter()
-                        .map(|argument| self.portable(argument, scope));
+                        .map(|argument| self.with_constant_inlined(argument, scope));
                     found.push(built(Relation::IsAnnotatedWith, &path, arguments.collect()));
                 }
                 Definition::Symbol(annotation) if self.index.symbol(annotation).kind.is_type() => {
-                    self.visit(annotation, || {
+                    self.visit(Query::Annotations(annotation), || {
                         let inner = self.of_class(annotation).into_iter();
                         found.extend(
                             inner.filter(|inner| inner.relation == Relation::IsAnnotatedWith),
@@ -120,7 +120,7 @@ impl<'f> Resolver<'_, 'f> {
     }
 
     /// An argument as it can stand in another file: with the text of a constant for its name.
-    fn portable(&self, argument: &'f Argument, scope: SymbolRef) -> Argument {
+    fn with_constant_inlined(&self, argument: &'f Argument, scope: SymbolRef) -> Argument {
         let constants = self.resolve(&argument.value, scope);
         let mut values = constants
             .symbols()

@@ -69,6 +69,15 @@ impl<'f> SymbolIndex<'f> {
         let target = self.symbol(extension).declared_type.as_ref()?;
         let resolver = Resolver::new(self);
         let named = resolver.resolve(target, self.parent(extension));
+        // Inside an `impl`, the name of its type first leads to that block.
+        let is_outer = |other: &SymbolRef| {
+            self.symbol(*other).kind == SymbolKind::Extension
+                && other.file == extension.file
+                && other.id < extension.id
+        };
+        if let Some(outer) = named.symbols().find(is_outer) {
+            return self.extended_by(outer);
+        }
         let is_class = |symbol: &SymbolRef| {
             matches!(
                 self.symbol(*symbol).kind,

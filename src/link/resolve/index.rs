@@ -202,7 +202,7 @@ impl<'f> SymbolIndex<'f> {
         let fitting = |all: &[(SymbolRef, Text)]| -> Vec<SymbolRef> {
             let fitting = all.iter().filter(|(symbol, namespace)| {
                 self.symbol(*symbol).kind != SymbolKind::Extension
-                    && self.are_akin(symbol.file, user)
+                    && self.can_reference(symbol.file, user)
                     && is_in_scope(namespace)
             });
             fitting.map(|(symbol, _)| *symbol).collect()
@@ -232,12 +232,12 @@ impl<'f> SymbolIndex<'f> {
             declared.map(|entry| entry.0).chain(members.copied())
         });
         found
-            .filter(|symbol| self.are_akin(symbol.file, user))
+            .filter(|symbol| self.can_reference(symbol.file, user))
             .collect()
     }
 
     /// Whether code in the one file can name what the other declares.
-    fn are_akin(&self, one: FileId, other: FileId) -> bool {
+    fn can_reference(&self, one: FileId, other: FileId) -> bool {
         self.file(one).language().family() == self.file(other).language().family()
     }
 }

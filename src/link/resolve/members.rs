@@ -1,7 +1,7 @@
 //! Finds a member of a class, a module or an object, through bases and implementations.
 
 use super::definition::{Definition, Resolution, SymbolRef};
-use super::resolver::{Resolver, Subject};
+use super::resolver::{Query, Resolver};
 use crate::facts::{Expr, Language, Symbol, SymbolKind};
 use crate::text;
 
@@ -47,7 +47,7 @@ impl<'f> Resolver<'_, 'f> {
                 let values = fields.iter().filter(|(key, _)| key == name);
                 values
                     .map(|(_, value)| {
-                        let field = Subject::Field(std::ptr::from_ref(value).addr());
+                        let field = Query::Field(std::ptr::from_ref(value).addr());
                         self.visit(field, || self.resolve(value, scope))
                     })
                     .collect()
@@ -121,7 +121,7 @@ impl<'f> Resolver<'_, 'f> {
             .flat_map(|class| self.index.with_ancestors(class))
             .collect();
         let is_for = |function: &SymbolRef| {
-            let extended = self.visit(*function, || {
+            let extended = self.visit(Query::Target(*function), || {
                 self.objects_of(&self.index.symbol(*function).bases[0], *function)
             });
             !extended.is_in_repository() || extended.symbols().any(|class| classes.contains(&class))

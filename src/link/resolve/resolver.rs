@@ -3,31 +3,35 @@
 
 use std::cell::{Cell, RefCell};
 
+use foldhash::HashMap;
+
 use super::definition::{Definition, Resolution, SymbolRef};
 use super::index::SymbolIndex;
 use crate::facts::{Argument, Expr, Parameter, SymbolKind};
 use crate::os::stack::with_enough_stack;
+use crate::text::Text;
 
 /// One question may follow this many aliases and variables inside each other, and this many in all.
-const MAX_DEPTH: usize = 40;
+const MAX_DEPTH: usize = 200;
 const MAX_STEPS: usize = 2_000;
 
 /// The arguments that a parameter is given, each with the scope of its call.
 pub type ArgumentFinder<'r, 'f> =
     &'r (dyn Fn(&Parameter, SymbolRef) -> Vec<(&'f Expr, SymbolRef)> + Sync);
 
-/// Something whose meaning may depend on itself.
-#[derive(PartialEq)]
-pub(super) enum Subject {
-    Symbol(SymbolRef),
+/// A question whose answer may depend on itself.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Query {
+    /// What an alias stands for, or which type an extension function is for.
+    Target(SymbolRef),
+    /// What a variable holds or a function returns.
+    Value(SymbolRef),
+    Callees(SymbolRef),
+    Annotations(SymbolRef),
+    Argument(SymbolRef, Text),
+    Export(SymbolRef, Text),
     /// The field of an object literal, by the address of its value.
     Field(usize),
-}
-
-impl From<SymbolRef> for Subject {
-    fn from(symbol: SymbolRef) -> Self {
-        Self::Symbol(symbol)
-    }
 }
 
 /// Answers one question at a time. Each thread has its own.
@@ -35,9 +39,10 @@ pub struct Resolver<'r, 'f> {
     pub index: &'r SymbolIndex<'f>,
     /// Only a call graph can tell what a parameter without a type is.
     arguments: Option<ArgumentFinder<'r, 'f>>,
-    /// What is being worked out, so that a cycle ends.
-    open: RefCell<Vec<Subject>>,
-    steps: Cell<usize>,
+    /// The queries of the current question. One that is under way has an empty answer so far,
+    /// which ends a cycle.
+    answers: RefCell<HashMap<Query, Resolution<'f>>>,
+    depth: Cell<usize>,
     has_hit_limit: Cell<bool>,
 }
 
@@ -46,8 +51,8 @@ impl<'r, 'f> Resolver<'r, 'f> {
         Self {
             index,
             arguments: None,
-            open: RefCell::default(),
-            steps: Cell::new(0),
+            answers: RefCell::default(),
+            depth: Cell::new(0),
             has_hit_limit: Cell::new(false),
         }
     }
@@ -64,26 +69,32 @@ impl<'r, 'f> Resolver<'r, 'f> {
         self.has_hit_limit.take()
     }
 
-    /// Works out something about a subject, unless that is under way already.
+    /// Answers a query, once for each question.
     pub(super) fn visit(
         &self,
-        subject: impl Into<Subject>,
+        query: Query,
         work: impl FnOnce() -> Resolution<'f>,
     ) -> Resolution<'f> {
-        let subject = subject.into();
-        let depth = self.open.borrow().len();
-        self.steps
-            .set(if depth == 0 { 0 } else { self.steps.get() + 1 });
-        if self.open.borrow().contains(&subject) {
-            return Resolution::default();
+        let depth = self.depth.get();
+        if depth == 0 {
+            self.answers.take();
         }
-        if depth >= MAX_DEPTH || self.steps.get() > MAX_STEPS {
+        if let Some(known) = self.answers.borrow().get(&query) {
+            return known.clone();
+        }
+        if depth >= MAX_DEPTH || self.answers.borrow().len() > MAX_STEPS {
             self.has_hit_limit.set(true);
             return Resolution::default();
         }
-        self.open.borrow_mut().push(subject);
+        self.answers
+            .borrow_mut()
+            .insert(query.clone(), Resolution::default());
+        self.depth.set(depth + 1);
         let found = with_enough_stack(work);
-        self.open.borrow_mut().pop();
+        self.depth.set(depth);
+        if depth > 0 {
+            self.answers.borrow_mut().insert(query, found.clone());
+        }
         found
     }
 
@@ -116,7 +127,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
                     Resolution::of_symbols([self.index.class_of(self.index.parent(symbol))])
                 }
                 kind if kind.is_callable() || kind == SymbolKind::Variable => {
-                    self.visit(symbol, || self.value_of(symbol))
+                    self.visit(Query::Value(symbol), || self.value_of(symbol))
                 }
                 _ => Resolution::of(definition),
             },
@@ -204,7 +215,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
             .as_ref()
             .map(|written| self.objects_of(written, function));
         declared.unwrap_or_default().or_else(|| {
-            self.visit(function, || {
+            self.visit(Query::Argument(function, parameter.name.clone()), || {
                 let arguments = self
                     .arguments
                     .into_iter()
@@ -237,7 +248,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
                 kind if kind.is_type() => {
                     Resolution::of_symbols(index.constructors(index.class_of(symbol)))
                 }
-                SymbolKind::Variable => self.visit(symbol, || {
+                SymbolKind::Variable => self.visit(Query::Callees(symbol), || {
                     let bindings = index.file(symbol.file).bindings_of(symbol.id).iter();
                     let named = bindings.filter(|binding| !matches!(binding.value, Expr::Call(..)));
                     let held = named.map(|binding| {

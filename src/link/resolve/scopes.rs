@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 use super::definition::{Definition, Resolution, SymbolRef};
 use super::language::{NameRules, rules_of};
-use super::resolver::{Resolver, names_a_class};
-use crate::facts::{Expr, SymbolKind};
+use super::resolver::{Query, Resolver, names_a_class};
+use crate::facts::{Expr, SymbolId, SymbolKind};
 use crate::os::mutex::locked;
 
 impl<'f> Resolver<'_, 'f> {
@@ -22,7 +22,11 @@ impl<'f> Resolver<'_, 'f> {
             let found = self
                 .declared_in(outer, name, sees_members || rules.has_implicit_receiver())
                 .or_else(|| rules.in_scope(self, outer, name));
-            if !found.is_unknown() {
+            // In `Order Order { get; }`, the type is not the property.
+            let is_itself = outer != scope
+                && self.index.symbol(scope).kind == SymbolKind::Variable
+                && found.symbols().any(|symbol| symbol == scope);
+            if !found.is_unknown() && !is_itself {
                 return found;
             }
             sees_members &= !self.index.symbol(outer).kind.is_callable();
@@ -51,10 +55,25 @@ impl<'f> Resolver<'_, 'f> {
         if !namespace.is_empty() {
             return self.import(namespace, last, scope).in_repository();
         }
-        self.lookup(name, scope).in_repository().or_else(|| {
-            let visible = self.index.visible(name, scope.file).into_iter();
-            Resolution::of_symbols(visible.map(|symbol| self.index.class_of(symbol)))
-        })
+        // A class comes before a member of the same name.
+        let file = self.index.file(scope.file);
+        let is_outermost = |id: &SymbolId| {
+            matches!(
+                file.symbol(*id).kind,
+                SymbolKind::Module | SymbolKind::Namespace
+            )
+        };
+        let outer = file
+            .scopes_around(scope.id)
+            .find(is_outermost)
+            .unwrap_or(SymbolId::FILE);
+        let found = self.lookup(name, scope.file.symbol(outer)).in_repository();
+        found
+            .or_else(|| self.lookup(name, scope).in_repository())
+            .or_else(|| {
+                let visible = self.index.visible(name, scope.file).into_iter();
+                Resolution::of_symbols(visible.map(|symbol| self.index.class_of(symbol)))
+            })
     }
 
     /// An empty name asks for the module itself.
@@ -62,7 +81,7 @@ impl<'f> Resolver<'_, 'f> {
         let rules = self.rules(scope);
         let modules = rules.module(self, module, scope);
         match name {
-            "" => rules.whole_of(self, modules),
+            "" => rules.module_value(self, modules),
             _ => self.members(modules, name, scope),
         }
     }
@@ -75,9 +94,9 @@ impl<'f> Resolver<'_, 'f> {
         let meanings = symbols.into_iter().map(|id| {
             let symbol = self.index.symbol(id);
             match (symbol.kind, &symbol.declared_type) {
-                (SymbolKind::Alias, Some(meant)) => {
-                    self.visit(id, || self.resolve(meant, self.index.parent(id)))
-                }
+                (SymbolKind::Alias, Some(meant)) => self.visit(Query::Target(id), || {
+                    self.resolve(meant, self.index.parent(id))
+                }),
                 _ => Resolution::of_symbols([self.index.class_of(id)]),
             }
         });

@@ -267,7 +267,9 @@ fn make_overviews(maker: &Maker<'_>, sink: &dyn Sink) -> BTreeMap<Text, Publishe
     let teams = maker.teams();
     let mut index = maker.index(&teams);
     let filed = teams.teams.par_iter().zip(&teams.stems);
-    index.0.par_extend(filed.map(|(team, stem)| maker.team_diagram(team, stem)));
+    index
+        .0
+        .par_extend(filed.map(|(team, stem)| maker.team_diagram(team, stem)));
     overviews.insert(INDEX.into(), index.publish(sink));
     overviews
 }

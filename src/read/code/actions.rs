@@ -9,7 +9,9 @@ pub fn handler(written: Expr, scopes: &[Expr]) -> Option<Expr> {
     let text = match &written {
         Expr::Text(text) => text.as_str(),
         Expr::FirstOf(candidates) => {
-            let known = candidates.iter().filter_map(|candidate| handler(candidate.clone(), scopes));
+            let known = candidates
+                .iter()
+                .filter_map(|candidate| handler(candidate.clone(), scopes));
             return Some(Expr::FirstOf(known.collect()));
         }
         Expr::Join(parts) => return method_of_class(parts),
@@ -20,7 +22,10 @@ pub fn handler(written: Expr, scopes: &[Expr]) -> Option<Expr> {
         return rails_action(controller, action, &scopes);
     }
     let (class, method) = text.split_once('@')?;
-    let class = class.trim_start_matches('\\').replace("\\\\", ".").replace('\\', ".");
+    let class = class
+        .trim_start_matches('\\')
+        .replace("\\\\", ".")
+        .replace('\\', ".");
     Some(action(Expr::Global(class.into()), method))
 }
 
@@ -33,7 +38,10 @@ fn method_of_class(parts: &[Expr]) -> Option<Expr> {
 
 /// Without a controller, it is that of the resource around it, or else the start of the path.
 fn rails_action(controller: &str, name: &str, scopes: &[&str]) -> Option<Expr> {
-    let around = scopes.iter().rev().find_map(|scope| scope.strip_suffix('#'));
+    let around = scopes
+        .iter()
+        .rev()
+        .find_map(|scope| scope.strip_suffix('#'));
     let (controller, name) = match (controller, name.trim_matches('/').rsplit_once('/')) {
         ("", Some(shorthand)) => shorthand,
         ("", None) => (around?.rsplit('/').next()?, name.trim_matches('/')),

@@ -57,7 +57,7 @@ impl Walker<'_> {
         }
         let composed = found
             .iter()
-            .flat_map(|annotation| self.composing(annotation));
+            .flat_map(|annotation| self.meta_annotations(annotation));
         let composed: Vec<Site> = composed.collect();
         found.extend(composed);
         found
@@ -71,7 +71,7 @@ impl Walker<'_> {
                 self.symbols.refer(self.scope, used);
             }
             self.symbols
-                .cover(self.scope, annotation.line, annotation.line);
+                .extend_span(self.scope, annotation.line, annotation.line);
         }
     }
 
@@ -80,7 +80,10 @@ impl Walker<'_> {
         let values: Vec<Expr> = subject
             .annotations
             .iter()
-            .filter_map(|site| self.consult(Trigger::Annotation, site, Some(subject)).value)
+            .filter_map(|site| {
+                self.apply_rules(Trigger::Annotation, site, Some(subject))
+                    .value
+            })
             .collect();
         values.into_iter().next()
     }

@@ -315,7 +315,7 @@ impl Walker<'_> {
         let value = self.annotate(&subject).unwrap_or(written);
         let site = Site::named(&path, line).with_value(value.clone());
         let value = self
-            .consult(Trigger::Assign, &site, None)
+            .apply_rules(Trigger::Assign, &site, None)
             .value
             .unwrap_or(value);
         let is_plain =

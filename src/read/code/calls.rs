@@ -84,10 +84,11 @@ impl Walker<'_> {
                 ..base
             };
             self.state_call(&site, &sift::arguments(site.name(), &site.arguments));
-            if let Some(handle @ Expr::Handle(_)) = self.consult(Trigger::Call, &site, None).value
+            if let Some(handle @ Expr::Handle(_)) =
+                self.apply_rules(Trigger::Call, &site, None).value
                 && handle.has_part(|part| part.as_text().is_some_and(|text| text.contains("://")))
             {
-                self.give(&self.this(), handle, site.line);
+                self.bind_named(&self.this(), handle, site.line);
             }
         }
     }
@@ -170,7 +171,7 @@ impl Walker<'_> {
     /// Gives a value to a field of an object, which is named and given as an expression.
     pub fn bind_field(&mut self, object: (&str, &Expr), field: &str, value: Expr, line: usize) {
         let is_passed_on = matches!(value, Expr::Parameter(_) | Expr::Call(..) | Expr::Name(_));
-        if is_passed_on || sift::is_telling(&value) {
+        if is_passed_on || sift::may_refer_to_a_service(&value) {
             let class = self
                 .symbols
                 .extension(self.scope, object.0, object.1.clone());

@@ -1,4 +1,4 @@
-//! Classes: their bases, and what they stand for.
+//! Reads class declarations: their bases, their annotations, and the values that rules give them.
 
 use super::language::{Construct, Language};
 use super::sift;
@@ -73,7 +73,7 @@ impl Walker<'_> {
             self.extend(base);
         }
         if let Some(value) = self.annotate(class) {
-            self.give(&self.this(), value, node.line());
+            self.bind_named(&self.this(), value, node.line());
         }
         self.parameters(node, true);
         self.construct_bases_in_header(node);
@@ -88,7 +88,7 @@ impl Walker<'_> {
             .last_mut()
             .and_then(|class| class.meaning.take());
         if let Some((meaning, line)) = meaning {
-            self.state_meaning(meaning, line);
+            self.state_class_value(meaning, line);
         }
     }
 
@@ -129,7 +129,7 @@ impl Walker<'_> {
     }
 
     /// A class that stands for a table gives it its schema.
-    fn state_meaning(&mut self, meaning: Expr, line: usize) {
+    fn state_class_value(&mut self, meaning: Expr, line: usize) {
         if let Expr::Handle(handle) = &meaning
             && handle.kind == "table"
             && handle.value.as_text().is_some()
@@ -194,8 +194,8 @@ impl Walker<'_> {
         let inherited = self.inherited_through(&site);
         let bases = inherited.iter().filter(|(_, is_base)| *is_base);
         for base in bases.map(|(base, _)| base).chain([&site]) {
-            if let Some(value) = self.consult(Trigger::Extends, base, None).value {
-                self.give(&self.this(), value, site.line);
+            if let Some(value) = self.apply_rules(Trigger::Extends, base, None).value {
+                self.bind_named(&self.this(), value, site.line);
             }
         }
         let Some(class) = self.classes.last_mut() else {

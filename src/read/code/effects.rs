@@ -22,7 +22,7 @@ pub struct RuleOutcome {
 
 impl Walker<'_> {
     /// Applies the rules to a site, and states its effects. `subject` is what an annotation is on.
-    pub fn consult(
+    pub fn apply_rules(
         &mut self,
         trigger: Trigger,
         site: &Site,
@@ -41,7 +41,7 @@ impl Walker<'_> {
         outcome
     }
 
-    /// As [`Self::consult`], but leaves the effects to the caller.
+    /// As [`Self::apply_rules`], but leaves the effects to the caller.
     pub fn match_rules(
         &mut self,
         trigger: Trigger,
@@ -64,7 +64,7 @@ impl Walker<'_> {
             if let Some(value) = value {
                 let value = self.yielded(value, rule.handle.as_ref());
                 match named {
-                    Some(named) => self.give(&named, value, site.line),
+                    Some(named) => self.bind_named(&named, value, site.line),
                     None => {
                         outcome.is_settled |= value.is_certain();
                         outcome.value = first_of(outcome.value.take(), value);
@@ -125,14 +125,16 @@ impl Walker<'_> {
         let sure_verbs: Vec<Verb> = sure.map(|effect| effect.verb).collect();
         let object = site.path.rsplit_once('.').map_or("", |(object, _)| object);
         let is_of_package = self.packages.contains(object);
+        let is_receiver = |part: &Expr| matches!(part, Expr::Only(_, inner) if Some(&**inner) == site.receiver.as_ref());
         effects.retain(|effect| {
-            effect.target.is_certain() || !is_of_package && !sure_verbs.contains(&effect.verb)
+            let asks_package = is_of_package && effect.target.has_part(is_receiver);
+            effect.target.is_certain() || !asks_package && !sure_verbs.contains(&effect.verb)
         });
         effects.retain(|effect| effect.verb != Verb::Mounts || !effect.target.is_unknown());
     }
 
     /// Gives a value to the class or the member that a rule names.
-    pub fn give(&mut self, named: &Expr, value: Expr, line: usize) {
+    pub fn bind_named(&mut self, named: &Expr, value: Expr, line: usize) {
         let symbol = match named {
             Expr::Name(name)
             | Expr::Text(name)
@@ -156,7 +158,7 @@ impl Walker<'_> {
                 return candidates
                     .first()
                     .into_iter()
-                    .for_each(|first| self.give(first, value.clone(), line));
+                    .for_each(|first| self.bind_named(first, value.clone(), line));
             }
             _ => return,
         };

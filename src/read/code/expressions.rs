@@ -67,7 +67,7 @@ impl Walker<'_> {
             receiver: Some(object.clone()),
             ..Site::named(&self.path_of(node), node.line())
         };
-        let outcome = self.consult(Trigger::Read, &site.with_value(key.clone()), None);
+        let outcome = self.apply_rules(Trigger::Read, &site.with_value(key.clone()), None);
         match (outcome.value, name) {
             (Some(value), _) if outcome.is_settled => value,
             (_, Some(name)) if name == "class" => object,
@@ -229,9 +229,12 @@ pub fn member_of(object: Expr, name: Text) -> Expr {
     match object {
         Expr::Record(fields) => fields
             .into_iter()
-            .find(|(own, _)| *own == name)
+            .find(|(key, _)| *key == name)
             .map_or_else(Expr::unknown, |(_, value)| value),
-        Expr::Imported { module, name: own } if own.is_empty() => Expr::Imported { module, name },
+        Expr::Imported {
+            module,
+            name: imported,
+        } if imported.is_empty() => Expr::Imported { module, name },
         Expr::Text(_) | Expr::Join(_) => Expr::unknown(),
         object => Expr::Member(object.into(), name),
     }

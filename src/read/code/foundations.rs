@@ -28,7 +28,7 @@ impl Walker<'_> {
     }
 
     /// The annotations of libraries that one of the project's own stands for.
-    pub fn composing(&self, annotation: &Site) -> Vec<Site> {
+    pub fn meta_annotations(&self, annotation: &Site) -> Vec<Site> {
         let foundations = self.foundations_of(annotation.callee.as_ref()).iter();
         let sites = foundations.map(|foundation| {
             // C# leaves out the ending of an attribute's class.

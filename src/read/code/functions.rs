@@ -106,7 +106,9 @@ impl Walker<'_> {
         if let Some(subject) = subject.filter(|subject| !subject.name.is_empty()) {
             let annotated = self.annotate(&subject);
             let site = Site::named(&subject.name, node.line());
-            let ruled = self.consult(Trigger::Function, &site, Some(&subject)).value;
+            let ruled = self
+                .apply_rules(Trigger::Function, &site, Some(&subject))
+                .value;
             self.returns(annotated.or(ruled).unwrap_or_else(Expr::unknown), node);
         }
     }
@@ -171,7 +173,7 @@ impl Walker<'_> {
         if self.symbols[symbol].kind == SymbolKind::Constructor {
             return;
         }
-        if value.as_text().is_some() || sift::is_telling(&value) {
+        if value.as_text().is_some() || sift::may_refer_to_a_service(&value) {
             self.bind(symbol, sift::bounded(value), node.line());
         } else if value.has_part(sift::may_name_a_symbol) {
             self.bind(

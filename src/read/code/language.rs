@@ -1,6 +1,4 @@
-//! The languages, and what the nodes of their syntax trees are to forge.
-//!
-//! The grammars mostly agree on their names, so one table serves them all.
+//! Maps the node kinds of each language's grammar to the constructs that all share.
 
 use std::sync::OnceLock;
 

@@ -191,7 +191,7 @@ impl Program<'_> {
         let tree = parse(self.grammar, text, None)?;
         // Around an error, the parser may take the inside of a string for names.
         facts.may_hide_a_credential = tree.root_node().has_error() && redact(text) != text;
-        for block in unfinished::suspects(text, &tree) {
+        for block in unfinished::likely_error_blocks(text, &tree) {
             let (rest, edited) = unfinished::without(text, &tree, &block);
             let parsed = parse(self.grammar, &rest, Some(&edited));
             let Some(sound) = parsed.filter(|tree| !tree.root_node().has_error()) else {

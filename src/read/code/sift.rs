@@ -117,7 +117,7 @@ pub fn may_name_a_symbol(expr: &Expr) -> bool {
 }
 
 /// Whether the value itself shows that it has to do with other services.
-pub fn is_telling(value: &Expr) -> bool {
+pub fn may_refer_to_a_service(value: &Expr) -> bool {
     value.has_part(|part| match part {
         Expr::Text(text) => looks_like_a_name(text),
         Expr::Setting { .. } | Expr::Lookup(..) | Expr::Handle(_) => true,
@@ -186,7 +186,9 @@ pub fn arguments(function: &str, arguments: &[Argument]) -> Vec<Argument> {
         let is_kept = match value {
             _ if is_secret => false,
             Expr::Text(_) => {
-                is_telling(value) || name.is_some() || position == 0 && takes_a_name(function)
+                may_refer_to_a_service(value)
+                    || name.is_some()
+                    || position == 0 && takes_a_name(function)
             }
             _ => true,
         };

@@ -1,4 +1,4 @@
-//! A spot in the code that a rule may be about.
+//! A call, an annotation or a type that rules are matched against, and what lies around it.
 
 use crate::facts::{Argument, Expr, SymbolId};
 use crate::text::Text;
@@ -95,7 +95,7 @@ pub fn field<'a>(record: &'a Expr, key: &str) -> Option<&'a Expr> {
     match record {
         Expr::Record(fields) => fields
             .iter()
-            .find(|(own, _)| own.eq_ignore_ascii_case(key))
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
             .map(|(_, value)| value),
         Expr::Call(_, arguments) if let Ok(position) = key.parse::<usize>() => {
             let mut unnamed = arguments.iter().filter(|argument| argument.name.is_none());
@@ -106,7 +106,7 @@ pub fn field<'a>(record: &'a Expr, key: &str) -> Option<&'a Expr> {
                 argument
                     .name
                     .as_ref()
-                    .is_some_and(|own| own.eq_ignore_ascii_case(key))
+                    .is_some_and(|name| name.eq_ignore_ascii_case(key))
             });
             named.next().map(|argument| &argument.value)
         }

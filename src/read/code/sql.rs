@@ -87,7 +87,7 @@ fn is_a_table(name: &str, own_names: &[String]) -> bool {
         && !name.ends_with('.')
         && !has_word(KEYWORDS, name)
         && !SYSTEM_SCHEMAS.iter().any(|schema| name.starts_with(schema))
-        && !own_names.iter().any(|own| own == name)
+        && !own_names.iter().any(|known| known == name)
 }
 
 #[cfg(test)]

@@ -63,13 +63,13 @@ impl SymbolTable {
             SymbolId(symbols.len() as u32 - 1)
         });
         if let Some(node) = node {
-            self.cover(id, node.line(), node.last_line());
+            self.extend_span(id, node.line(), node.last_line());
         }
         id
     }
 
     /// Has a symbol's span include these lines. A variable keeps that of its first declaration.
-    pub fn cover(&mut self, id: SymbolId, first: usize, last: usize) {
+    pub fn extend_span(&mut self, id: SymbolId, first: usize, last: usize) {
         let is_variable = self[id].kind == SymbolKind::Variable;
         let (first, last) = (first as u32, last as u32);
         let span = &mut self.spans[id.index()];

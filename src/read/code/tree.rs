@@ -134,7 +134,9 @@ impl<'t> SyntaxNode<'t> {
 
     pub fn prev_named_sibling(self) -> Option<Self> {
         let parent = self.entry().parent?;
-        let mut earlier = (parent..self.position).rev().map(|own| self.tree.at(own));
+        let mut earlier = (parent..self.position)
+            .rev()
+            .map(|position| self.tree.at(position));
         earlier.find(|other| other.entry().parent == Some(parent) && other.is_named())
     }
 
@@ -153,9 +155,9 @@ impl<'t> SyntaxNode<'t> {
 
     /// One of the parser's nodes that this one holds. A field may lead to a child's child.
     fn holding(self, parsed: tree_sitter::Node<'t>) -> Option<Self> {
-        let all = (self.position + 1..self.entry().end).map(|own| self.tree.at(own));
+        let all = (self.position + 1..self.entry().end).map(|position| self.tree.at(position));
         let mut candidates = self.children().chain(all);
-        candidates.find(|own| own.entry().parsed.id() == parsed.id())
+        candidates.find(|node| node.entry().parsed.id() == parsed.id())
     }
 
     /// The node at `first`, and its later siblings before `end`.

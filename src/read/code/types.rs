@@ -19,7 +19,7 @@ impl Walker<'_> {
         let instance = self.type_of(node);
         let mut site = self.type_site(node);
         site.callee = Some(outermost(&instance).clone());
-        let outcome = self.consult(Trigger::Type, &site, subject);
+        let outcome = self.apply_rules(Trigger::Type, &site, subject);
         match outcome.value {
             Some(value) if outcome.is_settled => value,
             value => or_else(value, instance),

@@ -10,7 +10,7 @@ const MAX_BYTES: usize = 128 * 1024;
 const TRIES_OF_EACH_SORT: usize = 4;
 
 /// The blocks of lines that are most likely to have caused the tree's errors, counted from 0.
-pub fn suspects(text: &str, tree: &Tree) -> Vec<Range<usize>> {
+pub fn likely_error_blocks(text: &str, tree: &Tree) -> Vec<Range<usize>> {
     if !tree.root_node().has_error() || text.len() > MAX_BYTES {
         return Vec::new();
     }

@@ -4,6 +4,7 @@
 use super::NameRules;
 use crate::facts::{ImportMap, Symbol};
 use crate::link::resolve::projects::package_of;
+use crate::link::resolve::resolver::Query;
 use crate::link::resolve::{FileId, Resolution, Resolver, SymbolIndex, SymbolRef};
 use crate::text::path;
 
@@ -67,14 +68,18 @@ impl NameRules for JavaScript {
             return Resolution::default();
         }
         resolver.reexported(module, name).or_else(|| {
-            resolver.visit(module, || {
+            resolver.visit(Query::Export(module, name.into()), || {
                 let whole = resolver.objects(resolver.exported(module, Symbol::DEFAULT_EXPORT));
                 resolver.members(whole, name, module)
             })
         })
     }
 
-    fn whole_of<'f>(&self, resolver: &Resolver<'_, 'f>, modules: Resolution<'f>) -> Resolution<'f> {
+    fn module_value<'f>(
+        &self,
+        resolver: &Resolver<'_, 'f>,
+        modules: Resolution<'f>,
+    ) -> Resolution<'f> {
         let exports = modules
             .symbols()
             .map(|module| resolver.exported(module, Symbol::DEFAULT_EXPORT));

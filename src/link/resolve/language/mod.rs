@@ -61,7 +61,7 @@ pub trait NameRules: Sync {
     }
 
     /// What an import of whole modules gives.
-    fn whole_of<'f>(&self, _: &Resolver<'_, 'f>, modules: Resolution<'f>) -> Resolution<'f> {
+    fn module_value<'f>(&self, _: &Resolver<'_, 'f>, modules: Resolution<'f>) -> Resolution<'f> {
         modules
     }
 

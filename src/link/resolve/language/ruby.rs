@@ -1,5 +1,5 @@
-//! Ruby: a constant is looked for in each module around it, in whichever file that has it, as
-//! `require` and Rails' autoloading both end up giving.
+//! Ruby: a constant is looked up in each enclosing module, across all files. That is what `require`
+//! and Rails' autoloading both come to.
 
 use super::{NameRules, namespaces};
 use crate::link::resolve::{Resolution, Resolver, SymbolRef};

@@ -3,6 +3,7 @@
 
 use super::NameRules;
 use crate::facts::{Language, SymbolKind};
+use crate::link::resolve::resolver::Query;
 use crate::link::resolve::{FileId, Resolution, Resolver, SymbolIndex, SymbolRef};
 use crate::text::path;
 
@@ -63,7 +64,10 @@ impl NameRules for Rust {
             "super" if module != module.file.root() => {
                 Resolution::of_symbols([index.parent(module)])
             }
-            "super" => Resolution::of_symbols(owning(index, path::folder(folder_of_modules(file)))),
+            "super" => Resolution::of_symbols(modules_of_folder(
+                index,
+                path::folder(folder_of_modules(file)),
+            )),
             "crate" => {
                 let mut roots =
                     path::ancestors(path::folder(file)).map(|folder| crate_roots(index, folder));
@@ -92,7 +96,7 @@ impl Rust {
         if resolver.index.symbol(scope).glob_imports.is_empty() {
             return Resolution::default();
         }
-        resolver.visit(scope, || {
+        resolver.visit(Query::Export(scope, name.into()), || {
             let modules = resolver
                 .globs_of(scope)
                 .map(|glob| self.module(resolver, glob, scope));
@@ -127,7 +131,7 @@ fn crate_roots(index: &SymbolIndex<'_>, folder: &str) -> Vec<SymbolRef> {
 }
 
 /// The modules whose inner ones lie in a folder.
-fn owning(index: &SymbolIndex<'_>, folder: &str) -> Vec<SymbolRef> {
+fn modules_of_folder(index: &SymbolIndex<'_>, folder: &str) -> Vec<SymbolRef> {
     module_file(index, folder).map_or_else(|| crate_roots(index, folder), |module| vec![module])
 }
 

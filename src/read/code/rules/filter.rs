@@ -310,7 +310,8 @@ fn nested_path(name: &str) -> Expr {
     let Some((parents, last)) = name.rsplit_once('.') else {
         return Expr::text(name);
     };
-    let with_id = |parent: &str| format!("{parent}/{{{}}}/", singular(&text::words(parent).join("_")));
+    let with_id =
+        |parent: &str| format!("{parent}/{{{}}}/", singular(&text::words(parent).join("_")));
     Expr::text(&(String::from_iter(parents.split('.').map(with_id)) + last))
 }
 

@@ -1,4 +1,4 @@
-//! What is known of frameworks. It is data, in `rules/` and in a project's `.forge/rules/`.
+//! Loads the rules for frameworks, and indexes them by language and by what they match.
 
 mod filter;
 mod rule;
@@ -270,7 +270,7 @@ impl TriggerRules {
         self.patterns
             .matches(path)
             .into_iter()
-            .map(|own| self.positions[own])
+            .map(|matched| self.positions[matched])
             .collect()
     }
 }

@@ -176,7 +176,9 @@ impl Rule {
             default: template(&written.default)?,
             does,
             detail: template(&written.detail)?,
-            handlers: (written.handler.iter()).map(|text| Template::parse(text)).collect::<Result<_>>()?,
+            handlers: (written.handler.iter())
+                .map(|text| Template::parse(text))
+                .collect::<Result<_>>()?,
             product: written.product.clone(),
         })
     }
@@ -216,9 +218,13 @@ impl Rule {
     }
 
     fn handlers_in(&self, context: &TemplateContext<'_>) -> Vec<Expr> {
-        let written = self.handlers.iter().filter_map(|handler| handler.fill(context));
+        let written = self
+            .handlers
+            .iter()
+            .filter_map(|handler| handler.fill(context));
         let scopes = context.around.handler_scopes;
-        let candidates = Vec::from_iter(written.filter_map(|named| actions::handler(named, scopes)));
+        let candidates =
+            Vec::from_iter(written.filter_map(|named| actions::handler(named, scopes)));
         Vec::from_iter((!candidates.is_empty()).then_some(Expr::FirstOf(candidates)))
     }
 

@@ -281,7 +281,7 @@ fn in_arguments(site: &Site, steps: &[Text]) -> Option<Expr> {
 fn in_types(site: &Site, steps: &[Text]) -> Option<Expr> {
     let (position, rest) = steps.split_first()?;
     let name = site.types.get(position.parse::<usize>().ok()?)?;
-    members(Expr::Name(name.clone()), rest)
+    members(Expr::Global(name.clone()), rest)
 }
 
 fn members(value: Expr, names: &[Text]) -> Option<Expr> {
