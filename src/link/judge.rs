@@ -12,7 +12,7 @@ use crate::facts::{How, KindClaim};
 use crate::graph::EdgeKind;
 
 /// What becomes of a connection.
-enum Verdict {
+enum Judgement {
     Keep,
     Doubtful(&'static str),
     Drop,
@@ -50,10 +50,10 @@ pub fn judge(
     judge.record_usage(connections, parts);
     connections.retain_mut(|connection| {
         let verdict = judge.weigh(connection);
-        if let Verdict::Doubtful(reason) = verdict {
+        if let Judgement::Doubtful(reason) = verdict {
             Arc::make_mut(&mut connection.evidence).doubt = Some(reason.into());
         }
-        !matches!(verdict, Verdict::Drop)
+        !matches!(verdict, Judgement::Drop)
     });
 }
 
@@ -82,21 +82,21 @@ impl Judge<'_, '_> {
         }
     }
 
-    fn weigh(&self, connection: &Connection) -> Verdict {
+    fn weigh(&self, connection: &Connection) -> Judgement {
         match &connection.evidence.how {
             How::StartsAfter => self.weigh_start_order(connection.source, connection.target),
             How::MayDo(kind) => self.weigh_permission(connection.source, connection.target, kind),
-            _ => Verdict::Keep,
+            _ => Judgement::Keep,
         }
     }
 
-    fn weigh_start_order(&self, source: ComponentId, target: ComponentId) -> Verdict {
+    fn weigh_start_order(&self, source: ComponentId, target: ComponentId) -> Judgement {
         let waiter = &self.system[source];
         let awaited = &self.system[target];
         // A store's address is often in a secret, and a service that waits for one usually uses it.
         let is_store = self.kinds[target.0].product.kind.is_resource();
         if !waiter.has_code || is_store || self.in_use.contains(&(source, target)) {
-            return Verdict::Keep;
+            return Judgement::Keep;
         }
         let is_one_program = waiter.roots.folders == awaited.roots.folders;
         let are_calls_known = self.callers.contains(&source) && waiter.gaps.is_empty();
@@ -104,9 +104,9 @@ impl Judge<'_, '_> {
             && awaited.stated_product.is_none()
             && (is_one_program || are_calls_known)
         {
-            return Verdict::Drop;
+            return Judgement::Drop;
         }
-        Verdict::Doubtful("it waits for it to start, and its code was not seen to use it")
+        Judgement::Doubtful("it waits for it to start, and its code was not seen to use it")
     }
 
     fn weigh_permission(
@@ -114,11 +114,11 @@ impl Judge<'_, '_> {
         source: ComponentId,
         target: ComponentId,
         kind: &EdgeKind,
-    ) -> Verdict {
+    ) -> Judgement {
         match self.exact.get(&(source, target)) {
-            Some(seen) if seen.contains(kind) => Verdict::Keep,
-            Some(_) if self.system[source].has_code => Verdict::Drop,
-            _ => Verdict::Doubtful("it is permitted to, and its code was not seen to"),
+            Some(seen) if seen.contains(kind) => Judgement::Keep,
+            Some(_) if self.system[source].has_code => Judgement::Drop,
+            _ => Judgement::Doubtful("it is permitted to, and its code was not seen to"),
         }
     }
 }

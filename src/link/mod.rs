@@ -45,7 +45,7 @@ mod url;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use code::{CodeMap, Start};
+pub use code::{CodeMap, EntryPoint};
 pub use derivation::Derivation;
 use rayon::prelude::*;
 
@@ -133,7 +133,7 @@ pub fn map_code(sources: &[Arc<Facts>]) -> CodeMap {
         let index = linked.call_graph.index;
         let handlers = linked.parts.uses.iter().flat_map(|usage| {
             let part = &linked.parts.all[usage.part.0];
-            let start = Start {
+            let start = EntryPoint {
                 name: crate::text::clean(&part.name()),
                 citation: usage.evidence.citation.clone(),
             };

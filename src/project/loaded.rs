@@ -9,7 +9,7 @@ use super::listing::Omission;
 use crate::config::Config;
 use crate::facts::{Facts, Naming, Unread};
 use crate::graph::Graph;
-use crate::link::{self, CodeMap, LinkSettings, Start};
+use crate::link::{self, CodeMap, EntryPoint, LinkSettings};
 use crate::problem::{Problem, Result};
 use crate::read::{Family, Reader};
 use crate::text::{self, path};
@@ -54,7 +54,7 @@ impl Loaded {
     }
 
     /// The endpoints and the jobs that run a file or a line. The first call makes the code map.
-    pub fn starts(&self, file: &str, line: Option<u32>) -> Vec<Start> {
+    pub fn starts(&self, file: &str, line: Option<u32>) -> Vec<EntryPoint> {
         let code_map = self.code_map.get_or_init(|| link::map_code(&self.facts));
         code_map.starts(file, line).into_iter().cloned().collect()
     }

@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use crate::graph::{EdgeKind, Graph, Ix};
-use crate::link::Start;
+use crate::link::EntryPoint;
 use crate::problem::Result;
 
 /// Gives the endpoints and the jobs that run a file, or one line of it.
-pub type StartFinder<'a> = &'a dyn Fn(&str, Option<u32>) -> Vec<Start>;
+pub type StartFinder<'a> = &'a dyn Fn(&str, Option<u32>) -> Vec<EntryPoint>;
 
 /// The endpoints and the jobs that run the place, and what it serves, publishes or writes itself.
 /// With none of those, the services that own the file.

@@ -22,7 +22,7 @@ pub struct Landmarks {
     pub entry_points: Vec<Ix>,
     pub main_stores: Vec<MainStore>,
     /// By node.
-    traffic: Vec<Traffic>,
+    traffic: Vec<CallCounts>,
 }
 
 /// A server, a broker or a bucket, with the number of its users.
@@ -54,7 +54,7 @@ impl Landmarks {
 
 /// How one node takes part in calls and events.
 #[derive(Clone, Copy, Default)]
-struct Traffic {
+struct CallCounts {
     callers: usize,
     /// Edges are in the order of their sources, so a repeat is by the last caller.
     last_caller: Option<Ix>,
@@ -64,7 +64,7 @@ struct Traffic {
     callees: usize,
 }
 
-impl Traffic {
+impl CallCounts {
     fn add_caller(&mut self, caller: Ix) {
         self.callers += usize::from(self.last_caller != Some(caller));
         self.last_caller = Some(caller);
@@ -81,9 +81,9 @@ impl Traffic {
     }
 }
 
-fn traffic(graph: &Graph) -> Vec<Traffic> {
+fn traffic(graph: &Graph) -> Vec<CallCounts> {
     let reader = GraphReader::new(graph, &[]);
-    let mut traffic = vec![Traffic::default(); graph.indices().len()];
+    let mut traffic = vec![CallCounts::default(); graph.indices().len()];
 
     for edge in graph.edges() {
         let source = &mut traffic[edge.source.at()];
@@ -102,7 +102,7 @@ fn traffic(graph: &Graph) -> Vec<Traffic> {
     traffic
 }
 
-fn note_call(reader: &GraphReader<'_>, call: &Edge, traffic: &mut [Traffic]) {
+fn note_call(reader: &GraphReader<'_>, call: &Edge, traffic: &mut [CallCounts]) {
     let caller = call.source;
     if call.target != caller {
         traffic[call.target.at()].add_caller(caller);
@@ -119,7 +119,7 @@ fn note_call(reader: &GraphReader<'_>, call: &Edge, traffic: &mut [Traffic]) {
 }
 
 /// The workers of a service that is called are no entry points, although nobody calls them.
-fn entry_points(graph: &Graph, traffic: &[Traffic]) -> Vec<Ix> {
+fn entry_points(graph: &Graph, traffic: &[CallCounts]) -> Vec<Ix> {
     let driven_families: HashSet<ImageFamily<'_>> = graph
         .indices()
         .filter(|&ix| traffic[ix.at()].is_driven(graph.node(ix)))

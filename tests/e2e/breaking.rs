@@ -198,7 +198,9 @@ fn the_impact_of_a_file_starts_from_what_it_provides() {
     assert_has(&of_events, &["route: paid > mail"]);
     assert_lacks(&of_events, &["web"]);
     assert_eq!(
-        project.ok("impact --for pay/util.py"),
+        project
+            .ok("impact --for pay/util.py")
+            .replace("starts=pay starts_count=1 ", ""),
         project.ok("impact pay")
     );
 }

@@ -30,6 +30,7 @@ mod parts;
 mod plumbing;
 mod queries;
 mod random;
+mod reach;
 mod readers;
 mod scale;
 mod secrets;

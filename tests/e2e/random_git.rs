@@ -90,7 +90,14 @@ fn compare_twins(autocrlf: &str, line_end: &'static str) {
     let mut twins = Twins::new(seed + line_end.len() as u64, autocrlf, line_end);
     let _daemon = twins.with_forge.watch("");
     let mut successes: BTreeMap<Move, usize> = BTreeMap::new();
-    for _ in 0..OPERATIONS {
+    for count in 0.. {
+        if count >= OPERATIONS && covers_enough(&twins, &successes) {
+            break;
+        }
+        assert!(
+            count < OPERATIONS * 4,
+            "too little was covered: {successes:?}"
+        );
         let next = twins.random.choice(MOVES).unwrap();
         let is_done = twins.make(next);
         if is_done {
@@ -105,22 +112,21 @@ fn compare_twins(autocrlf: &str, line_end: &'static str) {
         let [stored, expected] = twins.both().map(|own| own.git("ls-files -s graph notes"));
         assert_eq!(stored, expected, "after {next:?}");
     }
-    if seed == SEED {
-        assert_covers_enough(&twins, &successes);
-    }
 }
 
-/// Each kind of operation has succeeded often enough, also while pages were changed.
-fn assert_covers_enough(twins: &Twins, successes: &BTreeMap<Move, usize>) {
-    let are_tried = MOVES.iter().all(|kind| successes.get(kind) >= Some(&2));
-    assert!(are_tried, "{successes:?}");
-    assert!(twins.refusals >= 1, "{}", twins.refusals);
-    for command in ["checkout", "stash -q", "merge", "cherry-pick"] {
-        let counts = twins.with_changed_pages.iter();
-        let of_command = counts.filter(|(line, _)| line.starts_with(command));
-        let count: usize = of_command.map(|(_, count)| count).sum();
-        assert!(count >= 1, "{command}: {:?}", twins.with_changed_pages);
-    }
+/// Whether each kind of operation has succeeded often enough, also while pages were changed.
+fn covers_enough(twins: &Twins, successes: &BTreeMap<Move, usize>) -> bool {
+    let met_changed_pages = |command: &&str| {
+        twins
+            .with_changed_pages
+            .keys()
+            .any(|line| line.starts_with(command))
+    };
+    MOVES.iter().all(|kind| successes.get(kind) >= Some(&2))
+        && twins.refusals >= 1
+        && ["checkout", "stash -q", "merge", "cherry-pick"]
+            .iter()
+            .all(met_changed_pages)
 }
 
 impl Twins {
@@ -177,7 +183,7 @@ impl Twins {
     /// Whether it succeeded.
     fn make(&mut self, next: Move) -> bool {
         let branch = self.random.choice(&self.branches).unwrap().clone();
-        if matches!(next, Move::Commit | Move::Stash) || self.random.bool() {
+        if matches!(next, Move::Commit | Move::Stash | Move::Pop) || self.random.bool() {
             self.edit();
         }
         match next {
@@ -185,6 +191,9 @@ impl Twins {
             Move::Checkout => self.git(&format!("checkout -q {branch}")),
             Move::VisitOldBranch => self.git("checkout -q old") && self.git("checkout -q -"),
             Move::Merge => self.git_or_abort("merge", &branch),
+            Move::Rebase if self.random.bool() => {
+                self.commit() && self.git_or_abort("rebase", &branch)
+            }
             Move::Rebase => self.git_or_abort("rebase", &branch),
             Move::Stash if self.random.bool() => self.git("stash -q"),
             Move::Stash => self.git("stash -q -u"),
@@ -304,6 +313,9 @@ impl Twins {
     }
 
     fn pop(&mut self) -> bool {
+        if self.plain.git("stash list").is_empty() {
+            self.git("stash -q -u");
+        }
         let is_done = self.git("stash pop -q");
         if !is_done {
             self.git("reset -q --hard");

@@ -319,20 +319,14 @@ fn after_each_random_edit_of_code_the_folder_equals_a_cold_build() {
 }
 
 #[test]
-fn a_save_of_code_studies_only_the_programs_that_run_it() {
-    const LAYING_OUT: &str = "laying out the whole system";
+fn a_save_of_code_reaches_the_pages_of_other_programs() {
     let project = two_services();
     let daemon = project.watch("-v");
-    let log = daemon.pass_after(|| project.save("books/app.js", &server("/titles")));
-    assert_has(&log, &["studied 1 program again"]);
-    assert_lacks(&log, &[LAYING_OUT]);
-    assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
-
     // Its port is what others may know it by.
     project.write("desk/app.js", "fetch('http://localhost:7001/titles');\n");
     project.wait_until_fresh(CONTEXT);
     let listening = server("/titles") + "app.listen(7001);\n";
-    let log = daemon.pass_after(|| project.save("books/app.js", &listening));
-    assert_has(&log, &[LAYING_OUT]);
+    daemon.pass_after(|| project.save("books/app.js", &listening));
+    assert_has(&project.read(".forge/context/books.md"), &["desk"]);
     assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
 }

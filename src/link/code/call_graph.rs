@@ -8,16 +8,16 @@ use crate::link::resolve::{Definition, FileId, Resolution, Resolver, SymbolIndex
 
 /// One symbol may make another run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Edge {
+pub struct CallEdge {
     pub from: SymbolRef,
     pub to: SymbolRef,
-    pub kind: EdgeKind,
+    pub kind: CallEdgeKind,
     pub is_guess: bool,
 }
 
 /// How one symbol leads to another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum EdgeKind {
+pub enum CallEdgeKind {
     /// With the call's position among those of its file.
     Calls(u32),
     /// It names the other, as a callback, a property, a constant or a type, or has it as a closure.
@@ -38,14 +38,14 @@ pub struct CallGraph<'f> {
     /// By file.
     files: Vec<FileEdges<'f>>,
     /// In the order of their targets.
-    incoming: Vec<Edge>,
+    incoming: Vec<CallEdge>,
 }
 
 /// What was found for the code of one file.
 #[derive(Default)]
 struct FileEdges<'f> {
     /// In the order of their sources.
-    edges: Vec<Edge>,
+    edges: Vec<CallEdge>,
     /// The methods that it calls on objects of an unknown type, in the order of their scopes.
     unresolved: Vec<(SymbolId, &'f str)>,
     /// The positions of those calls whose objects come from parameters.
@@ -101,15 +101,15 @@ impl<'f> CallGraph<'f> {
             .par_sort_unstable_by_key(|edge| (edge.to, *edge));
     }
 
-    pub fn edges_of_file(&self, file: FileId) -> &[Edge] {
+    pub fn edges_of_file(&self, file: FileId) -> &[CallEdge] {
         &self.files[file.index()].edges
     }
 
-    pub fn edges_from(&self, symbol: SymbolRef) -> &[Edge] {
+    pub fn edges_from(&self, symbol: SymbolRef) -> &[CallEdge] {
         equal_range(self.edges_of_file(symbol.file), symbol, |edge| edge.from)
     }
 
-    pub fn edges_to(&self, symbol: SymbolRef) -> &[Edge] {
+    pub fn edges_to(&self, symbol: SymbolRef) -> &[CallEdge] {
         equal_range(&self.incoming, symbol, |edge| edge.to)
     }
 
@@ -129,7 +129,7 @@ impl<'f> CallGraph<'f> {
 
     pub fn calls_of(&self, function: SymbolRef) -> impl Iterator<Item = CallSite<'f>> {
         self.edges_to(function).iter().filter_map(|edge| {
-            let EdgeKind::Calls(position) = edge.kind else {
+            let CallEdgeKind::Calls(position) = edge.kind else {
                 return None;
             };
             Some(CallSite {
@@ -170,14 +170,14 @@ impl<'f> FileEdges<'f> {
                 found.add(
                     user,
                     &with_package_files(used, resolver.index),
-                    EdgeKind::Uses,
+                    CallEdgeKind::Uses,
                 );
             }
             match symbol.kind {
                 SymbolKind::Closure => found.add(
                     resolver.index.parent(user),
                     &Resolution::of_symbols([user]),
-                    EdgeKind::Uses,
+                    CallEdgeKind::Uses,
                 ),
                 // Python runs each module that it imports.
                 SymbolKind::Alias if code.language() == Language::Python => {
@@ -188,7 +188,7 @@ impl<'f> FileEdges<'f> {
                     let meant: Resolution<'f> = meant.collect();
                     let modules =
                         Resolution::of_symbols(meant.symbols().map(|symbol| symbol.file.root()));
-                    found.add(resolver.index.parent(user), &modules, EdgeKind::Uses);
+                    found.add(resolver.index.parent(user), &modules, CallEdgeKind::Uses);
                 }
                 _ => {}
             }
@@ -207,7 +207,7 @@ impl<'f> FileEdges<'f> {
         let caller = file.symbol(call.scope);
         resolver.take_limit();
         let callees = resolver.callees(&call.callee, caller);
-        self.add(caller, &callees, EdgeKind::Calls(position));
+        self.add(caller, &callees, CallEdgeKind::Calls(position));
         self.cut_short
             .extend(resolver.take_limit().then_some(position));
         if let Expr::Member(object, method) = &call.callee
@@ -221,9 +221,9 @@ impl<'f> FileEdges<'f> {
         }
     }
 
-    fn add(&mut self, from: SymbolRef, targets: &Resolution<'_>, kind: EdgeKind) {
+    fn add(&mut self, from: SymbolRef, targets: &Resolution<'_>, kind: CallEdgeKind) {
         let is_guess = targets.is_guess;
-        self.edges.extend(targets.symbols().map(|to| Edge {
+        self.edges.extend(targets.symbols().map(|to| CallEdge {
             from,
             to,
             kind,

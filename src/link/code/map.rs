@@ -3,7 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::call_graph::{CallGraph, EdgeKind};
+use super::call_graph::{CallEdgeKind, CallGraph};
 use crate::facts::{Span, SymbolId, SymbolKind};
 use crate::graph::Citation;
 use crate::link::resolve::SymbolRef;
@@ -11,7 +11,7 @@ use crate::text::Text;
 
 /// An endpoint or a job, by its name and by the place that declares it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Start {
+pub struct EntryPoint {
     pub name: Text,
     pub citation: Citation,
 }
@@ -22,7 +22,7 @@ pub struct CodeMap {
     files: HashMap<Box<str>, Vec<MappedSymbol>>,
     /// For each symbol, those whose running may run it.
     callers: HashMap<SymbolRef, Vec<SymbolRef>>,
-    starts: HashMap<SymbolRef, Vec<Start>>,
+    starts: HashMap<SymbolRef, Vec<EntryPoint>>,
 }
 
 /// A symbol that has lines of its own.
@@ -35,7 +35,7 @@ struct MappedSymbol {
 impl CodeMap {
     pub fn new(
         graph: &CallGraph<'_>,
-        handlers: impl IntoIterator<Item = (SymbolRef, Start)>,
+        handlers: impl IntoIterator<Item = (SymbolRef, EntryPoint)>,
     ) -> Self {
         let index = graph.index;
         let mut map = Self::default();
@@ -60,7 +60,7 @@ impl CodeMap {
                 // To register a handler is not to run it, and to name a class runs none of its code.
                 let kind = index.symbol(edge.to).kind;
                 let is_mention = map.starts.contains_key(&edge.to) || kind.is_type();
-                if kind != SymbolKind::Module && (edge.kind != EdgeKind::Uses || !is_mention) {
+                if kind != SymbolKind::Module && (edge.kind != CallEdgeKind::Uses || !is_mention) {
                     map.callers.entry(edge.to).or_default().push(edge.from);
                 }
             }
@@ -69,7 +69,7 @@ impl CodeMap {
     }
 
     /// The endpoints and the jobs that run a line, or any line of a file, in order.
-    pub fn starts(&self, file: &str, line: Option<u32>) -> Vec<&Start> {
+    pub fn starts(&self, file: &str, line: Option<u32>) -> Vec<&EntryPoint> {
         let mut waiting = self.symbols_at(file, line);
         let mut seen: HashSet<SymbolRef> = waiting.iter().copied().collect();
         let mut starts = Vec::new();

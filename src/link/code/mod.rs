@@ -8,5 +8,5 @@ mod program;
 
 pub use call_graph::{CallGraph, CallSite};
 pub use handlers::Handlers;
-pub use map::{CodeMap, Start};
+pub use map::{CodeMap, EntryPoint};
 pub use program::{Program, Programs};

@@ -5,7 +5,7 @@
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
 
-use super::call_graph::{CallGraph, Edge, EdgeKind};
+use super::call_graph::{CallEdge, CallEdgeKind, CallGraph};
 use super::handlers::Handlers;
 use crate::facts::{Effect, Expr, Language, SymbolKind, Verb};
 use crate::link::resolve::{FileId, Resolver, SymbolIndex, SymbolRef};
@@ -151,7 +151,7 @@ impl<'a, 'f> Programs<'a, 'f> {
 
     /// Another program's files are never this one's, and only a sure name leads outside its
     /// libraries.
-    fn may_enter(&self, edge: &Edge, roots: &CodeRoots) -> bool {
+    fn may_enter(&self, edge: &CallEdge, roots: &CodeRoots) -> bool {
         let file = self.graph.index.file(edge.to.file).path;
         let root = self.source_roots.folder_of(file);
         root.is_some_and(|root| roots.libraries.iter().any(|library| library == root))
@@ -219,7 +219,7 @@ impl<'a, 'f> Programs<'a, 'f> {
             if reached.insert(symbol) {
                 let edges = self.graph.edges_from(symbol).iter();
                 let run = edges.filter(|edge| {
-                    edge.kind != EdgeKind::Uses || !other_handlers.contains(&edge.to)
+                    edge.kind != CallEdgeKind::Uses || !other_handlers.contains(&edge.to)
                 });
                 waiting.extend(run.map(|edge| edge.to));
             }

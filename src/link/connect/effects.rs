@@ -7,7 +7,7 @@ use crate::graph::GapReason;
 use crate::link::address::{self, AddressForm, KeySense};
 use crate::link::connection::{Evidence, HttpRequest, Traffic};
 use crate::link::evaluate::{Analysis, ResolvedEffect, StringValue};
-use crate::link::hosts::Resolution;
+use crate::link::hosts::HostMatch;
 use crate::link::url::{self, UrlStart};
 use crate::text::{self, Text};
 
@@ -254,7 +254,7 @@ fn default_routes<'f>(
         };
         Some(Finding::new(
             resolver.component,
-            Resolution::Declared(vec![id]),
+            HostMatch::Declared(vec![id]),
             evidence,
             effect.place,
         ))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::facts::{How, Product, Strength};
 use crate::graph::{Citation, Gap, GapReason};
 use crate::link::connection::{Connection, Evidence};
-use crate::link::hosts::Resolution;
+use crate::link::hosts::HostMatch;
 use crate::link::system::{ComponentId, System};
 use crate::problem::Place;
 use crate::text;
@@ -13,7 +13,7 @@ use crate::text;
 /// A reference that has been looked up. What it leads to may not be a component yet.
 pub struct Finding<'f> {
     pub source: ComponentId,
-    pub resolution: Resolution,
+    pub resolution: HostMatch,
     /// What the reference says that its target is.
     pub product: Option<(Product, Strength)>,
     pub evidence: Arc<Evidence>,
@@ -25,7 +25,7 @@ pub struct Finding<'f> {
 impl<'f> Finding<'f> {
     pub fn new(
         source: ComponentId,
-        resolution: Resolution,
+        resolution: HostMatch,
         evidence: Evidence,
         place: &'f Place,
     ) -> Self {
@@ -42,7 +42,7 @@ impl<'f> Finding<'f> {
     pub fn nowhere(source: ComponentId, citation: Citation, place: &'f Place) -> Self {
         Self::new(
             source,
-            Resolution::Nothing,
+            HostMatch::Nothing,
             Evidence::new(How::Needs, citation),
             place,
         )
@@ -63,18 +63,18 @@ impl<'f> Finding<'f> {
     pub fn leads_somewhere(&self) -> bool {
         matches!(
             self.resolution,
-            Resolution::Declared(_) | Resolution::Undeclared(_)
+            HostMatch::Declared(_) | HostMatch::Undeclared(_)
         )
     }
 
     pub fn settle(&self, system: &mut System<'_>, connections: &mut Vec<Connection>) {
         let mentioned = match &self.resolution {
-            Resolution::Undeclared(mention) => Some(system.mention(mention, self.place)),
-            Resolution::Doubtful(mention) => system.mentioned(mention),
+            HostMatch::Undeclared(mention) => Some(system.mention(mention, self.place)),
+            HostMatch::Doubtful(mention) => system.mentioned(mention),
             _ => None,
         };
         let targets = match &self.resolution {
-            Resolution::Declared(targets) => targets,
+            HostMatch::Declared(targets) => targets,
             _ => mentioned.as_slice(),
         };
         if targets.is_empty() {

@@ -20,7 +20,7 @@ use super::address::{Address, AddressForm};
 use super::collect::Collected;
 use super::connection::{Connection, Evidence, Traffic};
 use super::evaluate::{Analysis, Environments, Evaluated};
-use super::hosts::{HostDirectory, Resolution};
+use super::hosts::{HostDirectory, HostMatch};
 use super::system::{ComponentId, Mention, Presence, System};
 use crate::facts::{Forward, How, Product, Reference, Strength, Target, Unit, Use, Verb};
 use crate::graph::{DEFAULT_NAMESPACE, NodeKind};
@@ -89,7 +89,7 @@ pub fn connect(
 ) -> Vec<Connection> {
     let findings = lookups.iter().flat_map(|lookup| &lookup.findings);
     let (doubtful, others): (Vec<&Finding<'_>>, Vec<_>) =
-        findings.partition(|finding| matches!(finding.resolution, Resolution::Doubtful(_)));
+        findings.partition(|finding| matches!(finding.resolution, HostMatch::Doubtful(_)));
     let mut connections = Vec::with_capacity(others.len());
     // A doubtful name counts once something else has shown that there is such a host.
     for finding in others.into_iter().chain(doubtful) {
@@ -185,10 +185,10 @@ fn trust_in(by: &Unit) -> Trust {
     }
 }
 
-fn resolve_reference(reference: &Reference, resolver: &AddressResolver<'_, '_>) -> Resolution {
+fn resolve_reference(reference: &Reference, resolver: &AddressResolver<'_, '_>) -> HostMatch {
     let mut names = std::iter::once(&reference.name).chain(&reference.fallback);
     if let Some(component) = names.find_map(|name| resolver.system.named(name)) {
-        return Resolution::Declared(vec![component]);
+        return HostMatch::Declared(vec![component]);
     }
     let name = &reference.name;
     let mention = Mention {
@@ -205,7 +205,7 @@ fn resolve_reference(reference: &Reference, resolver: &AddressResolver<'_, '_>) 
             .map_or(Text::default(), |kind| kind.as_str().into()),
     };
     if reference.kind == Some(NodeKind::Api) {
-        return Resolution::Undeclared(mention);
+        return HostMatch::Undeclared(mention);
     }
     // Another description of the system may have it.
     let host = Address {
@@ -216,10 +216,10 @@ fn resolve_reference(reference: &Reference, resolver: &AddressResolver<'_, '_>) 
         form: AddressForm::Possible,
     };
     match resolver.resolve(&host, Trust::Deployed) {
-        Resolution::Declared(found) if !found.contains(&resolver.component) => {
-            Resolution::Declared(found)
+        HostMatch::Declared(found) if !found.contains(&resolver.component) => {
+            HostMatch::Declared(found)
         }
-        _ => Resolution::Undeclared(mention),
+        _ => HostMatch::Undeclared(mention),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::graph::GapReason;
 use crate::link::address::{self, Address, AddressForm, KeySense};
 use crate::link::connection::Evidence;
 use crate::link::evaluate::StringValue;
-use crate::link::hosts::{HostDirectory, Resolution};
+use crate::link::hosts::{HostDirectory, HostMatch};
 use crate::link::system::{Component, ComponentId, Presence, System};
 use crate::problem::Place;
 use crate::text;
@@ -109,14 +109,14 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
         }
     }
 
-    pub fn resolve(&self, address: &Address, trust: Trust) -> Resolution {
+    pub fn resolve(&self, address: &Address, trust: Trust) -> HostMatch {
         let resolution = match address.form {
-            AddressForm::Unknown => Resolution::Nothing,
+            AddressForm::Unknown => HostMatch::Nothing,
             // In a container it is the container itself.
             AddressForm::Local
                 if trust == Trust::Deployed || !self.system[self.component].has_code =>
             {
-                Resolution::Nothing
+                HostMatch::Nothing
             }
             AddressForm::Local => {
                 self.hosts
@@ -125,7 +125,7 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
             _ => self.hosts.resolve(address, self.declarations, self.system),
         };
         match resolution {
-            Resolution::Undeclared(mention) if trust != Trust::Deployed => {
+            HostMatch::Undeclared(mention) if trust != Trust::Deployed => {
                 let is_public = mention.presence == Presence::External
                     && !PLACEHOLDER_HOSTS
                         .iter()
@@ -134,9 +134,9 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
                 let is_there = trust == Trust::Used && (is_public || is_store)
                     || self.hosts.is_stated(&mention.name);
                 if is_there {
-                    Resolution::Undeclared(mention)
+                    HostMatch::Undeclared(mention)
                 } else {
-                    Resolution::Doubtful(mention)
+                    HostMatch::Doubtful(mention)
                 }
             }
             resolution => resolution,
@@ -179,7 +179,7 @@ impl<'a, 'f> AddressResolver<'a, 'f> {
         if let Some(resource) = value.resource {
             return vec![Finding::new(
                 self.component,
-                Resolution::Declared(vec![resource]),
+                HostMatch::Declared(vec![resource]),
                 evidence.clone(),
                 place,
             )];
@@ -214,8 +214,8 @@ pub fn gap_reason(sense: KeySense, address: &Address, finding: &Finding<'_>) -> 
         || PLACEHOLDER_HOSTS.iter().any(|end| host.ends_with(end));
     match (&finding.resolution, address.form) {
         (_, AddressForm::Unknown) => Some(GapReason::UnknownValue),
-        (Resolution::Ambiguous, _) => Some(GapReason::Ambiguous(host)),
-        (Resolution::Doubtful(_), _) if sense == KeySense::Host && !is_a_word => {
+        (HostMatch::Ambiguous, _) => Some(GapReason::Ambiguous(host)),
+        (HostMatch::Doubtful(_), _) if sense == KeySense::Host && !is_a_word => {
             Some(GapReason::UndeclaredHost(host))
         }
         _ => None,

@@ -18,7 +18,7 @@ use crate::link::evaluate::{
     AddressConstant, Analysis, Bundle, DIRECTORY_SIZE, Environment, Environments, Evaluated,
     StringValue,
 };
-use crate::link::hosts::Resolution;
+use crate::link::hosts::HostMatch;
 use crate::link::system::{ComponentId, System};
 use crate::problem::Place;
 use crate::text::{self, Text};
@@ -149,7 +149,7 @@ fn is_of_its_own_code(
 
 /// The local address of an app for browsers is where people are sent, in a link or a redirect.
 fn is_browser_link(finding: &Finding<'_>, resolver: &AddressResolver<'_, '_>) -> bool {
-    let Resolution::Declared(targets) = &finding.resolution else {
+    let HostMatch::Declared(targets) = &finding.resolution else {
         return false;
     };
     let mut frameworks = targets
@@ -379,7 +379,7 @@ fn in_constants<'f>(
                     located.place,
                 );
                 findings.extend(
-                    matches!(finding.resolution, Resolution::Declared(_)).then_some(finding),
+                    matches!(finding.resolution, HostMatch::Declared(_)).then_some(finding),
                 );
             }
         }

@@ -1,7 +1,7 @@
 //! Values that pass through calls: what a function gives, and what its parameters are given.
 
 use super::evaluator::Evaluator;
-use super::value::{CallFrame, EvalContext, Value};
+use super::value::{AbstractValue, CallFrame, EvalContext};
 use crate::facts::{Argument, Call, Expr, Parameter, SymbolKind};
 use crate::link::code::CallSite;
 use crate::link::resolve::SymbolRef;
@@ -16,7 +16,7 @@ impl<'f> Evaluator<'_, 'f> {
         whole: &'f Expr,
         (callee, arguments): (&'f Expr, &'f [Argument]),
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let Some(scope) = from.scope else {
             return Vec::new();
         };
@@ -32,7 +32,7 @@ impl<'f> Evaluator<'_, 'f> {
             && matches!(callee, Expr::Member(_, method) if has_word(REQUESTS, method))
         {
             values.retain(
-                |value| !matches!(value, Value::Handle(handle, _) if handle.kind == "http"),
+                |value| !matches!(value, AbstractValue::Handle(handle, _) if handle.kind == "http"),
             );
         }
         if values.is_empty() {
@@ -41,7 +41,7 @@ impl<'f> Evaluator<'_, 'f> {
             let classes = result
                 .symbols()
                 .filter(|&class| !result.is_guess && self.index.symbol(class).kind.is_type());
-            values.extend(classes.map(|class| Value::Object(class, from.clone())));
+            values.extend(classes.map(|class| AbstractValue::Object(class, from.clone())));
         }
         values
     }
@@ -50,7 +50,7 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         parameter: &'f Parameter,
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let Some(scope) = from.scope else {
             return Vec::new();
         };
@@ -75,7 +75,7 @@ impl<'f> Evaluator<'_, 'f> {
         };
         let is_given = values
             .iter()
-            .any(|value| value.is_partly_known() && !matches!(value, Value::Object(..)));
+            .any(|value| value.is_partly_known() && !matches!(value, AbstractValue::Object(..)));
         if let Some(fallback) = parameter.fallback.as_ref().filter(|_| !is_given) {
             values.extend(self.values(fallback, &self.with_scope(from, function)));
         }
@@ -146,7 +146,7 @@ impl<'f> Evaluator<'_, 'f> {
         self.values(object, from)
             .into_iter()
             .find_map(|value| match value {
-                Value::Object(class, _) => Some(class),
+                AbstractValue::Object(class, _) => Some(class),
                 _ => None,
             })
     }

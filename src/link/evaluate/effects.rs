@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::evaluator::Evaluator;
+use super::parameters::{may_be_a_whole_target, open_parameters};
 use super::value::{CallFrame, EvalContext, GUESSED_NAME, StringValue};
-use crate::facts::{Call, Effect, Expr, Parameter, Verb, without_keys_in_path};
+use crate::facts::{Call, Effect, Expr, Verb, without_keys_in_path};
 use crate::graph::Citation;
 use crate::link::code::{CallSite, Handlers};
 use crate::link::collect::Located;
 use crate::link::resolve::{FileId, SymbolRef};
 use crate::problem::Place;
-use crate::text;
 
 /// How many wrappers around an effect are looked through, and how many of their calls.
 const MAX_WRAPPERS: usize = 8;
@@ -28,6 +28,8 @@ pub struct ResolvedEffect<'f> {
     pub details: Vec<StringValue<'f>>,
     /// Why it may never happen.
     pub doubt: Option<&'static str>,
+    /// A limit has kept some of its values from being worked out.
+    pub is_cut_short: bool,
     pub handlers: Option<Arc<Handlers>>,
 }
 
@@ -111,6 +113,7 @@ impl<'f> Evaluator<'_, 'f> {
             .iter()
             .all(|target| target.doubt == Some(GUESSED_NAME));
         Some(ResolvedEffect {
+            is_cut_short: self.take_limit(),
             citation: Citation::of(place, stated.basis, anchor),
             doubt: self
                 .doubt_of_use(stated.fact, scope)
@@ -233,46 +236,4 @@ fn hide_secrets<'f>(verb: Verb, targets: &mut [StringValue<'f>], details: &mut [
         }
         _ => {}
     }
-}
-
-/// The parameters that may give an address, a path or a name. One that follows a slash in a longer
-/// text is an id in a path, and one after a `?` is a query: both are better left open.
-fn open_parameters(expr: &Expr) -> Vec<&Parameter> {
-    match expr {
-        Expr::Parameter(parameter) => vec![parameter],
-        Expr::Join(parts) => (0..parts.len())
-            .filter(|&position| !is_an_id(&parts[position], &parts[..position]))
-            .flat_map(|position| open_parameters(&parts[position]))
-            .collect(),
-        Expr::Only(..) => Vec::new(),
-        _ => expr.parts().into_iter().flat_map(open_parameters).collect(),
-    }
-}
-
-fn is_an_id(part: &Expr, before: &[Expr]) -> bool {
-    let mut texts = before.iter().filter_map(Expr::as_text);
-    texts.clone().any(|text| text.contains('?'))
-        || texts.any(ends_within_a_path) && !is_named_as_a_path(part)
-}
-
-fn ends_within_a_path(text: &str) -> bool {
-    text.ends_with(['/', '=']) && text.len() > 1 && !text.ends_with("//")
-}
-
-fn is_named_as_a_path(expr: &Expr) -> bool {
-    let Expr::Parameter(parameter) = expr else {
-        return false;
-    };
-    let words = text::words(&parameter.name);
-    words
-        .iter()
-        .any(|word| text::has_word("path url uri endpoint route resource", word))
-}
-
-fn may_be_a_whole_target(value: &Expr) -> bool {
-    let Expr::Parameter(parameter) = value else {
-        return true;
-    };
-    let fallback = parameter.fallback.as_ref();
-    fallback.is_none_or(|default| default.as_text().is_some())
 }

@@ -6,7 +6,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use foldhash::{HashMap, HashSet};
 
 use super::environment::Environments;
-use super::value::{EvalContext, GUESSED_NAME, StringValue, Value};
+use super::parameters::is_an_id;
+use super::value::{AbstractValue, EvalContext, GUESSED_NAME, StringValue};
 use crate::facts::{Effect, Expr, Realm, UnitName, Verb};
 use crate::link::code::{CallGraph, Program};
 use crate::link::collect::Located;
@@ -36,7 +37,7 @@ pub(super) enum Mounted {
 
 /// What is left of the work that one value may take.
 #[derive(Clone, Copy, Default)]
-struct Budget {
+struct Fuel {
     depth: usize,
     steps: usize,
     allowed: usize,
@@ -60,7 +61,7 @@ pub struct Evaluator<'s, 'f> {
     pub keys_read: RefCell<HashSet<Text>>,
     /// The keys that have further ones below them, once that is asked.
     pub(super) sections: OnceCell<HashSet<Text>>,
-    budget: Cell<Budget>,
+    budget: Cell<Fuel>,
     /// What is being evaluated, by its address and the number of its calls, so that a cycle ends.
     open: RefCell<Vec<(usize, usize)>>,
     has_hit_limit: Cell<bool>,
@@ -177,13 +178,13 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         texts
     }
 
-    pub(super) fn values(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    pub(super) fn values(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let mut values = match expr {
-            Expr::Text(text) => vec![Value::Text(StringValue::of(text))],
+            Expr::Text(text) => vec![AbstractValue::Text(StringValue::of(text))],
             _ => self.guard_recursion(expr, from.calls.len(), || self.values_unbounded(expr, from)),
         };
         for value in values.iter_mut().filter(|_| from.is_guess) {
-            if let Value::Text(text) = value {
+            if let AbstractValue::Text(text) = value {
                 text.doubt.get_or_insert(GUESSED_NAME);
             }
         }
@@ -212,7 +213,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
     }
 
     pub(super) fn one_step_deeper<T>(&self, work: impl FnOnce() -> Vec<T>) -> Vec<T> {
-        let Budget {
+        let Fuel {
             depth,
             steps,
             allowed,
@@ -226,19 +227,19 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             self.hit_limit();
             return Vec::new();
         }
-        self.budget.set(Budget {
+        self.budget.set(Fuel {
             depth: depth + 1,
             steps,
             allowed,
         });
         let found = with_enough_stack(work);
-        self.budget.update(|budget| Budget { depth, ..budget });
+        self.budget.update(|budget| Fuel { depth, ..budget });
         found
     }
 
-    fn of_list(&self, items: &'f [Expr], from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn of_list(&self, items: &'f [Expr], from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let for_items = items.len().saturating_sub(2) * STEPS_FOR_AN_ITEM;
-        self.budget.update(|budget| Budget {
+        self.budget.update(|budget| Fuel {
             allowed: MAX_STEPS_WITH_ITEMS.min(budget.allowed + for_items),
             ..budget
         });
@@ -248,9 +249,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             .collect()
     }
 
-    fn values_unbounded(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn values_unbounded(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         match expr {
-            Expr::Text(text) => vec![Value::Text(StringValue::of(text))],
+            Expr::Text(text) => vec![AbstractValue::Text(StringValue::of(text))],
             Expr::TooLarge => {
                 self.hit_limit();
                 Vec::new()
@@ -258,10 +259,10 @@ impl<'s, 'f> Evaluator<'s, 'f> {
             Expr::Join(parts) => self
                 .joined(parts, from)
                 .into_iter()
-                .map(Value::Text)
+                .map(AbstractValue::Text)
                 .collect(),
             Expr::Setting { key, default: None } if self.is_a_section(key) => {
-                vec![Value::Section(key.to_string())]
+                vec![AbstractValue::Section(key.to_string())]
             }
             Expr::Setting { key, default } => self.setting(key, default.as_deref(), from),
             Expr::Lookup(key, default) => {
@@ -275,7 +276,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 let resource = self
                     .realm_of(from.file)
                     .and_then(|realm| self.system.named(&realm.name(name)));
-                vec![Value::Text(StringValue {
+                vec![AbstractValue::Text(StringValue {
                     resource,
                     ..StringValue::unknown()
                 })]
@@ -286,20 +287,20 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 self.named(expr, from)
             }
             Expr::Member(object, name) => self.member(expr, (object, name), from),
-            Expr::Record(fields) => vec![Value::Record(fields, from.clone())],
+            Expr::Record(fields) => vec![AbstractValue::Record(fields, from.clone())],
             Expr::Call(callee, arguments) => self.called(expr, (callee, arguments), from),
             Expr::Parameter(parameter) => self.parameter(parameter, from),
             Expr::Handle(handle) if handle.kind == "settings" => self
                 .texts(&handle.value, from)
                 .into_iter()
-                .map(|key| Value::Section(key.text))
+                .map(|key| AbstractValue::Section(key.text))
                 .collect(),
-            Expr::Handle(handle) => vec![Value::Handle(handle, from.clone())],
+            Expr::Handle(handle) => vec![AbstractValue::Handle(handle, from.clone())],
             Expr::Only(kind, inner) => {
                 let mut values = self.values(inner, from);
                 values.retain(|value| match value {
-                    Value::Handle(handle, _) => handle.kind == *kind,
-                    Value::Section(_) => kind == "settings",
+                    AbstractValue::Handle(handle, _) => handle.kind == *kind,
+                    AbstractValue::Section(_) => kind == "settings",
                     _ => false,
                 });
                 // Which of several beans of one type is injected is not known.
@@ -311,7 +312,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         }
     }
 
-    fn first_known(&self, all: &'f [Expr], from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn first_known(&self, all: &'f [Expr], from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let mut unknown = Vec::new();
         for one in all {
             let values = self.values(one, from);
@@ -328,28 +329,35 @@ impl<'s, 'f> Evaluator<'s, 'f> {
 
     /// Whether the value of one of several choices is a key that nothing sets, while the last
     /// choice is a default that is written out.
-    fn yields_to_default(&self, value: &Value<'f>, choice: &Expr, choices: &[Expr]) -> bool {
-        let (Value::Section(key), Some(last)) = (value, choices.last()) else {
+    fn yields_to_default(
+        &self,
+        value: &AbstractValue<'f>,
+        choice: &Expr,
+        choices: &[Expr],
+    ) -> bool {
+        let (AbstractValue::Section(key), Some(last)) = (value, choices.last()) else {
             return false;
         };
         choice != last && last.as_text().is_some() && !self.has_setting(key)
     }
 
     /// A model stands for its table only where a table is asked for: `user.id` is not `users`.
-    fn texts_of(&self, value: Value<'f>, is_asked_for: bool) -> Vec<StringValue<'f>> {
+    fn texts_of(&self, value: AbstractValue<'f>, is_asked_for: bool) -> Vec<StringValue<'f>> {
         match value {
-            Value::Text(known) => vec![known],
-            Value::Handle(handle, _) if handle.kind == "table" && !is_asked_for => Vec::new(),
-            Value::Handle(handle, from) if handle.kind == "router" => {
+            AbstractValue::Text(known) => vec![known],
+            AbstractValue::Handle(handle, _) if handle.kind == "table" && !is_asked_for => {
+                Vec::new()
+            }
+            AbstractValue::Handle(handle, from) if handle.kind == "router" => {
                 self.guard_recursion(&handle.number, 0, || self.path_of_router(handle, &from))
             }
-            Value::Handle(handle, from) => {
+            AbstractValue::Handle(handle, from) => {
                 self.guard_recursion(&handle.number, from.calls.len(), || {
                     self.texts(&handle.value, &from)
                 })
             }
-            Value::Section(key) if is_asked_for => vec![StringValue::of(&key)],
-            Value::Section(key) => {
+            AbstractValue::Section(key) if is_asked_for => vec![StringValue::of(&key)],
+            AbstractValue::Section(key) => {
                 let values =
                     self.one_step_deeper(|| self.setting(&key, None, &EvalContext::of("")));
                 values
@@ -357,16 +365,39 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                     .flat_map(|value| self.texts_of(value, false))
                     .collect()
             }
-            Value::Object(..) | Value::Record(..) | Value::Module(_) => Vec::new(),
+            AbstractValue::Object(..) | AbstractValue::Record(..) | AbstractValue::Module(_) => {
+                Vec::new()
+            }
         }
     }
 
     fn joined(&self, parts: &'f [Expr], from: &EvalContext<'f>) -> Vec<StringValue<'f>> {
-        parts
-            .iter()
-            .fold(vec![StringValue::default()], |starts, part| {
-                self.concatenations(&starts, &self.texts(part, from))
-            })
+        let mut wholes = vec![StringValue::default()];
+        for (position, part) in parts.iter().enumerate() {
+            let ends = match is_an_id(part, &parts[..position]) {
+                true => self.texts_of_id(part, from),
+                false => self.texts(part, from),
+            };
+            wholes = self.concatenations(&wholes, &ends);
+        }
+        wholes
+    }
+
+    /// An id may come down through any number of callers. One that takes too long to follow is
+    /// shown as an unknown segment, and costs the rest of its path only a few steps.
+    fn texts_of_id(&self, id: &'f Expr, from: &EvalContext<'f>) -> Vec<StringValue<'f>> {
+        let (before, had_hit_limit) = (self.budget.get(), self.take_limit());
+        let texts = self.texts(id, from);
+        let is_cut_short = self.take_limit();
+        self.has_hit_limit.set(had_hit_limit);
+        if !is_cut_short {
+            return texts;
+        }
+        self.budget.set(Fuel {
+            steps: before.steps + MAX_STEPS / 8,
+            ..before
+        });
+        vec![StringValue::unknown()]
     }
 
     /// Each start with each end.

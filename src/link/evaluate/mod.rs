@@ -6,6 +6,7 @@ mod environment;
 mod evaluator;
 mod mounts;
 mod names;
+mod parameters;
 mod settings;
 mod value;
 
@@ -259,17 +260,24 @@ fn add_own_facts<'f>(
 
 fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
     for (stated, file) in evaluator.effects() {
-        if stated.verb != Verb::Mounts {
-            analysis
-                .effects
-                .extend(evaluator.resolve_effect(stated, Some(file)));
+        if stated.verb == Verb::Mounts {
+            continue;
         }
-        if evaluator.take_limit() {
-            let reason = "its value has too many parts or alternatives to follow";
-            analysis
-                .gaps
-                .push(limit_gap(stated.cite(stated.anchor.as_deref()), reason));
-        }
+        let resolved = evaluator.resolve_effect(stated, Some(file));
+        let cut_short = resolved
+            .iter()
+            .filter(|effect| effect.is_cut_short)
+            .map(ResolvedEffect::cite);
+        let dropped = evaluator
+            .take_limit()
+            .then(|| stated.cite(stated.anchor.as_deref()));
+        let reason = "its value has too many parts or alternatives to follow";
+        analysis.gaps.extend(
+            cut_short
+                .chain(dropped)
+                .map(|citation| limit_gap(citation, reason)),
+        );
+        analysis.effects.extend(resolved);
     }
     for &id in &evaluator.program.files {
         let file = evaluator.index.file(id);

@@ -1,7 +1,7 @@
 //! The prefixes that routes get from where their routers and files are mounted.
 
 use super::evaluator::{Evaluator, Mounted};
-use super::value::{EvalContext, StringValue, Value};
+use super::value::{AbstractValue, EvalContext, StringValue};
 use crate::facts::{Effect, Handle};
 use crate::link::collect::Located;
 use crate::link::resolve::{Definition, FileId};
@@ -56,13 +56,13 @@ impl<'f> Evaluator<'_, 'f> {
             &self.context_at(file.symbol(mount.scope)),
         );
         let routers = values.iter().filter_map(|value| match value {
-            Value::Handle(handle, from) if handle.kind == "router" => {
+            AbstractValue::Handle(handle, from) if handle.kind == "router" => {
                 Some(Mounted::Router(from.scope?.file, handle.number))
             }
             _ => None,
         });
         let files = values.iter().filter_map(|value| match value {
-            Value::Module(Definition::Symbol(module)) if module.file != file => {
+            AbstractValue::Module(Definition::Symbol(module)) if module.file != file => {
                 Some(Mounted::File(module.file))
             }
             _ => None,

@@ -1,16 +1,16 @@
 //! Evaluates names and members, from the values that are assigned to their definitions.
 
 use super::evaluator::Evaluator;
-use super::value::{EvalContext, Value};
+use super::value::{AbstractValue, EvalContext};
 use crate::facts::{Binding, Expr, Symbol, SymbolKind};
 use crate::link::collect::Located;
 use crate::link::resolve::{Definition, Resolution, SymbolRef};
 use crate::text::has_word;
 
 /// Members of a library's wrapper for a text that give the text itself.
-const TEXT_MEMBERS: &str = "value Value getValue href origin toString";
+const TEXT_MEMBERS: &str = "value AbstractValue getValue href origin toString";
 /// Members of a section of settings that give the section itself.
-const SECTION_MEMBERS: [&str; 2] = ["Value", "CurrentValue"];
+const SECTION_MEMBERS: [&str; 2] = ["AbstractValue", "CurrentValue"];
 
 /// A field that code in more places than this fills is only possibly any of their values.
 const FEW_WRITERS: usize = 3;
@@ -19,7 +19,7 @@ const FEW_WRITERS: usize = 3;
 type ScopedBinding<'f> = (Located<'f, Binding>, SymbolRef);
 
 impl<'f> Evaluator<'_, 'f> {
-    pub(super) fn named(&self, name: &'f Expr, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    pub(super) fn named(&self, name: &'f Expr, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let Some(scope) = from.scope else {
             return Vec::new();
         };
@@ -38,6 +38,16 @@ impl<'f> Evaluator<'_, 'f> {
             (Expr::Name(name), Some(member)) => {
                 self.in_class(self.index.class_of(self.index.parent(member)), name, from)
             }
+            // It may be a field of the object that the module exports as a whole.
+            (Expr::Imported { module, name }, _) if resolution.is_unknown() && !name.is_empty() => {
+                let wholes = self.of_definitions(self.resolver.import(module, "", scope), from);
+                let objects = wholes
+                    .into_iter()
+                    .filter(|whole| !matches!(whole, AbstractValue::Module(_)));
+                objects
+                    .flat_map(|object| self.member_of(object, name, from))
+                    .collect()
+            }
             _ => self.of_definitions(resolution, from),
         }
     }
@@ -51,25 +61,25 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         resolution: Resolution<'f>,
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let from = from.clone().guessed_if(resolution.is_guess);
         let values = resolution
             .definitions
             .into_iter()
             .flat_map(|definition| match definition {
                 Definition::Symbol(symbol) => self.of_symbol(symbol, &from),
-                Definition::Namespace(_) => vec![Value::Module(definition)],
+                Definition::Namespace(_) => vec![AbstractValue::Module(definition)],
                 Definition::Record(fields, scope) => {
-                    vec![Value::Record(fields, self.with_scope(&from, scope))]
+                    vec![AbstractValue::Record(fields, self.with_scope(&from, scope))]
                 }
                 Definition::External(_) | Definition::Inherited(_) => Vec::new(),
             });
         values.collect()
     }
 
-    fn of_symbol(&self, symbol: SymbolRef, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn of_symbol(&self, symbol: SymbolRef, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         match self.index.symbol(symbol).kind {
-            SymbolKind::Module => vec![Value::Module(Definition::Symbol(symbol))],
+            SymbolKind::Module => vec![AbstractValue::Module(Definition::Symbol(symbol))],
             SymbolKind::Constructor => {
                 self.of_class(self.index.class_of(self.index.parent(symbol)), from)
             }
@@ -77,14 +87,14 @@ impl<'f> Evaluator<'_, 'f> {
             _ => {
                 let mut values = self.of_members(&[symbol], from);
                 let has_fields = self.index.parts(symbol).nth(1).is_some();
-                values.extend(has_fields.then(|| Value::Object(symbol, from.clone())));
+                values.extend(has_fields.then(|| AbstractValue::Object(symbol, from.clone())));
                 values
             }
         }
     }
 
     /// A class is also what the rules make of it, or else of the nearest base: a table, a client.
-    fn of_class(&self, class: SymbolRef, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn of_class(&self, class: SymbolRef, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let inside = EvalContext {
             subclass: Some(class),
             ..from.clone()
@@ -98,7 +108,7 @@ impl<'f> Evaluator<'_, 'f> {
             .find(|bindings| !bindings.is_empty())
             .unwrap_or_default();
         let mut values = self.of_bindings(&nearest, &inside);
-        values.push(Value::Object(class, from.clone()));
+        values.push(AbstractValue::Object(class, from.clone()));
         values
     }
 
@@ -126,21 +136,21 @@ impl<'f> Evaluator<'_, 'f> {
         whole: &'f Expr,
         (object, name): (&'f Expr, &'f str),
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let objects = self.values(object, from);
-        if !objects.iter().any(Value::is_partly_known) {
+        if !objects.iter().any(AbstractValue::is_partly_known) {
             let resolution = from.scope.map(|scope| self.resolver.resolve(whole, scope));
             return self.of_definitions(resolution.unwrap_or_default(), from);
         }
         let (handles, others): (Vec<_>, Vec<_>) = objects
             .into_iter()
-            .partition(|object| matches!(object, Value::Handle(..)));
+            .partition(|object| matches!(object, AbstractValue::Handle(..)));
         let members = others
             .into_iter()
             .flat_map(|object| self.member_of(object, name, from));
-        let mut values: Vec<Value<'f>> = members.collect();
+        let mut values: Vec<AbstractValue<'f>> = members.collect();
         // What a handle's members give is mostly the handle again: a manager, a query.
-        if !values.iter().any(Value::is_partly_known) {
+        if !values.iter().any(AbstractValue::is_partly_known) {
             values.extend(handles);
         }
         values
@@ -148,27 +158,30 @@ impl<'f> Evaluator<'_, 'f> {
 
     fn member_of(
         &self,
-        object: Value<'f>,
+        object: AbstractValue<'f>,
         name: &'f str,
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         match object {
-            Value::Text(_) if has_word(TEXT_MEMBERS, name) => vec![object],
-            Value::Section(_) if SECTION_MEMBERS.contains(&name) => vec![object],
-            Value::Section(key) => vec![Value::Section(format!("{key}.{}", without_getter(name)))],
-            Value::Record(fields, context) => {
+            AbstractValue::Text(_) if has_word(TEXT_MEMBERS, name) => vec![object],
+            AbstractValue::Section(_) if SECTION_MEMBERS.contains(&name) => vec![object],
+            AbstractValue::Section(key) => vec![AbstractValue::Section(format!(
+                "{key}.{}",
+                without_getter(name)
+            ))],
+            AbstractValue::Record(fields, context) => {
                 let field = fields.iter().find(|(field, _)| field == name);
                 field.map_or(Vec::new(), |(_, value)| {
                     self.values(value, &context.called_from(from))
                 })
             }
-            Value::Module(module) => {
+            AbstractValue::Module(module) => {
                 let members = from
                     .scope
                     .map(|user| self.resolver.members(Resolution::of(module), name, user));
                 self.of_definitions(members.unwrap_or_default(), from)
             }
-            Value::Object(class, context) if name == Symbol::SUPER => {
+            AbstractValue::Object(class, context) if name == Symbol::SUPER => {
                 let context = EvalContext {
                     subclass: None,
                     ..context
@@ -176,16 +189,23 @@ impl<'f> Evaluator<'_, 'f> {
                 self.index
                     .bases(class)
                     .symbols()
-                    .map(|base| Value::Object(base, context.clone()))
+                    .map(|base| AbstractValue::Object(base, context.clone()))
                     .collect()
             }
-            Value::Object(class, context) => self.in_class(class, name, &context.called_from(from)),
-            Value::Text(_) | Value::Handle(..) => Vec::new(),
+            AbstractValue::Object(class, context) => {
+                self.in_class(class, name, &context.called_from(from))
+            }
+            AbstractValue::Text(_) | AbstractValue::Handle(..) => Vec::new(),
         }
     }
 
     /// A member that the class lacks is its base's, or else that of its subclasses.
-    fn in_class(&self, class: SymbolRef, name: &str, from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn in_class(
+        &self,
+        class: SymbolRef,
+        name: &str,
+        from: &EvalContext<'f>,
+    ) -> Vec<AbstractValue<'f>> {
         let index = self.index;
         let subclass = from
             .subclass
@@ -214,7 +234,7 @@ impl<'f> Evaluator<'_, 'f> {
             .into_iter()
             .map(|holder| declared(holder, class));
         inherited
-            .find(|values| values.iter().any(Value::is_partly_known))
+            .find(|values| values.iter().any(AbstractValue::is_partly_known))
             .unwrap_or_else(|| {
                 let subclasses = index.with_descendants(class).into_iter().skip(1);
                 let in_use = subclasses.filter(|&subclass| self.program.runs(subclass));
@@ -226,7 +246,7 @@ impl<'f> Evaluator<'_, 'f> {
 
     /// What a constructor, a setter or an option is given takes the place of a field's default. A
     /// declared type says the least.
-    fn of_members(&self, members: &[SymbolRef], from: &EvalContext<'f>) -> Vec<Value<'f>> {
+    fn of_members(&self, members: &[SymbolRef], from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let bindings = members.iter().flat_map(|&member| self.bindings_of(member));
         // A field that many places fill holds data, and which of it is meant here is not known.
         let is_added = |member: &&SymbolRef| {
@@ -241,8 +261,8 @@ impl<'f> Evaluator<'_, 'f> {
             bindings.partition(|(binding, _)| matches!(binding.value, Expr::Parameter(_)));
         let mut values = self.of_bindings(&given, from);
         let is_given = values.iter().any(|value| match value {
-            Value::Text(text) => text.whole().is_some(),
-            Value::Handle(handle, _) => handle.value.as_text() != Some(""),
+            AbstractValue::Text(text) => text.whole().is_some(),
+            AbstractValue::Handle(handle, _) => handle.value.as_text() != Some(""),
             _ => false,
         });
         if !is_given
@@ -252,7 +272,7 @@ impl<'f> Evaluator<'_, 'f> {
         {
             values.extend(self.of_bindings(&defaults, from));
         }
-        if !values.iter().any(Value::is_partly_known) {
+        if !values.iter().any(AbstractValue::is_partly_known) {
             for &member in members {
                 let declared = self.index.symbol(member).declared_type.iter();
                 values.extend(
@@ -268,7 +288,7 @@ impl<'f> Evaluator<'_, 'f> {
         &self,
         bindings: &[ScopedBinding<'f>],
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let values = bindings.iter().flat_map(|(binding, scope)| {
             self.values(&binding.fact.value, &self.with_scope(from, *scope))
         });

@@ -2,7 +2,7 @@
 //! file.
 
 use super::evaluator::Evaluator;
-use super::value::{EvalContext, StringValue, Value};
+use super::value::{AbstractValue, EvalContext, StringValue};
 use crate::facts::{Channel, Expr, Holder, Setting, Unit};
 use crate::link::collect::Located;
 use crate::link::url;
@@ -16,7 +16,7 @@ impl<'f> Evaluator<'_, 'f> {
         key: &str,
         default: Option<&'f Expr>,
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let mut settings = self.settings_with(key);
         // `a.b: ${A_B:x}` and `--cart=$(CART)` mean the variable, and not themselves.
         settings.retain(|setting| {
@@ -28,7 +28,9 @@ impl<'f> Evaluator<'_, 'f> {
         let mut values = Vec::new();
         for channel in settings.chunk_by(|setting, other| setting.channel == other.channel) {
             let found = self.of_settings(channel);
-            if channel[0].channel < Channel::Example && found.iter().any(Value::is_partly_known) {
+            if channel[0].channel < Channel::Example
+                && found.iter().any(AbstractValue::is_partly_known)
+            {
                 return found;
             }
             values.extend(found);
@@ -38,8 +40,8 @@ impl<'f> Evaluator<'_, 'f> {
                 .into_iter()
                 .flat_map(|default| self.values(default, from)),
         );
-        if settings.is_empty() && !values.iter().any(Value::is_partly_known) {
-            return vec![Value::Text(StringValue {
+        if settings.is_empty() && !values.iter().any(AbstractValue::is_partly_known) {
+            return vec![AbstractValue::Text(StringValue {
                 unset_key: Some(key.into()),
                 ..StringValue::unknown()
             })];
@@ -52,14 +54,14 @@ impl<'f> Evaluator<'_, 'f> {
         bundle: &Text,
         key: &str,
         from: &EvalContext<'f>,
-    ) -> Vec<Value<'f>> {
+    ) -> Vec<AbstractValue<'f>> {
         let Some(realm) = self.realm_of(from.file) else {
             return Vec::new();
         };
         let meanings = self.environments.in_bundle(bundle, key, realm);
         let mut values = self.of_settings(&meanings.concat());
         for value in &mut values {
-            if let Value::Text(known) = value {
+            if let AbstractValue::Text(known) = value {
                 let reason = "several exports or stored parameters fit its name";
                 known.doubt = known.doubt.or((meanings.len() > 1).then_some(reason));
             }
@@ -84,7 +86,7 @@ impl<'f> Evaluator<'_, 'f> {
         self.environments.reaching(self.component, key, self.system)
     }
 
-    fn of_settings(&self, settings: &[Located<'f, Setting>]) -> Vec<Value<'f>> {
+    fn of_settings(&self, settings: &[Located<'f, Setting>]) -> Vec<AbstractValue<'f>> {
         let texts = settings.iter().flat_map(|&setting| {
             let texts = match (&setting.fact.holder, &setting.fact.value) {
                 // What a stack shares is a resource of that stack, whoever asks.
@@ -102,7 +104,7 @@ impl<'f> Evaluator<'_, 'f> {
                 known
             })
         });
-        texts.map(Value::Text).collect()
+        texts.map(AbstractValue::Text).collect()
     }
 
     /// A unit's setting is evaluated in the file that declares the unit, even if an env file sets

@@ -82,7 +82,7 @@ impl<'f> StringValue<'f> {
 
 /// One thing that an expression may be.
 #[derive(Clone)]
-pub enum Value<'f> {
+pub enum AbstractValue<'f> {
     Text(StringValue<'f>),
     Handle(&'f Handle, EvalContext<'f>),
     /// The settings whose keys start with this, or the one that has it as its key.
@@ -94,7 +94,7 @@ pub enum Value<'f> {
     Module(Definition<'f>),
 }
 
-impl Value<'_> {
+impl AbstractValue<'_> {
     pub fn is_partly_known(&self) -> bool {
         !matches!(self, Self::Text(known) if !known.is_partly_known())
     }

@@ -27,7 +27,7 @@ const MACHINE_NAMES: [&str; 3] = [
 
 /// What a host name leads to.
 #[derive(Debug, PartialEq)]
-pub enum Resolution {
+pub enum HostMatch {
     Declared(Vec<ComponentId>),
     /// Nothing declares it, but it is surely there.
     Undeclared(Mention),
@@ -37,7 +37,7 @@ pub enum Resolution {
     Nothing,
 }
 
-impl From<Option<ComponentId>> for Resolution {
+impl From<Option<ComponentId>> for HostMatch {
     fn from(found: Option<ComponentId>) -> Self {
         found.map_or(Self::Nothing, |only| Self::Declared(vec![only]))
     }
@@ -104,9 +104,9 @@ impl<'f> HostDirectory<'f> {
         address: &Address,
         clients: &[&Declaration],
         system: &System<'_>,
-    ) -> Resolution {
+    ) -> HostMatch {
         if address.form == AddressForm::Bucket {
-            return Resolution::Undeclared(bucket(address));
+            return HostMatch::Undeclared(bucket(address));
         }
         if MACHINE_NAMES.contains(&address.host.as_str()) {
             let port = address.port;
@@ -145,16 +145,16 @@ impl<'f> HostDirectory<'f> {
         client: ComponentId,
         clients: &[&Declaration],
         system: &System<'_>,
-    ) -> Resolution {
+    ) -> HostMatch {
         let Some(port) = port.filter(|port| !system[client].ports.contains(port)) else {
-            return Resolution::Nothing;
+            return HostMatch::Nothing;
         };
         let listeners = self.listeners.get(&port).into_iter().flatten();
         let anywhere = || self.publishers(port, || Affinity::of_folder("."));
         let found = sole(listeners.copied())
             .or_else(|| self.published_beside(port, clients, system))
             .or_else(|| sole(anywhere().map(|(_, component)| component)));
-        Resolution::from(found)
+        HostMatch::from(found)
     }
 
     fn add_code(&mut self, id: ComponentId, component: &Component<'f>) {
@@ -228,7 +228,7 @@ impl<'f> HostDirectory<'f> {
         entries: Vec<&HostEntry<'f>>,
         clients: &[&Declaration],
         form: AddressForm,
-    ) -> Resolution {
+    ) -> HostMatch {
         let components = distinct(entries.iter().flat_map(|entry| entry.components()));
         let Some(first) = entries.first() else {
             let in_code = self
@@ -236,27 +236,27 @@ impl<'f> HostDirectory<'f> {
                 .get(&text::squashed(host))
                 .filter(|_| !host.contains('.'));
             if let Some(only) = sole(in_code.into_iter().flatten().copied()) {
-                return Resolution::Declared(vec![only]);
+                return HostMatch::Declared(vec![only]);
             }
             let mention = undeclared(host, clients);
             let is_sure = form == AddressForm::Certain || self.stated_names.contains(host);
             return if is_sure {
-                Resolution::Undeclared(mention)
+                HostMatch::Undeclared(mention)
             } else {
-                Resolution::Doubtful(mention)
+                HostMatch::Doubtful(mention)
             };
         };
         match first.front() {
-            Some(front) if components.is_empty() => Resolution::Undeclared(internal_mention(
+            Some(front) if components.is_empty() => HostMatch::Undeclared(internal_mention(
                 &front.name.name,
                 first.realm.namespace.as_deref(),
             )),
             None if components.len() > 1
                 && entries.iter().any(|entry| entry.realm != first.realm) =>
             {
-                Resolution::Ambiguous
+                HostMatch::Ambiguous
             }
-            _ => Resolution::Declared(components),
+            _ => HostMatch::Declared(components),
         }
     }
 }

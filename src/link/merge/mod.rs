@@ -77,7 +77,7 @@ pub fn merge(
 }
 
 /// One entry of a graph, and the slot that it turned out to mean.
-struct Entry<'a> {
+struct SourceNode<'a> {
     slot: SlotId,
     node: &'a Arc<Node>,
     place: &'a Place,
@@ -103,7 +103,7 @@ fn declare_all<'a>(
         let known = known.map_err(|problem| problem.at(place))?;
         let slot = known.unwrap_or_else(|| slots.add(node.clone(), graph.naming, origin));
         slots.index(node, slot);
-        entries.push(Entry { slot, node, place });
+        entries.push(SourceNode { slot, node, place });
     }
     // Repeats merge in the order of their content, so that the order in the file changes nothing.
     entries.sort_by(|a, b| {
@@ -129,7 +129,7 @@ fn declare_all<'a>(
     Ok(())
 }
 
-fn declared_twice(repeats: &[Entry<'_>]) -> Option<Problem> {
+fn declared_twice(repeats: &[SourceNode<'_>]) -> Option<Problem> {
     let last = repeats.iter().max_by_key(|entry| entry.place.line)?;
     // Entries under a node's different names were different nodes before those were known as one.
     let count = repeats

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::definition::{Definition, FileId, Resolution, SymbolRef};
 use super::file::CodeFile;
-use super::projects::{Project, Projects};
+use super::projects::{CodeProject, Projects};
 use crate::facts::{Expr, Language, Symbol, SymbolKind};
 use crate::link::collect::Collected;
 use crate::link::ownership::Packages;
@@ -21,7 +21,7 @@ pub struct SymbolIndex<'f> {
     /// The files that lie directly in each folder. The folders above those are here too.
     by_folder: HashMap<&'f str, Vec<FileId>>,
     /// What is declared outside any function, by its name, in the order of the files.
-    by_name: HashMap<&'f str, Namesakes>,
+    by_name: HashMap<&'f str, SymbolsOfName>,
     /// Every namespace that a file declares, with those around it.
     namespaces: HashSet<(Language, Text)>,
     /// The namespaces that all files of a project import, by the project's position.
@@ -31,7 +31,7 @@ pub struct SymbolIndex<'f> {
 
 /// The symbols with one name.
 #[derive(Default)]
-struct Namesakes {
+struct SymbolsOfName {
     /// Types, and whatever lies directly in a file or a namespace, each with that namespace.
     declared: Vec<(SymbolRef, Text)>,
     members: Vec<SymbolRef>,
@@ -176,7 +176,7 @@ impl<'f> SymbolIndex<'f> {
         imports.map_or(&[], Vec::as_slice)
     }
 
-    pub fn project(&self, file: FileId) -> &Project<'f> {
+    pub fn project(&self, file: FileId) -> &CodeProject<'f> {
         self.projects.get(self.project_of[file.index()])
     }
 
@@ -184,7 +184,7 @@ impl<'f> SymbolIndex<'f> {
         self.projects.has_manifest(self.project_of[file.index()])
     }
 
-    pub fn libraries(&self, file: FileId) -> impl Iterator<Item = &Project<'f>> {
+    pub fn libraries(&self, file: FileId) -> impl Iterator<Item = &CodeProject<'f>> {
         self.projects.libraries_of(self.project_of[file.index()])
     }
 
@@ -243,7 +243,11 @@ impl<'f> SymbolIndex<'f> {
 }
 
 /// Of things in the order of their files, those in one project.
-fn within<'t, T>(all: &'t [T], project: &Project<'_>, symbol: impl Fn(&T) -> SymbolRef) -> &'t [T] {
+fn within<'t, T>(
+    all: &'t [T],
+    project: &CodeProject<'_>,
+    symbol: impl Fn(&T) -> SymbolRef,
+) -> &'t [T] {
     let rest = &all[all.partition_point(|item| symbol(item).file < project.files.start)..];
     &rest[..rest.partition_point(|item| symbol(item).file < project.files.end)]
 }

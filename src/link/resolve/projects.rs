@@ -12,7 +12,7 @@ use crate::link::ownership::{Libraries, Packages};
 use crate::text::{Text, path};
 
 /// A folder that is built as one: it has a project file, or an image is built from it.
-pub struct Project<'f> {
+pub struct CodeProject<'f> {
     pub folder: &'f str,
     pub files: Range<FileId>,
     /// The positions of the projects that it depends on, directly or not.
@@ -21,7 +21,7 @@ pub struct Project<'f> {
 
 /// All projects, and what their files say of where imports lead.
 pub struct Projects<'f> {
-    all: Vec<Project<'f>>,
+    all: Vec<CodeProject<'f>>,
     by_folder: HashMap<&'f str, usize>,
     packages: &'f Packages<'f>,
     libraries: Libraries<'f, 'f>,
@@ -54,7 +54,7 @@ impl<'f> Projects<'f> {
         folders.sort_unstable();
         folders.dedup();
         by_folder = folders.iter().copied().zip(0..).collect();
-        let all = folders.into_iter().map(|folder| Project {
+        let all = folders.into_iter().map(|folder| CodeProject {
             folder,
             files: FileId(0)..FileId(0),
             libraries: OnceLock::new(),
@@ -110,11 +110,11 @@ impl<'f> Projects<'f> {
         files.end = FileId(file.0 + 1);
     }
 
-    pub fn get(&self, position: usize) -> &Project<'f> {
+    pub fn get(&self, position: usize) -> &CodeProject<'f> {
         &self.all[position]
     }
 
-    pub fn libraries_of(&self, position: usize) -> impl Iterator<Item = &Project<'f>> {
+    pub fn libraries_of(&self, position: usize) -> impl Iterator<Item = &CodeProject<'f>> {
         let project = &self.all[position];
         let libraries = project.libraries.get_or_init(|| {
             let package = self.packages.at(project.folder).into_iter();

@@ -77,7 +77,7 @@ impl<'f> Resolver<'_, 'f> {
     }
 
     /// An empty name asks for the module itself.
-    pub(super) fn import(&self, module: &str, name: &str, scope: SymbolRef) -> Resolution<'f> {
+    pub fn import(&self, module: &str, name: &str, scope: SymbolRef) -> Resolution<'f> {
         let rules = self.rules(scope);
         let modules = rules.module(self, module, scope);
         match name {

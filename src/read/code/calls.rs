@@ -257,6 +257,8 @@ impl Walker<'_> {
             return site.arguments.extend(self.macro_arguments(list));
         }
         for child in self.children(list) {
+            site.starts_with_closure |=
+                site.arguments.is_empty() && self.construct_of(child) == Construct::Function;
             if let Some(block) = self.block_in(child) {
                 blocks.push(block);
                 site.arguments.push(Argument {

@@ -136,6 +136,10 @@ impl Walker<'_> {
     /// Gives a value to the class or the member that a rule names.
     pub fn bind_named(&mut self, named: &Expr, value: Expr, line: usize) {
         let symbol = match named {
+            Expr::Text(constant) if !constant.contains(char::is_lowercase) => {
+                self.symbols
+                    .declare(SymbolId::FILE, constant, SymbolKind::Variable, None)
+            }
             Expr::Name(name)
             | Expr::Text(name)
             | Expr::Global(name)

@@ -12,6 +12,10 @@ impl Walker<'_> {
     pub fn name(&mut self, node: SyntaxNode<'_>) -> Expr {
         let value = self.named(node);
         self.symbols.refer(self.scope, &value);
+        // A handle stands in place of its variable, which is used all the same.
+        if matches!(value, Expr::Handle(_)) && self.local(&self.word(node)).is_none() {
+            self.symbols.refer(self.scope, &Expr::Name(self.word(node)));
+        }
         value
     }
 

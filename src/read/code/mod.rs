@@ -1,4 +1,4 @@
-//! Program code. Every language's tree is walked in the same terms, and rules say what the calls,
+//! CodeSource code. Every language's tree is walked in the same terms, and rules say what the calls,
 //! annotations and types in it mean.
 
 mod actions;
@@ -148,7 +148,7 @@ fn facts_of(
     let mut facts = Facts::new(Basis::Code);
     let mut symbols = SymbolTable::new(grammar.language);
     symbols.summary.foundations.clone_from(foundations);
-    let program = Program {
+    let program = CodeSource {
         grammar,
         file,
         rules: &rules,
@@ -179,13 +179,13 @@ fn is_go_command(symbols: &SymbolTable) -> bool {
 }
 
 /// A file of code, with what is needed to read it.
-struct Program<'a> {
+struct CodeSource<'a> {
     grammar: &'static Grammar,
     file: &'a Place,
     rules: &'a FileRules<'a>,
 }
 
-impl Program<'_> {
+impl CodeSource<'_> {
     /// `None` if it cannot be parsed.
     fn read(&self, text: &str, facts: &mut Facts, symbols: &mut SymbolTable) -> Option<()> {
         let tree = parse(self.grammar, text, None)?;

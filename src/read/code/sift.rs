@@ -100,6 +100,10 @@ pub fn without_arguments(chain: &Expr) -> Expr {
 
 /// What tells the type of a value that may be a secret, and nothing of the value itself.
 pub fn without_literals(value: &Expr) -> Expr {
+    // The model `UserCredential` has the name of a table, and the router `secrets` a path.
+    if matches!(value, Expr::Handle(handle) if handle.kind == "table" || handle.kind == "router") {
+        return value.clone();
+    }
     let bare = without_arguments(value);
     let has_literal = bare.has_part(|part| part.as_text().is_some());
     if has_literal { Expr::unknown() } else { bare }

@@ -44,6 +44,8 @@ pub struct Site {
     pub callee: Option<Expr>,
     /// The functions that are written among its arguments.
     pub closures: Vec<SymbolId>,
+    /// Its first argument is one of those.
+    pub starts_with_closure: bool,
     /// It is not written here, but comes with one of the project's own base classes.
     pub is_inherited: bool,
     pub arguments: Vec<Argument>,

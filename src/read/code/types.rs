@@ -101,7 +101,7 @@ impl Walker<'_> {
         imported.cloned().unwrap_or_else(|| Expr::Name(name.into()))
     }
 
-    /// Such as `store.Orders`, `crate::Order` or `\App\Order`.
+    /// Such as `store.Orders`, `store::Order` or `\App\Order`.
     pub fn qualified_name(&self, node: SyntaxNode<'_>) -> Expr {
         let written = self
             .source(node)

@@ -274,9 +274,7 @@ impl<'a> Walker<'a> {
 
     /// States that a symbol has a value, if that is one worth knowing.
     pub fn bind(&mut self, symbol: SymbolId, value: Expr, line: usize) {
-        // A model such as `UserCredential` has the name of its table, and no secret.
-        let is_a_model = matches!(&value, Expr::Handle(handle) if handle.kind == "table");
-        let value = match !is_a_model && text::names_a_secret(&self.symbols[symbol].name) {
+        let value = match text::names_a_secret(&self.symbols[symbol].name) {
             true => sift::without_literals(&value),
             false => value,
         };

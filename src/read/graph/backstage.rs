@@ -22,30 +22,30 @@ pub const READER: Reader = Reader {
 };
 
 /// A key of an entity's `spec` that refers to other entities.
-struct Relation {
+struct CatalogRelation {
     key: &'static str,
     /// The kind that a bare name has there.
     usual_kind: &'static str,
     how: How,
 }
 
-const RELATIONS: [Relation; 4] = [
-    Relation {
+const RELATIONS: [CatalogRelation; 4] = [
+    CatalogRelation {
         key: "dependsOn",
         usual_kind: "component",
         how: How::Needs,
     },
-    Relation {
+    CatalogRelation {
         key: "dependencyOf",
         usual_kind: "component",
         how: How::IsNeededBy,
     },
-    Relation {
+    CatalogRelation {
         key: "providesApis",
         usual_kind: "api",
         how: How::Exactly(EdgeKind::Owns),
     },
-    Relation {
+    CatalogRelation {
         key: "consumesApis",
         usual_kind: "api",
         how: How::Needs,
@@ -222,7 +222,7 @@ impl Catalog<'_> {
         &mut self,
         unit: &UnitName,
         entity: &Yaml,
-        relation: &Relation,
+        relation: &CatalogRelation,
         file: &SourceFile,
     ) -> Result<()> {
         let spec = self.substituted(entity.get("spec"), file)?;
@@ -273,7 +273,7 @@ fn node_kind(entity_kind: &str, written_type: &str) -> Option<NodeKind> {
 }
 
 /// Reads `[kind:][namespace/]name`. A bare name is of the usual kind, or else a Resource.
-fn reference(written: &str, relation: &Relation, from: &UnitName) -> Option<Reference> {
+fn reference(written: &str, relation: &CatalogRelation, from: &UnitName) -> Option<Reference> {
     let written = text::clean_some(written)?.to_lowercase();
     let (stated_kind, rest) = match written.split_once(':') {
         Some((kind, rest)) => (Some(kind), rest),

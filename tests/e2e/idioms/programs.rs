@@ -22,12 +22,13 @@ fn a_shared_dotnet_library_counts_as_far_as_interfaces_lead_into_it() {
         ("Data/Data.csproj", r#"<Project Sdk="Microsoft.NET.Sdk" />"#),
         (
             "Data/Sales.cs",
-            r#"class Sales : ISales { void Add() { Run("INSERT INTO sales (id) VALUES (1)"); } }"#,
+            r#"interface ISales { void Add(); }
+            class Sales : ISales { void Add() { Run("INSERT INTO sales (id) VALUES (1)"); } }"#,
         ),
         ("user/user.csproj", web),
         (
             "user/Till.cs",
-            r#"class Till { ISales sales; string url = "/till"; }"#,
+            r#"class Till { ISales sales; void Pay() { sales.Add(); } }"#,
         ),
         ("other/other.csproj", web),
         (

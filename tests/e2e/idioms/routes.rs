@@ -99,6 +99,7 @@ const MOUNTS: [&[(&str, &str)]; 3] = [
                     .service(web::scope("/api").configure(routes::items::init));
             }"#,
         ),
+        ("src/routes/mod.rs", "pub mod health;\npub mod items;"),
         (
             "src/routes/health.rs",
             r#"use actix_web::web;

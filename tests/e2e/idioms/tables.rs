@@ -88,6 +88,7 @@ const READERS: [&[(&str, &str)]; 3] = [
             "orders.ts",
             "import { InjectModel } from '@nestjs/mongoose';
             import { Order } from './order';
+            import { Store } from './store';
             class Orders extends Store {
                 constructor(@InjectModel(Order.name) model: Model) { super(model); }
             }",

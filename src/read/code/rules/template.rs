@@ -219,6 +219,7 @@ impl TemplateContext<'_> {
                 .site
                 .is_inherited
                 .then(|| Expr::text(self.site.name()))?,
+            "closure" => self.site.starts_with_closure.then(Expr::unknown)?,
             "unknown" => Expr::unknown(),
             "callee" => Expr::text(self.site.name()),
             "file" => Expr::text(self.around.file),
