@@ -70,8 +70,7 @@ impl Neighbours for Mirror {
 }
 
 fn read_and_link(path: &str, bytes: &[u8]) -> Result<()> {
-    let open =
-        |path, bytes: &[u8]| SourceFile::new(path, bytes.to_vec(), Origin::Named, &"/root".into());
+    let open = |path, bytes: &[u8]| SourceFile::new(path, bytes, Origin::Named, &"/root".into());
     let mirror = Mirror(Arc::new(open(path, bytes)));
     let plain = open("compose.yaml", b"services: {z: {environment: [C]}}");
     let mut sources = Vec::new();
