@@ -31,6 +31,7 @@ const DATABASES: &[&str] = &[
     "couchbase",
     "etcd",
     "qdrant",
+    "sqlite",
 ];
 const QUEUES: &[&str] = &[
     "kafka redpanda",

@@ -72,14 +72,16 @@ pub struct HttpRequest {
     /// In capitals; `None` if it is not known.
     pub method: Option<Text>,
     pub path: Text,
+    /// Its URL is only a path, as a page sends one to its own server.
+    pub is_relative: bool,
 }
 
 impl HttpRequest {
     /// The same request, with a path before its own.
     pub fn below(&self, base: &str) -> Self {
         Self {
-            method: self.method.clone(),
             path: format!("{base}/{}", self.path).into(),
+            ..self.clone()
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::facts::UNKNOWN_PART;
-use crate::graph::http_method;
+use crate::graph::{RPC_METHOD, http_method};
 use crate::text::{self, Text, fixed_regex};
 
 /// Where a URL leads, before its path.
@@ -49,6 +49,9 @@ pub fn split(url: &str) -> (UrlStart<'_>, &str) {
 
 /// The method in a word such as `get`, `PostMapping`, `MapPut` or `http.MethodDelete`.
 pub fn method(word: &str) -> Option<Text> {
+    if word == RPC_METHOD {
+        return Some(word.into());
+    }
     let words = text::words(word);
     words
         .iter()

@@ -225,6 +225,7 @@ pub fn requests_of(effect: &ResolvedEffect<'_>, path: &str) -> Vec<HttpRequest> 
         .map(|method| HttpRequest {
             method,
             path: path.into(),
+            is_relative: false,
         })
         .collect()
 }

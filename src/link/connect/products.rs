@@ -18,6 +18,9 @@ use crate::link::system::{ComponentId, Mention, Presence, System};
 use crate::link::unify::stem;
 use crate::text::{self, Text, path};
 
+const EMBEDDED_DATABASE: &str = "sqlite";
+const SQL_SERVERS: &str = "postgresql mysql mariadb sqlserver cockroachdb";
+
 /// The instances of each product.
 pub struct Products<'f> {
     kinds: Vec<KindClaim>,
@@ -55,6 +58,9 @@ impl<'f> Products<'f> {
         neighbours: &[ComponentId],
         system: &mut System<'f>,
     ) -> Option<Connection> {
+        if usage.product == EMBEDDED_DATABASE {
+            return self.embedded_database(user, usage, neighbours, system);
+        }
         let instances = self.of(usage.product, system);
         let wanted = Product::named(usage.product);
         let known: Vec<ComponentId> = neighbours
@@ -84,6 +90,39 @@ impl<'f> Products<'f> {
             }
         };
         Some(Connection::new(user, target, evidence))
+    }
+
+    /// It is a file, which only those who run the same code are taken to share. A program that is
+    /// given a server for its tables has it only as an alternative.
+    fn embedded_database(
+        &self,
+        user: ComponentId,
+        usage: &ProductUse<'_>,
+        neighbours: &[ComponentId],
+        system: &mut System<'f>,
+    ) -> Option<Connection> {
+        let mut products = neighbours
+            .iter()
+            .filter_map(|other| self.kinds.get(other.0)?.product.name);
+        if products.any(|name| text::has_word(SQL_SERVERS, name)) {
+            return None;
+        }
+        let place = usage.effect.place;
+        let mention = Mention {
+            namespace: DEFAULT_NAMESPACE.into(),
+            name: EMBEDDED_DATABASE.into(),
+            presence: Presence::Mentioned,
+            section: system.source_roots.folder_of(&place.file)?.into(),
+        };
+        let store = system.mention(&mention, place);
+        system[store]
+            .claims
+            .push(Product::named(EMBEDDED_DATABASE)?.claim(Strength::Scheme));
+        Some(Connection::new(
+            user,
+            store,
+            Evidence::new(How::Needs, usage.effect.cite()),
+        ))
     }
 
     fn of(&mut self, product: &str, system: &System<'f>) -> Rc<Instances<'f>> {

@@ -28,7 +28,7 @@ pub struct PackageFolder<'f> {
     pub has_image: bool,
     /// Its project file, or else whatever makes it a package.
     pub place: &'f Place,
-    descriptions: Vec<&'f Package>,
+    descriptions: Vec<Located<'f, Package>>,
     /// The names of the other Go modules of the project that its code imports.
     imported: BTreeSet<&'f Text>,
     /// The Go module or the project in which it is one program of several.
@@ -64,11 +64,19 @@ impl<'f> PackageFolder<'f> {
 
     fn add(&mut self, description: Located<'f, Package>) {
         self.has_image |= description.nature == Nature::Image;
-        if description.nature > self.nature {
-            self.nature = description.nature;
-            self.place = description.place;
+        // A workspace of scripts says nothing of the back end that lies beside it.
+        let is_outranked = |scripts: &Package, other: &Package| {
+            let is_back_end = !is_script(other) && other.nature >= Nature::Library;
+            scripts.nature == Nature::NoService && is_script(scripts) && is_back_end
+        };
+        self.descriptions.push(description);
+        let all = &self.descriptions;
+        let deciding = all
+            .iter()
+            .filter(|file| !all.iter().any(|other| is_outranked(file, other)));
+        if let Some(highest) = deciding.rev().max_by_key(|file| file.nature) {
+            (self.nature, self.place) = (highest.nature, highest.place);
         }
-        self.descriptions.push(description.fact);
         self.descriptions.sort_by_key(|description| {
             let is_back_end = description.nature >= Nature::Library && !is_script(description);
             std::cmp::Reverse((is_back_end, description.nature))
@@ -79,20 +87,20 @@ impl<'f> PackageFolder<'f> {
     pub fn stated(&self, field: fn(&Package) -> &Option<Text>) -> Option<&'f str> {
         self.descriptions
             .iter()
-            .find_map(|description| field(description).as_deref())
+            .find_map(|description| field(description.fact).as_deref())
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &'f Text> {
         self.descriptions
             .iter()
-            .flat_map(|description| &description.dependencies)
+            .flat_map(|description| &description.fact.dependencies)
             .chain(self.imported.iter().copied())
     }
 
     pub fn images(&self) -> impl Iterator<Item = &'f Text> {
         self.descriptions
             .iter()
-            .flat_map(|description| &description.images)
+            .flat_map(|description| &description.fact.images)
     }
 
     pub fn has_project_file(&self) -> bool {

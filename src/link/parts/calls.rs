@@ -16,12 +16,14 @@ use crate::link::evaluate::ResolvedEffect;
 use crate::link::namesakes::best_by;
 use crate::link::system::{ComponentId, Presence};
 use crate::link::url::{self, UrlStart};
-use crate::text::Text;
+use crate::text::{self, Text, path};
 
 /// A path that more gateways than this have a route for could be anyone's.
 const MAX_GATEWAYS: usize = 8;
 /// What a base URL that is not known may end in.
 const USUAL_BASES: [&str; 4] = ["", "/api", "/api/v1", "/v1"];
+
+const SCRIPT_EXTENSIONS: &str = "js jsx mjs ts tsx vue svelte";
 
 /// Follows requests.
 pub struct Dispatcher<'a, 'f> {
@@ -116,7 +118,11 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
                 continue;
             }
             let evidence = Arc::new(evidence_of_request(effect));
-            for request in &requests_of(effect, path) {
+            for request in requests_of(effect, path) {
+                let request = &HttpRequest {
+                    is_relative: start == UrlStart::Relative,
+                    ..request
+                };
                 if !self.by_origin(caller, request, &evidence, parts) {
                     self.by_path(caller, request, &start, &evidence, parts);
                 }
@@ -164,7 +170,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         let mut answers = bases.map(|base| self.likely_answers(caller, &request.below(base)));
         if let Some([(service, endpoint)]) = answers.find(|found| !found.is_empty()).as_deref() {
             let evidence = Evidence::clone(evidence).doubted("matched by its path alone");
-            if *service != caller {
+            if *service != caller || self.is_from_its_page(caller, request, &evidence) {
                 parts.add_use(caller, EdgeKind::Calls, *endpoint, evidence);
             }
         }
@@ -214,10 +220,25 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
             let reason = "neither its method nor the end of its path is known";
             evidence = Evidence::clone(&evidence).doubted(reason).into();
         }
-        if service != caller {
+        if service != caller || self.is_from_its_page(caller, request, &evidence) {
             parts.add_use(caller, EdgeKind::Calls, endpoint, evidence);
         }
         Some(service)
+    }
+
+    /// Whether a request is sent by browser code that the caller serves, which is a client of the
+    /// caller's own endpoints. A back end in JavaScript cannot send a request without a host.
+    fn is_from_its_page(
+        &self,
+        caller: ComponentId,
+        request: &HttpRequest,
+        evidence: &Evidence,
+    ) -> bool {
+        let extension = path::extension(evidence.citation.file());
+        let is_beside_back_end = self.index.system[caller]
+            .roots
+            .has_scripts_only_for_browsers;
+        text::has_word(SCRIPT_EXTENSIONS, &extension) && (is_beside_back_end || request.is_relative)
     }
 
     /// Where a request ends that is sent to a service or a gateway.

@@ -8,7 +8,7 @@ use super::index::SystemIndex;
 use super::part::{Part, PartId, Parts};
 use super::served::Served;
 use crate::facts::UNKNOWN_PART;
-use crate::graph::{ANY_METHOD, Basis, EdgeKind};
+use crate::graph::{ANY_METHOD, Basis, EdgeKind, RPC_METHOD};
 use crate::link::connection::HttpRequest;
 use crate::link::namesakes::best_by;
 use crate::link::system::ComponentId;
@@ -136,7 +136,7 @@ impl<'s> Endpoints<'s> {
     pub fn answering(&self, service: ComponentId, request: &HttpRequest) -> Option<PartId> {
         let candidates = candidates_for(&request.path, self.by_service.get(&service)?).into_iter();
         let of_its_method = candidates.filter(|endpoint| {
-            endpoint.method == ANY_METHOD
+            endpoint.method == ANY_METHOD && request.method.as_deref() != Some(RPC_METHOD)
                 || request
                     .method
                     .as_ref()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::index::evidence_of;
 use super::transcoding::RpcRoutes;
 use crate::facts::{UNKNOWN_PART, Verb};
-use crate::graph::{ANY_METHOD, Basis, EdgeKind};
+use crate::graph::{ANY_METHOD, Basis, EdgeKind, RPC_METHOD};
 use crate::link::connection::Evidence;
 use crate::link::evaluate::{Analysis, ResolvedEffect};
 use crate::link::namesakes::sole;
@@ -99,6 +99,10 @@ fn is_a_route(path: &str) -> bool {
 
 /// One for each method. The target may have one itself, as in `GET /items`.
 fn served_at(target: &str, prefix: &str, effect: &ResolvedEffect<'_>) -> Vec<Served> {
+    if effect.whole_details().eq([RPC_METHOD]) {
+        let procedure = Vec::from_iter(url::segments(target)).join(".");
+        return vec![Served::new(RPC_METHOD.into(), procedure.into(), effect)];
+    }
     let (start, end) = target.split_once(" /").unwrap_or(("", target));
     let (outer, own_method) = start.rsplit_once('/').unwrap_or(("", start));
     let path = url::route(&format!("{prefix}/{outer}/{end}"));

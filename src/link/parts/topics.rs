@@ -266,21 +266,28 @@ impl<'a> Publications<'a> {
     }
 }
 
-/// `*` and `+` stand for one word, and `#` and `>` for all the rest.
+/// `*` and `+` stand for one word, `#` for any number of them, and `>` for all the rest.
 fn fits(pattern: &str, topic: &str) -> bool {
-    let mut words = topic.split(['.', '/', ':']);
+    let words = Vec::from_iter(topic.split(['.', '/', ':']));
+    // How many words the pattern so far may have taken.
+    let mut taken = BTreeSet::from([0]);
     for wanted in pattern.split(['.', '/', ':']) {
-        if matches!(wanted, "#" | ">") {
-            return true;
-        }
-        if words
-            .next()
-            .is_none_or(|word| word != wanted && !matches!(wanted, "*" | "+"))
-        {
-            return false;
-        }
+        let Some(&least) = taken.first() else { break };
+        let is_next = |&count: &usize| {
+            words
+                .get(count)
+                .is_some_and(|word| *word == wanted || matches!(wanted, "*" | "+"))
+        };
+        taken = match wanted {
+            "#" | ">" => (least..=words.len()).collect(),
+            _ => taken
+                .into_iter()
+                .filter(is_next)
+                .map(|count| count + 1)
+                .collect(),
+        };
     }
-    words.next().is_none()
+    taken.contains(&words.len())
 }
 
 #[cfg(test)]
@@ -291,6 +298,8 @@ mod tests {
             ("order.*", "order.paid", true),
             ("order.*", "order.line.added", false),
             ("order.#", "order.line.added", true),
+            ("#.error", "cart.line.error", true),
+            ("#.error", "cart.info", false),
             ("order.>", "stock.low", false),
             ("home/+/heat", "home/hall/heat", true),
         ] {

@@ -258,6 +258,14 @@ impl Walker<'_> {
                 self.function(source, Some(&name));
                 Expr::Name(name)
             }
+            // In `a = b = c`, both get the one value.
+            Construct::Assignment => {
+                self.assignment(source, None);
+                let inner = self
+                    .field(source, &["left"])
+                    .filter(|inner| self.construct_of(*inner) != Construct::Index);
+                inner.map_or_else(Expr::unknown, |inner| self.value(inner))
+            }
             // The constant of an enum, as in `CREATED("order.created")`.
             Construct::Arguments => self
                 .values(source)

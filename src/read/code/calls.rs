@@ -59,6 +59,23 @@ impl Walker<'_> {
             .extend(self.symbols.closures_since(known, self.scope));
     }
 
+    /// Applies the rules for a field. `known` is how many symbols there were before its value.
+    pub fn note_field(&mut self, key: &str, value: &Expr, known: usize, line: usize) {
+        if self.within.is_empty() {
+            return;
+        }
+        let mut site = Site::named(key, line).with_value(value.clone());
+        let outcome = self.match_rules(Trigger::Field, &site, None);
+        if !outcome.effects.is_empty() {
+            site.closures = self.symbols.closures_since(known, self.scope);
+            self.state_effects(
+                outcome.effects,
+                &site,
+                &sift::arguments(key, &site.arguments),
+            );
+        }
+    }
+
     /// Unless a rule names its handler, a route or a subscription runs what the call is given.
     fn state_effects(&mut self, effects: Vec<Effect>, site: &Site, arguments: &[Argument]) {
         for mut effect in effects {
@@ -206,6 +223,7 @@ impl Walker<'_> {
         let callee = self.callee(node);
         let mut site = Site::named(&self.path_of(node), callee.name.unwrap_or(node).line());
         site.types = callee.types;
+        site.handle_number = Some(self.next_handle_number());
 
         let known = self.symbols.len();
         let then = std::mem::take(&mut self.then);

@@ -62,7 +62,7 @@ impl Walker<'_> {
                 continue;
             };
             if let Some(value) = value {
-                let value = self.yielded(value, rule.handle.as_ref());
+                let value = self.yielded(value, rule.handle.as_ref(), site);
                 match named {
                     Some(named) => self.bind_named(&named, value, site.line),
                     None => {
@@ -177,15 +177,21 @@ impl Walker<'_> {
         self.symbols.extension(self.scope, name, target)
     }
 
-    fn yielded(&mut self, value: Expr, handle: Option<&Text>) -> Expr {
+    fn yielded(&mut self, value: Expr, handle: Option<&Text>, site: &Site) -> Expr {
         self.note_settings(&value);
         let Some(kind) = handle else { return value };
-        self.handles += 1;
         Expr::Handle(Box::new(Handle {
             kind: kind.clone(),
             value,
-            number: self.handles,
+            number: site
+                .handle_number
+                .unwrap_or_else(|| self.next_handle_number()),
         }))
+    }
+
+    pub fn next_handle_number(&mut self) -> u32 {
+        self.handles += 1;
+        self.handles
     }
 
     pub fn note_settings(&mut self, value: &Expr) {

@@ -121,6 +121,7 @@ impl Walker<'_> {
                 let name = self.word(node);
                 let value = self.variable(&name);
                 self.symbols.refer(self.scope, &value);
+                self.note_field(&name, &value, self.symbols.len(), node.line());
                 Argument {
                     name: Some(name),
                     value,
@@ -135,11 +136,13 @@ impl Walker<'_> {
             }
             [key, .., value] if self.construct_of(node) == Construct::Pair || is_initialiser => {
                 let name = self.word(key);
+                let known = self.symbols.len();
                 let value = match self.construct_of(value) {
                     Construct::Function => self.field_function(value, &name),
                     Construct::Annotation => self.nested_annotation(value),
                     _ => self.value(value),
                 };
+                self.note_field(&name, &value, known, key.line());
                 Argument {
                     name: Some(name),
                     value,

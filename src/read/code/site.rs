@@ -17,12 +17,14 @@ pub enum Trigger {
     /// A name is given a value.
     Assign,
     Function,
+    /// A key of a record among the arguments of a call is given a value.
+    Field,
     /// A project file names a package.
     Dependency,
 }
 
 impl Trigger {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Call,
         Self::Read,
         Self::Annotation,
@@ -30,6 +32,7 @@ impl Trigger {
         Self::Type,
         Self::Assign,
         Self::Function,
+        Self::Field,
         Self::Dependency,
     ];
 }
@@ -52,6 +55,8 @@ pub struct Site {
     /// The names of its type arguments.
     pub types: Vec<Text>,
     pub line: usize,
+    /// For a call, the number of the handle that it makes if it makes one.
+    pub handle_number: Option<u32>,
 }
 
 impl Site {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
-use regex::Regex;
+use regex::{Match, Regex};
 
 use crate::facts::{UNKNOWN_PART, Verb};
 use crate::text::{fixed_regex, has_word};
@@ -21,7 +21,7 @@ pub fn is_sql(text: &str) -> bool {
             r"select\s+(?:distinct\s+)?(?:\*|[^\s,]+(?:,|\(|\s+as\s|\s+from\s)).*",
             r"|insert\s+(?:ignore\s+)?into\s|replace\s+into\s|merge\s+into\s",
             r"|update\s+\S+\s+(?:\S+\s+)?set\s|delete\s+from\s",
-            r"|with\s+(?:recursive\s+)?\w+\s+as\s*\(",
+            r"|with\s+(?:recursive\s+)?\w+(?:\s*\([\w\s,]*\))?\s+as\s*\(",
             r"|create\s+table\s|alter\s+table\s|truncate\s+table\s)",
         );
         fixed_regex(&format!(r"(?s)^(?:\s|\(|--[^\n]*\n)*(?:{forms})"))
@@ -32,7 +32,8 @@ pub fn is_sql(text: &str) -> bool {
 /// Each table, with what is done to it and the offset of its name.
 pub fn tables(sql: &str) -> Vec<(Verb, String, usize)> {
     static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-        let defines = r"(?:create|alter)\s+table(?:\s+if\s+(?:not\s+)?exists)?(?:\s+only)?";
+        let defines =
+            r"(?:create|alter)\s+table(?:\s+if\s+(?:not\s+)?exists)?(?:\s+only)?|rename\s+to";
         let writes =
             r"(?:insert|replace|merge)\s+(?:ignore\s+)?into|delete\s+from|truncate\s+table|update";
         let skipped = concat!(
@@ -57,17 +58,36 @@ pub fn tables(sql: &str) -> Vec<(Verb, String, usize)> {
             _ if mention.name("call").is_some() => continue,
             _ => Verb::Reads,
         };
-        let name = written.as_str().replace(['"', '`', '[', ']'], "");
-        if is_a_table(&name.to_lowercase(), &own_names) && !starts_with_an_alias(&name, &words) {
-            tables.push((verb, name, written.start()));
+        let further = listed_after(sql, written.end()).filter(|_| verb == Verb::Reads);
+        for written in std::iter::once(written).chain(further) {
+            let name = written.as_str().replace(['"', '`', '[', ']'], "");
+            if is_a_table(&name.to_lowercase(), &own_names) && !starts_with_an_alias(&name, &words)
+            {
+                tables.push((verb, name, written.start()));
+            }
         }
     }
     tables
 }
 
+/// The further tables of `FROM a x, b y`, from the end of the first name.
+fn listed_after(sql: &str, mut end: usize) -> impl Iterator<Item = Match<'_>> {
+    static NEXT: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_regex(r#"(?i)(?:(?:\s+as)?\s+\w+)?\s*,\s*(?<name>[\w."`]+)(?<call>\s*\()?|"#)
+    });
+    std::iter::from_fn(move || {
+        let next = NEXT.captures_at(sql, end)?;
+        let name = next.name("name").filter(|_| next.name("call").is_none())?;
+        end = name.end();
+        Some(name)
+    })
+}
+
 /// The names that `WITH` gives to queries.
 fn common_expressions(sql: &str) -> Vec<String> {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?i)\b(\w+)\s+as\s*\("));
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_regex(r"(?i)\b(\w+)(?:\s*\([\w\s,]*\))?\s+as\s*(?:(?:not\s+)?materialized\s*)?\(")
+    });
     NAMED
         .captures_iter(sql)
         .map(|found| found[1].to_lowercase())
@@ -112,6 +132,18 @@ mod tests {
             ),
             ("CREATE TABLE IF NOT EXISTS votes (id int)", "Defines votes"),
             ("SELECT o FROM Sale o JOIN o.items i", "Reads Sale"),
+            (
+                "SELECT 1 FROM ab x, cd AS y, unnest(z) ORDER BY a, bc",
+                "Reads ab, Reads cd",
+            ),
+            (
+                "WITH late (id) AS (SELECT id FROM ab) SELECT * FROM late",
+                "Reads ab",
+            ),
+            (
+                "ALTER TABLE bills RENAME TO dues",
+                "Defines bills, Defines dues",
+            ),
             ("Select one item from the list", ""),
             ("update failed, try again", ""),
         ] {

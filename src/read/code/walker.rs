@@ -57,7 +57,7 @@ pub struct Walker<'a> {
     pub within: Vec<Site>,
     /// Among the arguments of an annotation, where a flag such as `cascade: true` is worth keeping.
     pub is_in_annotation: bool,
-    /// How many handles the file has so far.
+    /// The last number that was given to a handle.
     pub handles: u32,
     depth: usize,
     nesting: usize,

@@ -82,11 +82,10 @@ fn state_model(name: &str, body: &str, client: &mut Summary, place: &Place, fact
     facts.add(binding, place);
 }
 
-/// `None` for SQLite, which is no server.
 fn connection(body: &str) -> Option<Effect> {
     let product = match first_string(line_of(body, "provider")?)? {
         "postgresql" | "postgres" => "postgresql",
-        other @ ("mysql" | "sqlserver" | "mongodb" | "cockroachdb") => other,
+        other @ ("mysql" | "sqlserver" | "mongodb" | "cockroachdb" | "sqlite") => other,
         _ => return None,
     };
     let url = line_of(body, "url").unwrap_or_default();

@@ -29,7 +29,10 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     }
     let has_main = neighbours.is_candidate(&path::child(file.folder(), "src/main.rs"));
     let is_virtual = toml.has("workspace") && !toml.has("package");
-    manifest.raise_to(Nature::Program, has_main || toml.has("bin"));
+    manifest.raise_to(
+        Nature::Program,
+        has_main || toml.has("bin") || toml.at("package").has("default-run"),
+    );
     manifest.raise_to(Nature::NoService, is_virtual);
     Ok(Some(manifest.finish(neighbours)))
 }

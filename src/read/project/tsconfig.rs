@@ -65,7 +65,7 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     if let Some(base) = &options.base {
         add("*", vec![text::clean(&path::child(base, "*"))]);
     }
-    Ok((!facts.is_empty()).then_some(facts))
+    Ok(Some(facts))
 }
 
 impl ImportOptions {

@@ -409,26 +409,41 @@ pub fn formatted(format: Expr, site: &Site) -> Expr {
     Expr::join(parts.into_iter().chain([Expr::text(&text[end..])]))
 }
 
-fn plural(word: &str) -> String {
-    match word
-        .strip_suffix('y')
-        .filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u']))
-    {
-        Some(stem) => format!("{stem}ies"),
-        None if ["ss", "us", "x", "ch", "sh"]
-            .iter()
-            .any(|end| word.ends_with(end)) =>
-        {
-            format!("{word}es")
-        }
-        None if word.ends_with('s') => word.to_owned(),
-        None => format!("{word}s"),
+/// Only the last word of a name changes.
+fn inflected(name: &str, inflect: fn(&str) -> String) -> String {
+    let start = name.rfind(|c: char| c.is_uppercase() || !c.is_alphanumeric());
+    let start = start.map_or(0, |at| {
+        at + usize::from(name[at..].starts_with(|c: char| c.is_ascii_punctuation()))
+    });
+    let (outer, last) = name.split_at(start);
+    let word = inflect(&last.to_lowercase());
+    match last.starts_with(char::is_uppercase) {
+        true => format!("{outer}{}", cruet::to_pascal_case(&word)),
+        false => format!("{outer}{word}"),
     }
 }
 
-fn singular(word: &str) -> String {
-    match word.strip_suffix("ies") {
-        Some(stem) => format!("{stem}y"),
-        None => word.strip_suffix('s').unwrap_or(word).to_owned(),
+/// A word that is in the plural already stays so.
+fn plural(name: &str) -> String {
+    inflected(name, |word| {
+        match cruet::to_plural(&cruet::to_singular(word)) {
+            same if same == word => same,
+            _ => cruet::to_plural(word),
+        }
+    })
+}
+
+fn singular(name: &str) -> String {
+    inflected(name, cruet::to_singular)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_last_word_of_a_name_is_put_in_the_plural() {
+        let names = "order orders line_item Category sales_person SalesPerson analysis quiz status address box day user settings";
+        let plurals = Vec::from_iter(names.split(' ').map(super::plural));
+        let expected = "orders orders line_items Categories sales_people SalesPeople analyses quizzes statuses addresses boxes days users settings";
+        assert_eq!(plurals.join(" "), expected);
     }
 }

@@ -46,6 +46,7 @@ struct WrittenRule {
     declared_type: Option<String>,
     assign: Option<String>,
     function: Option<String>,
+    field: Option<String>,
     dependency: Option<String>,
     #[serde(default)]
     needs: Vec<String>,
@@ -299,6 +300,7 @@ impl WrittenRule {
             &self.declared_type,
             &self.assign,
             &self.function,
+            &self.field,
             &self.dependency,
         ];
         let mut given = Trigger::ALL
@@ -309,8 +311,8 @@ impl WrittenRule {
             (Some(only), None) => Ok(only),
             _ => Err(Problem::new(
                 "a rule matches exactly one thing",
-                "give it one of call, read, annotation, extends, type, assign, function and \
-                 dependency",
+                "give it one of call, read, annotation, extends, type, assign, function, field \
+                 and dependency",
             )),
         }
     }

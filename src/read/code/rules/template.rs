@@ -3,7 +3,7 @@
 use regex::Captures;
 
 use super::filter::Filter;
-use crate::facts::Expr;
+use crate::facts::{Expr, Handle};
 use crate::problem::{Problem, Result};
 use crate::read::code::site::{Declared, Site, SiteContext, field};
 use crate::text::Text;
@@ -225,6 +225,7 @@ impl TemplateContext<'_> {
             "file" => Expr::text(self.around.file),
             "then" if rest.is_empty() => Expr::text(self.around.then.last()?.name()),
             "then" => return in_nearest(self.around.then.iter().rev(), rest),
+            "parent" => return of_parent(self.around.within.last()?, rest),
             "within" => return in_nearest(self.around.within.iter().rev(), rest),
             _ => return in_arguments(self.site, steps),
         };
@@ -251,6 +252,18 @@ fn of_declaration(declaration: &Declared, steps: &[Text]) -> Option<Expr> {
             .map(Expr::Name);
     }
     in_nearest(declaration.annotations.iter(), steps)
+}
+
+/// The name of the nearest call around a site, or the router that this call makes.
+fn of_parent(call: &Site, steps: &[Text]) -> Option<Expr> {
+    let Some(kind) = steps.first() else {
+        return Some(Expr::text(call.name()));
+    };
+    Some(Expr::Handle(Box::new(Handle {
+        kind: kind.clone(),
+        value: Expr::text(""),
+        number: call.handle_number?,
+    })))
 }
 
 /// An argument of the first call or annotation that has the name of the first step.
