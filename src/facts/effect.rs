@@ -49,6 +49,11 @@ impl Effect {
                 .is_some_and(|product| product.contains("config"))
     }
 
+    /// Whether it is about an event that never leaves its program.
+    pub fn is_in_process(&self) -> bool {
+        self.product.as_deref() == Some("in-process")
+    }
+
     /// Whether it bears on more than the programs that run it.
     pub fn concerns_others(&self) -> bool {
         matches!(self.verb, Verb::Registers | Verb::Is)

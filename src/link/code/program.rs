@@ -168,9 +168,9 @@ impl<'a, 'f> Programs<'a, 'f> {
         let (mut routes, mut jobs) = (Vec::new(), Vec::new());
         for &file in &program.files {
             let effects = index.file(file).effects.iter();
-            for effect in
-                effects.filter(|effect| effect.verb.has_handlers() && effect.target.is_certain())
-            {
+            for effect in effects.filter(|effect| {
+                effect.verb.has_handlers() && !effect.is_in_process() && effect.target.is_certain()
+            }) {
                 let found = if effect.verb.is_serving() {
                     &mut routes
                 } else {

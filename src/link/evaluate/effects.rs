@@ -6,7 +6,7 @@ use super::evaluator::Evaluator;
 use super::parameters::{may_be_a_whole_target, open_parameters};
 use super::value::{CallFrame, EvalContext, GUESSED_NAME, StringValue};
 use crate::facts::{Call, Effect, Expr, Verb, without_keys_in_path};
-use crate::graph::Citation;
+use crate::graph::{Basis, Citation};
 use crate::link::code::{CallSite, Handlers};
 use crate::link::collect::Located;
 use crate::link::resolve::{FileId, SymbolRef};
@@ -112,21 +112,38 @@ impl<'f> Evaluator<'_, 'f> {
         let is_guess = targets
             .iter()
             .all(|target| target.doubt == Some(GUESSED_NAME));
+        let handlers = scope.filter(|_| stated.verb.has_handlers());
+        let handlers = handlers
+            .map(|scope| Handlers::of(stated.fact, scope.file, path.outermost, &self.resolver));
+        let is_named =
+            stated.verb == Verb::Subscribes && matches!(stated.handlers[..], [Expr::FirstOf(_)]);
+        let of_handler = handlers
+            .as_ref()
+            .filter(|_| is_named)
+            .and_then(|handlers| self.cite_handler(handlers));
         Some(ResolvedEffect {
             is_cut_short: self.take_limit(),
-            citation: Citation::of(place, stated.basis, anchor),
+            citation: of_handler.unwrap_or_else(|| Citation::of(place, stated.basis, anchor)),
             doubt: self
                 .doubt_of_use(stated.fact, scope)
                 .or(is_guess.then_some(GUESSED_NAME)),
-            handlers: scope.filter(|_| stated.verb.has_handlers()).map(|scope| {
-                Handlers::of(stated.fact, scope.file, path.outermost, &self.resolver).into()
-            }),
+            handlers: handlers.map(Arc::new),
             details: details.unwrap_or_default(),
             stated,
             place,
             anchor,
             targets,
         })
+    }
+
+    /// Where a job is enqueued as a function, its subscription is that function. Of an interface's
+    /// method and its implementation, the last is cited.
+    fn cite_handler(&self, handlers: &Handlers) -> Option<Citation> {
+        let handler = *handlers.all(self.index).last()?;
+        let file = self.index.file(handler.file);
+        let line = file.spans.get(handler.id.index())?.first;
+        let place = Place::file(file.path).at(line as usize, 0);
+        Some(Citation::of(&place, Basis::Code, self.name_around(handler)))
     }
 
     /// A method of a declared client sends its request only if it is called.

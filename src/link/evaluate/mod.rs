@@ -147,9 +147,9 @@ impl<'f> Analyzer<'f> {
         if roots.mode != RunMode::Command {
             add_code(&evaluator, &mut analysis);
         }
-        analysis
-            .effects
-            .retain(|effect| runs_in_mode(effect.stated.verb, roots.mode));
+        analysis.effects.retain(|effect| {
+            effect.stated.is_in_process() || runs_in_mode(effect.stated.verb, roots.mode)
+        });
         drop_unused_shared_effects(&mut analysis.effects);
         let expected = analysis
             .effects_with(Verb::Expects)

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::index::SystemIndex;
 use super::part::{Part, PartId, Parts};
-use super::served::Served;
+use super::served::{Served, without_unknown_base};
 use crate::facts::UNKNOWN_PART;
 use crate::graph::{ANY_METHOD, Basis, EdgeKind, RPC_METHOD};
 use crate::link::connection::HttpRequest;
@@ -143,7 +143,12 @@ impl<'s> Endpoints<'s> {
                     .is_none_or(|method| method == endpoint.method)
         });
         let fitting: Vec<(usize, &Endpoint<'_>)> = of_its_method
-            .filter_map(|endpoint| Some((url::fit(&request.path, endpoint.path)?, endpoint)))
+            .filter_map(|endpoint| {
+                Some((
+                    url::fit(&request.path, without_unknown_base(endpoint.path))?,
+                    endpoint,
+                ))
+            })
             .collect();
         match best_by(fitting, |(fit, endpoint)| {
             (*fit, endpoint.method != ANY_METHOD)

@@ -93,6 +93,18 @@ impl<'a, 'f> SystemIndex<'a, 'f> {
         &self.outgoing[source.0]
     }
 
+    /// Stands for all that run one code base.
+    pub fn first_with_the_code_of(&self, user: ComponentId) -> ComponentId {
+        let system = self.system;
+        let root = system[user]
+            .roots
+            .folders
+            .first()
+            .and_then(|folder| system.source_roots.by_folder.get(folder));
+        root.and_then(|root| root.owners.first().copied())
+            .unwrap_or(user)
+    }
+
     pub fn is_connected(&self, source: ComponentId, target: ComponentId) -> bool {
         self.neighbours[source.0].binary_search(&target).is_ok()
     }

@@ -27,7 +27,7 @@ pub struct Served {
 
 impl Served {
     fn new(method: Text, path: Text, effect: &ResolvedEffect<'_>) -> Self {
-        let segments = url::segments(&path).map(|segment| {
+        let segments = url::segments(without_unknown_base(&path)).map(|segment| {
             if segment.starts_with('{') {
                 "{}".into()
             } else {
@@ -76,6 +76,14 @@ pub fn served_by(analysis: &Analysis<'_>, routes: &RpcRoutes) -> Vec<Served> {
         }
     }
     all
+}
+
+/// An unknown start is most often the base path of a deployment, which a client's base URL has.
+pub fn without_unknown_base(path: &str) -> &str {
+    let rest = path
+        .strip_prefix('/')
+        .and_then(|path| path.strip_prefix(UNKNOWN_SEGMENT));
+    rest.filter(|rest| rest.starts_with('/')).unwrap_or(path)
 }
 
 /// What a setting says comes first. Of several values in code, none is known to hold.

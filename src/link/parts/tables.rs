@@ -175,7 +175,7 @@ impl<'f> TableNames<'_, 'f> {
 
     fn place(&self, user: ComponentId, effect: &ResolvedEffect<'f>) -> TablePlace {
         let Some(server) = self.index.store_for(user, effect, has_tables) else {
-            return TablePlace::With(self.first_with_the_code_of(user));
+            return TablePlace::With(self.index.first_with_the_code_of(user));
         };
         let to_server = self
             .index
@@ -195,17 +195,5 @@ impl<'f> TableNames<'_, 'f> {
             .filter(|_| has_several && named.len() == 1)
             .map(|name| (*name).clone());
         TablePlace::Server { server, database }
-    }
-
-    /// Those that run one code base have one schema.
-    fn first_with_the_code_of(&self, user: ComponentId) -> ComponentId {
-        let system = self.index.system;
-        let root = system[user]
-            .roots
-            .folders
-            .first()
-            .and_then(|folder| system.source_roots.by_folder.get(folder));
-        root.and_then(|root| root.owners.first().copied())
-            .unwrap_or(user)
     }
 }

@@ -77,7 +77,7 @@ pub fn join<'a>(index: &SystemIndex<'a, '_>, parts: &mut Parts) -> Vec<Connectio
         for effect in subscriptions(analysis) {
             let resources = to_resources(index, user, effect, &EdgeKind::Subscribes);
             if resources.is_empty() {
-                let broker = index.store_for(user, effect, is_broker);
+                let broker = broker_of(index, user, effect);
                 for topic in published.received_by(effect, &bindings, broker, parts) {
                     parts.add_use(
                         user,
@@ -105,6 +105,18 @@ fn subscriptions<'a, 'f>(
     let bindings = analysis.effects_with(Verb::Binds);
     let own_bindings = bindings.filter(move |effect| consumes && is_nameless(effect));
     analysis.effects_with(Verb::Subscribes).chain(own_bindings)
+}
+
+/// A code base is the broker of the events that stay inside it.
+fn broker_of<'f>(
+    index: &SystemIndex<'_, 'f>,
+    user: ComponentId,
+    effect: &ResolvedEffect<'f>,
+) -> Option<ComponentId> {
+    match effect.stated.is_in_process() {
+        true => Some(index.first_with_the_code_of(user)),
+        false => index.store_for(user, effect, is_broker),
+    }
 }
 
 /// A broker's own settings may bind its queues too.
@@ -165,7 +177,7 @@ impl<'a> Publications<'a> {
         effect: &'a ResolvedEffect<'f>,
         parts: &mut Parts,
     ) {
-        let broker = index.store_for(user, effect, is_broker);
+        let broker = broker_of(index, user, effect);
         let mut evidence = evidence_of(effect, &EdgeKind::Publishes);
         let exchange = effect.whole_details().next();
         let mut topics: Vec<&str> = names(effect).collect();

@@ -36,9 +36,7 @@ impl Walker<'_> {
             self.bind_fields(&site);
         }
         self.note_mixins(&site);
-        // What a rule knows is no call of a wrapper, unless it makes a handle.
-        let is_library_call = outcome.is_settled && !matches!(outcome.value, Some(Expr::Handle(_)));
-        self.state_call(&site, if is_library_call { &[] } else { &arguments });
+        self.state_call(&site, &arguments);
         let value = match outcome.value {
             Some(value) if outcome.is_settled => value,
             value => or_else(value, self.result_of(site, arguments, outcome.is_settled)),

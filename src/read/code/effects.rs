@@ -14,7 +14,7 @@ pub struct RuleOutcome {
     /// For the routes inside a call: their prefix, and the module of their handlers.
     pub prefix: Option<Expr>,
     pub handler_scope: Option<Expr>,
-    /// A rule is sure of what the site is, so it is no call of the code's own functions.
+    /// A rule is sure of what the site is.
     pub is_settled: bool,
     /// They are yet to be stated.
     pub effects: Vec<Effect>,

@@ -193,7 +193,8 @@ const KINDS: [(Construct, &str); 34] = [
         Construct::String,
         "string template_string interpreted_string_literal raw_string_literal string_literal \
          multiline_string_literal verbatim_string_literal interpolated_string_expression \
-         encapsed_string concatenated_string chained_string heredoc_body heredoc simple_symbol",
+         encapsed_string concatenated_string chained_string heredoc_body heredoc simple_symbol \
+         bare_symbol bare_string",
     ),
     (
         Construct::Characters,
