@@ -45,6 +45,11 @@ impl Language {
         }
     }
 
+    /// Whether a class can have a field and a method of one name.
+    pub fn has_a_namespace_for_methods(self) -> bool {
+        matches!(self, Self::Java | Self::Kotlin | Self::Rust | Self::Php)
+    }
+
     /// Whether assigning to a new name in a function makes a local variable.
     pub fn declares_by_assigning(self) -> bool {
         matches!(self, Self::Python | Self::Ruby | Self::Php)

@@ -92,7 +92,7 @@ const SYSTEMS: [&[(&str, &str)]; 8] = [
     &[
         (
             "routes/web.php",
-            "<?php\nuse App\\Crates;\nRoute::resource('crates', Crates::class)->only('index');\n\
+            "<?php\nuse App\\Crates;\nRoute::get('crates', [Crates::class, 'index']);\n\
             Route::get('lids', [Crates::class, 'lids']);\n",
         ),
         (

@@ -166,7 +166,8 @@ impl<'f> FileEdges<'f> {
         for (id, symbol) in code.symbols() {
             let user = file.symbol(id);
             for reference in &symbol.references {
-                let used = resolver.resolve(reference, user);
+                let used =
+                    without_hidden_methods(resolver.resolve(reference, user), resolver.index);
                 found.add(
                     user,
                     &with_package_files(used, resolver.index),
@@ -230,6 +231,28 @@ impl<'f> FileEdges<'f> {
             is_guess,
         }));
     }
+}
+
+/// Where a field and a method have one name, what is not called is the field.
+fn without_hidden_methods<'f>(mut used: Resolution<'f>, index: &SymbolIndex<'f>) -> Resolution<'f> {
+    let is_field = |symbol: &SymbolRef| index.symbol(*symbol).kind == SymbolKind::Variable;
+    let field = used
+        .symbols()
+        .find(is_field)
+        .map(|field| &index.symbol(field).name);
+    used.definitions.retain(|definition| match definition {
+        Definition::Symbol(symbol)
+            if index
+                .file(symbol.file)
+                .language()
+                .has_a_namespace_for_methods() =>
+        {
+            let symbol = index.symbol(*symbol);
+            symbol.kind != SymbolKind::Function || Some(&symbol.name) != field
+        }
+        _ => true,
+    });
+    used
 }
 
 /// To import a package of Go's is to run the top of each of its files.

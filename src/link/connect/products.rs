@@ -108,11 +108,15 @@ impl<'f> Products<'f> {
             return None;
         }
         let place = usage.effect.place;
+        let namespace = match system.source_roots.folder_of(&place.file)? {
+            "." => DEFAULT_NAMESPACE.into(),
+            folder => text::clean(&folder.replace('/', "-")),
+        };
         let mention = Mention {
-            namespace: DEFAULT_NAMESPACE.into(),
+            namespace,
             name: EMBEDDED_DATABASE.into(),
             presence: Presence::Mentioned,
-            section: system.source_roots.folder_of(&place.file)?.into(),
+            section: Text::default(),
         };
         let store = system.mention(&mention, place);
         system[store]

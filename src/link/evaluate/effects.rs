@@ -115,8 +115,8 @@ impl<'f> Evaluator<'_, 'f> {
         let handlers = scope.filter(|_| stated.verb.has_handlers());
         let handlers = handlers
             .map(|scope| Handlers::of(stated.fact, scope.file, path.outermost, &self.resolver));
-        let is_named =
-            stated.verb == Verb::Subscribes && matches!(stated.handlers[..], [Expr::FirstOf(_)]);
+        let is_named = stated.verb == Verb::Subscribes
+            && matches!(stated.handlers[..], [.., Expr::FirstOf(_)]);
         let of_handler = handlers
             .as_ref()
             .filter(|_| is_named)

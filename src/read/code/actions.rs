@@ -1,6 +1,5 @@
 //! Handlers that a router names by text, as Rails' `orders#show` and Laravel's `Orders@show`.
 
-use super::rules::camel_case;
 use crate::facts::Expr;
 
 /// What a rule's `handler` stands for. `scopes` are the details of the `nests` rules around it, the
@@ -14,6 +13,7 @@ pub fn handler(written: Expr, scopes: &[Expr]) -> Option<Expr> {
                 .filter_map(|candidate| handler(candidate.clone(), scopes));
             return Some(Expr::FirstOf(known.collect()));
         }
+        Expr::Either(items) if items.iter().all(|item| item.as_text().is_some()) => return None,
         Expr::Join(parts) => return method_of_class(parts),
         _ => return Some(written),
     };
@@ -60,7 +60,10 @@ fn action(class: Expr, method: &str) -> Expr {
 }
 
 fn pascal_case(name: &str) -> String {
-    let camel = camel_case(name);
-    let (initial, rest) = camel.split_at_checked(1).unwrap_or(("", &camel));
-    initial.to_uppercase() + rest
+    let words = name
+        .split(['_', '-', '.'])
+        .filter_map(|word| word.split_at_checked(1));
+    words
+        .map(|(initial, rest)| initial.to_uppercase() + rest)
+        .collect()
 }

@@ -260,7 +260,7 @@ impl Walker<'_> {
             }
             // In `a = b = c`, both get the one value.
             Construct::Assignment => {
-                self.assignment(source, None);
+                self.value(source);
                 let inner = self
                     .field(source, &["left"])
                     .filter(|inner| self.construct_of(*inner) != Construct::Index);

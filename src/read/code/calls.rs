@@ -6,7 +6,7 @@ use super::sift;
 use super::site::{Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::Walker;
-use crate::facts::{Argument, Call, Effect, Expr, SymbolKind};
+use crate::facts::{Argument, Call, Effect, Expr, SymbolKind, Verb};
 use crate::text::Text;
 
 /// The kinds of node that hold statements which follow a call's arguments.
@@ -83,6 +83,10 @@ impl Walker<'_> {
                 let written = site.closures.iter().copied().map(Expr::Function);
                 let types = site.types.iter().cloned().map(Expr::Name);
                 effect.handlers = named.cloned().chain(written).chain(types).collect();
+            } else if effect.verb == Verb::Subscribes {
+                // A lambda that names a job is run as that job, and not by whoever enqueues it.
+                let written = site.closures.iter().copied().map(Expr::Function);
+                effect.handlers.splice(..0, written);
             }
             self.state(effect, site.line, None);
         }

@@ -29,7 +29,8 @@ fn wants(path: &str) -> bool {
 }
 
 fn is_marked(_: &str, start: &str) -> bool {
-    start.contains(QUERY_MARK) || start.to_ascii_lowercase().contains("create table")
+    let lower = start.to_ascii_lowercase();
+    start.contains(QUERY_MARK) || lower.contains("create table") || lower.contains("rename to")
 }
 
 fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {

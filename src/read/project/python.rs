@@ -105,13 +105,10 @@ fn read_tables(toml: &Yaml, manifest: &mut ProjectFile) {
 
 /// `requirement` may go on with extras and versions.
 fn need(requirement: &str, place: Place, manifest: &mut ProjectFile) {
-    // A package of the same repository may be given by its folder.
     let folder = requirement.trim_start_matches("-e ").trim();
-    let requirement = if folder.starts_with('.') {
-        path::name(folder.trim_end_matches('/')).trim_start_matches('.')
-    } else {
-        requirement
-    };
+    if folder.starts_with("../") || folder.starts_with("./") {
+        return manifest.need_folder(folder);
+    }
     let mut parts = requirement.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
     let name = parts.next().unwrap_or_default();
     let is_url = requirement[name.len()..].starts_with(['+', ':']);
