@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::facts::{Facts, ImportMap};
 use crate::graph::Basis;
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 use crate::read::{Family, Neighbours, Reader, SourceFile};
 use crate::text::{self, Text, path};
 
@@ -35,6 +35,13 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     let mut options = ImportOptions::default();
     options.take_from(file, neighbours, &mut (0..MAX_EXTENDS));
     let mut facts = Facts::new(Basis::Settings);
+    if parse(file).is_none() {
+        let problem = Problem::new(
+            "it is not valid JSON, so its aliases are not followed",
+            "mend it",
+        );
+        facts.leave_unread("tsconfig file", problem.at(&file.place));
+    }
     let mut add = |pattern: &str, targets: Vec<Text>| {
         let within = Some(file.folder().into());
         facts.add(
@@ -68,6 +75,10 @@ fn read(file: &SourceFile, neighbours: &dyn Neighbours) -> Result<Option<Facts>>
     Ok(Some(facts))
 }
 
+fn parse(file: &SourceFile) -> Option<Value> {
+    jsonc_parser::parse_to_serde_value(&file.text, &ParseOptions::default()).ok()
+}
+
 impl ImportOptions {
     /// Keeps what it has, since a file's own options win over those that it extends.
     fn take_from(
@@ -76,11 +87,7 @@ impl ImportOptions {
         neighbours: &dyn Neighbours,
         allowance: &mut impl Iterator,
     ) {
-        let Ok(json) =
-            jsonc_parser::parse_to_serde_value::<Value>(&file.text, &ParseOptions::default())
-        else {
-            return;
-        };
+        let Some(json) = parse(file) else { return };
         let options = &json["compilerOptions"];
         let base = options["baseUrl"]
             .as_str()
