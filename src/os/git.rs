@@ -116,7 +116,8 @@ impl Git {
 
     /// False if no file can be missing for a sparse checkout's sake. Git is not run for that.
     pub fn may_be_sparse(&self) -> bool {
-        self.own_file("info/sparse-checkout").exists()
+        let files = ["info/sparse-checkout.lock", "info/sparse-checkout"];
+        files.iter().any(|file| self.own_file(file).exists())
     }
 
     /// The folder `info` that all work trees share. Git is not run for that.

@@ -14,6 +14,8 @@ pub struct Index {
     git: Git,
     pub file: PathBuf,
     stamp: Option<Stamp>,
+    /// Git writes the patterns of a first sparse checkout only after the index.
+    may_be_sparse: bool,
     /// From the top of the repository, in order.
     paths: OnceLock<Vec<String>>,
     /// What a sparse checkout leaves out of the work tree.
@@ -25,7 +27,8 @@ impl Index {
     pub fn open(git: Git, root: &Path) -> Self {
         let file = git.index_file();
         let stamp = stamp_of(&file);
-        let skipped = git.may_be_sparse().then(|| git.skipped_entries().ok());
+        let may_be_sparse = git.may_be_sparse();
+        let skipped = may_be_sparse.then(|| git.skipped_entries().ok());
         let skipped = skipped.flatten().filter(|entries| !entries.is_empty());
         Self {
             skipped: skipped.and_then(|all| Some(StoredFiles::new(&git, root, all).ok()?.into())),
@@ -34,12 +37,15 @@ impl Index {
             git,
             file,
             stamp,
+            may_be_sparse,
         }
     }
 
     /// `None` if it has not changed.
     pub fn reopened(&self, root: &Path) -> Option<Self> {
-        (stamp_of(&self.file) != self.stamp).then(|| Self::open(self.git.clone(), root))
+        let has_changed =
+            stamp_of(&self.file) != self.stamp || self.git.may_be_sparse() != self.may_be_sparse;
+        has_changed.then(|| Self::open(self.git.clone(), root))
     }
 
     /// Whether anything has depended on it.
