@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::LinkSettings;
 use super::merge::{GraphNumber, Merged, MergedEdge};
 use crate::graph::{Edge, EdgeKind, Graph, Ix, Link, Node, Role, Standing};
+use crate::link::sorted::equal_range;
 
 pub fn assemble(merged: Merged, settings: &LinkSettings) -> Graph {
     let SortedNodes {
@@ -114,8 +115,7 @@ fn merge_repeats(edges: &mut Vec<Edge>) {
 }
 
 fn edges_from(edges: &[Edge], source: Ix) -> &[Edge] {
-    let rest = &edges[edges.partition_point(|edge| edge.source < source)..];
-    &rest[..rest.partition_point(|edge| edge.source == source)]
+    equal_range(edges, source, |edge| edge.source)
 }
 
 /// The users of a proxy use the stores behind it.

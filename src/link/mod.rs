@@ -37,6 +37,7 @@ mod ownership;
 mod parts;
 mod passes;
 mod resolve;
+mod sorted;
 mod source_roots;
 mod system;
 mod unify;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::facts::{Call, Expr, Language, Parameter, SymbolId, SymbolKind};
 use crate::link::collect::Located;
 use crate::link::resolve::{Definition, FileId, Resolution, Resolver, SymbolIndex, SymbolRef};
+use crate::link::sorted::equal_range;
 
 /// One symbol may make another run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -267,10 +268,4 @@ fn with_package_files<'f>(used: Resolution<'f>, index: &SymbolIndex<'f>) -> Reso
             files.flat_map(|file| index.named(file.root(), "init").chain([file.root()])),
         )
     })
-}
-
-/// Of things in the order of a key, those that have one value of it.
-fn equal_range<T, K: Ord>(all: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
-    let rest = &all[all.partition_point(|item| key(item) < wanted)..];
-    &rest[..rest.partition_point(|item| key(item) == wanted)]
 }

@@ -11,6 +11,7 @@ use crate::facts::UNKNOWN_PART;
 use crate::graph::{ANY_METHOD, Basis, EdgeKind, RPC_METHOD};
 use crate::link::connection::HttpRequest;
 use crate::link::namesakes::best_by;
+use crate::link::sorted::equal_range;
 use crate::link::system::ComponentId;
 use crate::link::url;
 use crate::text::Text;
@@ -206,8 +207,7 @@ fn with_pattern_at<'e, 's>(
     wanted: Option<SegmentPattern<'_>>,
 ) -> &'e [Endpoint<'s>] {
     let pattern = |endpoint: &Endpoint<'s>| endpoint.segments.get(depth).map(SegmentPattern::of);
-    let rest = &run[run.partition_point(|endpoint| pattern(endpoint) < wanted)..];
-    &rest[..rest.partition_point(|endpoint| pattern(endpoint) == wanted)]
+    equal_range(run, wanted, pattern)
 }
 
 fn shapes_in_code<'s>(

@@ -11,6 +11,7 @@ use crate::facts::{
 };
 use crate::graph::Basis;
 use crate::link::collect::Located;
+use crate::link::sorted::equal_range;
 use crate::problem::Place;
 use crate::text::{Text, path};
 
@@ -106,10 +107,7 @@ impl<'f> CodeFile<'f> {
     }
 
     pub fn bindings_of(&self, symbol: SymbolId) -> &[Located<'f, Binding>] {
-        let rest = &self.bindings[self
-            .bindings
-            .partition_point(|binding| binding.symbol < symbol)..];
-        &rest[..rest.partition_point(|binding| binding.symbol == symbol)]
+        equal_range(&self.bindings, symbol, |binding| binding.symbol)
     }
 
     /// A scope and all around it, the file last.
