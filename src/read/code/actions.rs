@@ -3,7 +3,7 @@
 use crate::facts::Expr;
 
 /// What a rule's `handler` stands for. `scopes` are the details of the `nests` rules around it, the
-/// outermost first: each a module that ends in `/`, or a controller that ends in `#` or `@`.
+/// outermost first: each a module that ends in `/`, or a controller that ends in `#`.
 pub fn handler(written: Expr, scopes: &[Expr]) -> Option<Expr> {
     let text = match &written {
         Expr::Text(text) => text.as_str(),
