@@ -41,10 +41,24 @@ impl RouteFile {
         }
     }
 
-    /// Moves every route by a line, so that no cache has the result.
+    /// Moves every route by a line, so that no cache has the result, and declares one more name.
     fn edit(&mut self) -> &str {
-        self.text = self.text.replacen('\n', "\n\n", 1);
+        let name = format!("Added{}", self.text.len());
+        let declaration = match self.path.rsplit('.').next().unwrap() {
+            "py" => format!("class {name}: pass"),
+            "rb" => format!("class {name}; end"),
+            "go" => format!("type {name} struct{{}}"),
+            "rs" => format!("struct {name};"),
+            _ => format!("class {name} {{}}"),
+        };
+        self.text = format!("{}\n{declaration}\n", self.text.replacen('\n', "\n\n", 1));
         &self.text
+    }
+
+    /// A path beside it that no file has yet.
+    fn new_neighbour(&self) -> String {
+        let (stem, extension) = self.path.rsplit_once('.').unwrap();
+        format!("{stem}{}.{extension}", self.text.len())
     }
 }
 
@@ -87,6 +101,12 @@ pub fn measure(program: &str, given: &Path) {
     };
     report("save", usual(&mut save), first);
     commands(&checkout, &name, first, &mut || _ = save());
+    let with_new_file = usual(|| {
+        std::thread::sleep(Duration::from_millis(200));
+        fs::write(checkout.root().join(file.new_neighbour()), "\n").unwrap();
+        daemon.save(&path, file.edit()).0.as_secs_f64() * 1e3 - crate::DEBOUNCE_MS
+    });
+    report("new file", with_new_file, first);
 }
 
 /// Each is timed just after an edit.

@@ -10,7 +10,7 @@ use event::{AgentEvent, EventKind};
 use memory::AgentMemory;
 pub use protocol::Agent;
 
-use crate::budget::{Budget, fit};
+use crate::budget::{Budget, fit_text};
 use crate::problem::Result;
 use crate::project::{Comparison, Counting, Flags, Project, Workspace};
 use crate::query;
@@ -114,15 +114,14 @@ fn breaks(
         ChangesFormat::Markdown,
         output.mermaid,
     );
-    let fitted = fit(
+    let text = fit_text(
         &*document,
         Frame::with_rest("forge-context diff --breaking"),
         Budget::PLACES,
         output.tokenizer,
     )?;
     Ok(Some(format!(
-        "forge compared the uncommitted changes with the code that depends on them.\n\n{}",
-        fitted.text
+        "forge compared the uncommitted changes with the code that depends on them.\n\n{text}"
     )))
 }
 

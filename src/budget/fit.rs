@@ -6,7 +6,7 @@ use super::ceiling::Budget;
 use super::count::Tokenizer;
 use super::search::{CutSearch, Fitted, WriteRun};
 use crate::problem::Result;
-use crate::render::{Document, Frame};
+use crate::render::{Document, Frame, Out};
 
 /// Items beyond what a budget holds at this price are not worth weighing.
 const FEWEST_TOKENS_PER_ITEM: usize = 8;
@@ -34,6 +34,27 @@ pub fn fit(
     })
     .with_weights(document.weights(budget.tokens() / FEWEST_TOKENS_PER_ITEM))
     .run(0..=document.items())
+}
+
+/// As [`fit`], where only the text is wanted. A token has at least one byte, so a short text needs
+/// no count, and no vocabulary.
+pub fn fit_text(
+    document: &dyn Document,
+    frame: Frame<'_>,
+    budget: Budget,
+    tokenizer: Tokenizer,
+) -> Result<String> {
+    let within = Frame {
+        budget: Some(budget.tokens()),
+        ..frame
+    };
+    let has_few_items = document.items() <= budget.tokens() / FEWEST_TOKENS_PER_ITEM;
+    let whole = has_few_items
+        .then(|| Out::collect(|out| document.write(0..document.items(), &within, out)));
+    match whole.filter(|text| text.len() <= budget.tokens()) {
+        Some(text) => Ok(text),
+        None => Ok(fit(document, frame, budget, tokenizer)?.text),
+    }
 }
 
 /// Fits anything that can be written up to a given end, with `ends` as the least and the most that

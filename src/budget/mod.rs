@@ -7,4 +7,4 @@ mod search;
 
 pub use ceiling::Budget;
 pub use count::Tokenizer;
-pub use fit::{FittedPage, fit, fit_by, paginate};
+pub use fit::{FittedPage, fit, fit_by, fit_text, paginate};

@@ -96,49 +96,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print a service's page, or a map of several services or of the whole graph
-    #[command(after_help = "Examples:\n  forge map orders -b 800\n  \
-        forge map --for src/cart/store.go\n  forge map -f node-link -o graph.json")]
-    Map(MapArgs),
-    /// Print nodes in full
-    #[command(after_help = "Example:\n  forge show orders-table")]
-    Show {
-        /// Names, ids, endpoints, pointers or globs
-        #[arg(value_name = "NODE", required_unless_present = "cursor")]
-        nodes: Vec<String>,
-        #[command(flatten)]
-        asking: AnswerArgs,
-    },
-    /// Name the lines or the services that depend on something
-    #[command(after_help = "Examples:\n  forge impact orders-table --depth 2\n  \
-        forge impact 'POST /v1/charges'\n  forge impact --for services/orders/store.py:40")]
-    Impact {
-        /// A service, store, job, field, column or setting, or an endpoint as `[SERVICE] METHOD PATH`
-        #[arg(required_unless_present_any = ["cursor", "path"])]
-        node: Option<String>,
-        /// Start from what this file or line serves
-        #[arg(long = "for", value_name = "PATH[:LINE]", conflicts_with = "node")]
-        path: Option<PathBuf>,
-        /// List services in place of lines, up to this many steps away
-        #[arg(long, value_name = "N")]
-        depth: Option<usize>,
-        #[command(flatten)]
-        asking: AnswerArgs,
-    },
-    /// Run a pipeline of stages over the graph
-    #[command(
-        after_help = "Stages:\n  search [TEXT], filter KEY=GLOB, callers [N], callees [N], \
-        dependents [N], dependencies [N],\n  path TO, \
-        rank coupling|fan_in|fan_out|relevance|name [asc|desc], limit N, dedupe\n\n\
-        Example:\n  forge query 'search order | filter type=service | callers 2 | rank coupling'"
-    )]
-    Query {
-        /// Stages joined by `|`, or the same as JSON
-        #[arg(required_unless_present = "cursor")]
-        pipeline: Option<String>,
-        #[command(flatten)]
-        asking: AnswerArgs,
-    },
+    #[command(flatten)]
+    Ask(QuestionCommand),
     /// Say what was read and what was not, how a node came about, or why two are linked
     #[command(after_help = "Examples:\n  forge explain\n  forge explain orders\n  \
         forge explain orders payments")]
@@ -158,10 +117,6 @@ pub enum Command {
         #[arg(short, long, default_value = "block")]
         format: ShapeFormat,
     },
-    /// Print what changed in the architecture since a git revision
-    #[command(after_help = "Examples:\n  forge diff --breaking\n  \
-        forge diff origin/main... -b 2000 --exit-code")]
-    Diff(DiffArgs),
     /// Print what this repository provides and uses, for others to keep in .forge/imports/
     #[command(after_help = "Example:\n  forge export -o ../payments/.forge/imports/web.json")]
     Export {
@@ -375,6 +330,13 @@ pub enum HookStep {
         /// Whose hook it is
         agent: Agent,
     },
+    #[command(flatten)]
+    Git(GitStep),
+}
+
+/// What git runs, apart from the hook before a commit.
+#[derive(Subcommand)]
+pub enum GitStep {
     /// Merge the versions of a generated file; exit 1 to leave that to git
     Merge {
         /// The version that both sides started from
@@ -407,17 +369,85 @@ impl Cli {
     }
 }
 
-impl Command {
-    pub fn answer_args(&self) -> Option<&AnswerArgs> {
+/// The commands that a daemon can answer.
+#[derive(Subcommand)]
+pub enum QuestionCommand {
+    /// Print a service's page, or a map of several services or of the whole graph
+    #[command(after_help = "Examples:\n  forge map orders -b 800\n  \
+        forge map --for src/cart/store.go\n  forge map -f node-link -o graph.json")]
+    Map(MapArgs),
+    /// Print nodes in full
+    #[command(after_help = "Example:\n  forge show orders-table")]
+    Show {
+        /// Names, ids, endpoints, pointers or globs
+        #[arg(value_name = "NODE", required_unless_present = "cursor")]
+        nodes: Vec<String>,
+        #[command(flatten)]
+        asking: AnswerArgs,
+    },
+    /// Name the lines or the services that depend on something
+    #[command(after_help = "Examples:\n  forge impact orders-table --depth 2\n  \
+        forge impact 'POST /v1/charges'\n  forge impact --for services/orders/store.py:40")]
+    Impact {
+        /// A service, store, job, field, column or setting, or an endpoint as `[SERVICE] METHOD PATH`
+        #[arg(required_unless_present_any = ["cursor", "path"])]
+        node: Option<String>,
+        /// Start from what this file or line serves
+        #[arg(long = "for", value_name = "PATH[:LINE]", conflicts_with = "node")]
+        path: Option<PathBuf>,
+        /// List services in place of lines, up to this many steps away
+        #[arg(long, value_name = "N")]
+        depth: Option<usize>,
+        #[command(flatten)]
+        asking: AnswerArgs,
+    },
+    /// Run a pipeline of stages over the graph
+    #[command(
+        after_help = "Stages:\n  search [TEXT], filter KEY=GLOB, callers [N], callees [N], \
+        dependents [N], dependencies [N],\n  path TO, \
+        rank coupling|fan_in|fan_out|relevance|name [asc|desc], limit N, dedupe\n\n\
+        Example:\n  forge query 'search order | filter type=service | callers 2 | rank coupling'"
+    )]
+    Query {
+        /// Stages joined by `|`, or the same as JSON
+        #[arg(required_unless_present = "cursor")]
+        pipeline: Option<String>,
+        #[command(flatten)]
+        asking: AnswerArgs,
+    },
+    /// Print what changed in the architecture since a git revision
+    #[command(after_help = "Examples:\n  forge diff --breaking\n  \
+        forge diff origin/main... -b 2000 --exit-code")]
+    Diff(DiffArgs),
+}
+
+impl QuestionCommand {
+    pub fn writes_a_file(&self) -> bool {
         match self {
             Self::Map(MapArgs { asking, .. })
             | Self::Show { asking, .. }
             | Self::Impact { asking, .. }
-            | Self::Query { asking, .. } => Some(asking),
-            _ => None,
+            | Self::Query { asking, .. } => asking.output.is_some(),
+            Self::Diff(_) => false,
         }
     }
 
+    fn flags(&self) -> Flags {
+        let (tokenizer, sources) = match self {
+            Self::Map(MapArgs { asking, .. })
+            | Self::Show { asking, .. }
+            | Self::Impact { asking, .. }
+            | Self::Query { asking, .. } => (asking.tokenizer, &asking.sources),
+            Self::Diff(args) => (args.tokenizer, &args.sources),
+        };
+        Flags {
+            tokenizer,
+            ..sources.flags()
+        }
+    }
+}
+
+impl Command {
     /// What the command's own flags say over `forge.toml`.
     fn flags(&self) -> Flags {
         match self {
@@ -428,17 +458,7 @@ impl Command {
             Self::Build(building) | Self::Check(building) | Self::Status { building, .. } => {
                 building.flags()
             }
-            Self::Map(MapArgs { asking, .. })
-            | Self::Show { asking, .. }
-            | Self::Impact { asking, .. }
-            | Self::Query { asking, .. } => Flags {
-                tokenizer: asking.tokenizer,
-                ..asking.sources.flags()
-            },
-            Self::Diff(args) => Flags {
-                tokenizer: args.tokenizer,
-                ..args.sources.flags()
-            },
+            Self::Ask(question) => question.flags(),
             Self::Schema { sources, .. }
             | Self::Export { sources, .. }
             | Self::Explain { sources, .. }

@@ -4,51 +4,46 @@ use std::io::{self, Write};
 
 use clap::Parser;
 
-use super::args::{Cli, Command, HookStep};
+use super::args::{Cli, Command, HookStep, QuestionCommand};
 use super::outcome::{Status, print, write_out};
 use super::questions::{self, Destination, QuestionContext};
-use crate::agent;
+use crate::agent::{self, Agent};
 use crate::daemon::{self, CommandOutput, Invocation};
 use crate::problem::Result;
 use crate::project::{Flags, Loader, Notice, Project, Workspace};
 
-/// Runs a command that [`questions::answer`] knows, here or in the daemon.
-pub fn run(command: Command, flags: Flags) -> Result<Status> {
-    let mut input = String::new();
-    let project = match &command {
-        Command::Hook {
-            step: Some(HookStep::Agent { agent }),
-        } => {
-            input = io::read_to_string(io::stdin()).unwrap_or_default();
-            let Some(project) = agent::project_of(*agent, &input, flags) else {
-                return print(agent.silence());
-            };
-            project
-        }
-        _ => Project::locate(flags)?,
-    };
-    // `-v` tells of the work, so it is done here.
-    let delegates = !tracing::enabled!(tracing::Level::DEBUG) && !writes_a_file(&command);
-    if let Some(status) = delegates.then(|| ask_daemon(&project, &input)).flatten() {
-        return status;
-    }
-    let context = QuestionContext {
-        project: &project,
-        workspace: Loader::for_one_command(),
-        input: &input,
-        to: Destination::User,
-    };
-    questions::answer(command, context).unwrap_or(Ok(Status::Done))
+/// Answers here or in the daemon.
+pub fn ask(question: QuestionCommand, flags: Flags) -> Result<Status> {
+    let project = Project::locate(flags)?;
+    let delegated = (!question.writes_a_file()).then(|| ask_daemon(&project, ""));
+    delegated
+        .flatten()
+        .unwrap_or_else(|| questions::answer(question, here(&project)))
 }
 
-fn writes_a_file(command: &Command) -> bool {
-    command
-        .answer_args()
-        .is_some_and(|args| args.output.is_some())
+pub fn answer_hook(agent: Agent, flags: Flags) -> Result<Status> {
+    let input = io::read_to_string(io::stdin()).unwrap_or_default();
+    let Some(project) = agent::project_of(agent, &input, flags) else {
+        return print(agent.silence());
+    };
+    ask_daemon(&project, &input)
+        .unwrap_or_else(|| questions::answer_hook(agent, &input, here(&project)))
+}
+
+fn here(project: &Project) -> QuestionContext<'_> {
+    QuestionContext {
+        project,
+        workspace: Loader::for_one_command(),
+        to: Destination::User,
+    }
 }
 
 /// `None` if no daemon has answered.
 fn ask_daemon(project: &Project, input: &str) -> Option<Result<Status>> {
+    // `-v` tells of the work, so that is done here.
+    if tracing::enabled!(tracing::Level::DEBUG) {
+        return None;
+    }
     let arguments = std::env::args_os().map(|argument| argument.into_string().ok());
     let invocation = Invocation {
         arguments: arguments.collect::<Option<_>>()?,
@@ -69,13 +64,18 @@ pub fn answer(invocation: &Invocation, workspace: &mut dyn Workspace) -> Option<
     let context = QuestionContext {
         project: &project,
         workspace,
-        input: &invocation.input,
         to: Destination::Caller(&mut printed),
     };
-    let status = questions::answer(cli.command, context)?.ok()?;
+    let status = match cli.command {
+        Command::Ask(question) => questions::answer(question, context),
+        Command::Hook {
+            step: Some(HookStep::Agent { agent }),
+        } => questions::answer_hook(agent, &invocation.input, context),
+        _ => return None,
+    };
     Some(CommandOutput {
         notices: Vec::new(),
         printed,
-        has_failed: matches!(status, Status::Stale),
+        has_failed: matches!(status.ok()?, Status::Stale),
     })
 }

@@ -1,6 +1,6 @@
 //! `forge hook`, which git runs, and `forge restore`, which gets git going again.
 
-use super::args::HookStep;
+use super::args::GitStep;
 use super::outcome::{Status, print};
 use crate::install::upgrade::OldSettings;
 use crate::os::git::Git;
@@ -12,33 +12,32 @@ use crate::problem::Result;
 use crate::project::Project;
 use crate::text::counted;
 
-pub fn run(project: &Project, step: Option<HookStep>) -> Result<Status> {
+pub fn before_commit(project: &Project) -> Result<Status> {
+    remove_old_settings(project);
+    let verdict = commit::prepare(project)?;
+    Ok(Status::stale_if(verdict == CommitVerdict::Stop))
+}
+
+pub fn run(project: &Project, step: GitStep) -> Result<Status> {
     match step {
-        // `delegation::run` answers that one.
-        Some(HookStep::Agent { .. }) => Ok(Status::Done),
-        None => {
-            remove_old_settings(project);
-            let verdict = commit::prepare(project)?;
-            Ok(Status::stale_if(verdict == CommitVerdict::Stop))
-        }
-        Some(HookStep::Merge {
+        GitStep::Merge {
             base,
             ours,
             theirs,
             path,
-        }) => {
+        } => {
             let files = MergeFiles { base, ours, theirs };
             let is_resolved = merge::resolve(&Git::here()?, &files, &path)?;
             Ok(Status::stale_if(!is_resolved))
         }
-        Some(HookStep::Rebase { upstream, branch }) => {
+        GitStep::Rebase { upstream, branch } => {
             let objection = Rebase::new(project, upstream, branch)?.objection()?;
             if let Some(problem) = &objection {
                 tracing::error!("{problem}");
             }
             Ok(Status::stale_if(objection.is_some()))
         }
-        Some(HookStep::After) => {
+        GitStep::After => {
             remove_old_settings(project);
             after(project).map(|()| Status::Done)
         }

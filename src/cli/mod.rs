@@ -51,14 +51,10 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Build(_) => building::build(&Project::locate(flags)?),
         Command::Check(_) => building::check(&Project::locate(flags)?),
         Command::Status { json, .. } => building::status(&Project::locate(flags)?, json),
-        Command::Map(_)
-        | Command::Show { .. }
-        | Command::Impact { .. }
-        | Command::Query { .. }
-        | Command::Diff(_)
-        | Command::Hook {
-            step: Some(HookStep::Agent { .. }),
-        } => delegation::run(command, flags),
+        Command::Ask(question) => delegation::ask(question, flags),
+        Command::Hook {
+            step: Some(HookStep::Agent { agent }),
+        } => delegation::answer_hook(agent, flags),
         Command::Explain { nodes, .. } => questions::explain(&Project::locate(flags)?, &nodes),
         Command::Schema { format, .. } => questions::schema(&Project::locate(flags)?, format),
         Command::Export { output, .. } => {
@@ -70,7 +66,10 @@ fn dispatch(cli: Cli) -> Result<Status> {
             installing::run(&Project::locate(flags)?, &args, Action::Uninstall)
         }
         Command::Restore => hooking::restore(&Project::locate(flags)?),
-        Command::Hook { step } => hooking::run(&Project::locate(flags)?, step),
+        Command::Hook { step: None } => hooking::before_commit(&Project::locate(flags)?),
+        Command::Hook {
+            step: Some(HookStep::Git(step)),
+        } => hooking::run(&Project::locate(flags)?, step),
         Command::Generate { what } => write_out(None, |to| generate::write(what, to)),
     }
 }

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::args::{AnswerArgs, Command, DiffArgs, HookStep, MapArgs, ShapeFormat};
+use super::args::{AnswerArgs, DiffArgs, MapArgs, QuestionCommand, ShapeFormat};
 use super::outcome::{Status, print, write_out};
-use crate::agent;
+use crate::agent::{self, Agent};
 use crate::explain;
 use crate::link;
 use crate::problem::{Problem, Result};
@@ -18,8 +18,7 @@ use crate::select::DeltaScope;
 pub struct QuestionContext<'a> {
     pub project: &'a Project,
     pub workspace: &'a mut dyn Workspace,
-    /// What an agent's hook is given.
-    pub input: &'a str,
+
     pub to: Destination<'a>,
 }
 
@@ -50,15 +49,14 @@ impl Destination<'_> {
     }
 }
 
-/// `None` for a command that is no question.
-pub fn answer(command: Command, context: QuestionContext<'_>) -> Option<Result<Status>> {
-    Some(match command {
-        Command::Map(args) => map(context, args),
-        Command::Show {
+pub fn answer(command: QuestionCommand, context: QuestionContext<'_>) -> Result<Status> {
+    match command {
+        QuestionCommand::Map(args) => map(context, args),
+        QuestionCommand::Show {
             nodes,
             asking: args,
         } => ask(context, Question::Show(nodes), args),
-        Command::Impact {
+        QuestionCommand::Impact {
             node,
             path,
             depth,
@@ -70,7 +68,7 @@ pub fn answer(command: Command, context: QuestionContext<'_>) -> Option<Result<S
             };
             ask(context, question, args)
         }
-        Command::Query {
+        QuestionCommand::Query {
             pipeline,
             asking: args,
         } => ask(
@@ -78,17 +76,18 @@ pub fn answer(command: Command, context: QuestionContext<'_>) -> Option<Result<S
             Question::Pipeline(pipeline.unwrap_or_default()),
             args,
         ),
-        Command::Diff(args) => diff(context, &args),
-        Command::Hook {
-            step: Some(HookStep::Agent { agent }),
-        } => context.to.print(&agent::answer(
-            agent,
-            context.input,
-            context.project,
-            context.workspace,
-        )),
-        _ => return None,
-    })
+        QuestionCommand::Diff(args) => diff(context, &args),
+    }
+}
+
+/// `input` is what the agent's hook is given.
+pub fn answer_hook(agent: Agent, input: &str, context: QuestionContext<'_>) -> Result<Status> {
+    context.to.print(&agent::answer(
+        agent,
+        input,
+        context.project,
+        context.workspace,
+    ))
 }
 
 fn map(context: QuestionContext<'_>, args: MapArgs) -> Result<Status> {

@@ -1,6 +1,7 @@
 //! What shows that a program, or one of its settings, is for browsers.
 
 use crate::text::is_among_in_any_case;
+use crate::text::{is_among, path};
 
 /// How the keys start whose values are built into code for the browser, where `localhost` is the
 /// machine and not a container.
@@ -21,4 +22,14 @@ pub fn is_a_browser_framework(framework: &str) -> bool {
 
 pub fn is_a_browser_setting(key: &str) -> bool {
     BROWSER_PREFIXES.iter().any(|start| key.starts_with(start))
+}
+
+/// Whether a file of code is a component of Vue's, Svelte's or Angular's, with markup around its scripts.
+pub fn has_markup(file: &str) -> bool {
+    is_among(&path::extension(file), "vue svelte html")
+}
+
+/// The same, or one in JSX, which a server may render too.
+pub fn is_a_ui_component(file: &str) -> bool {
+    has_markup(file) || is_among(&path::extension(file), "jsx tsx")
 }

@@ -26,7 +26,8 @@ pub enum Expr {
     },
     /// One value of a bundle of settings.
     InBundle {
-        bundle: Text,
+        /// Boxed, which makes every expression smaller.
+        bundle: Box<str>,
         key: Text,
     },
     /// The name, the id or the address of another unit of the same realm.
@@ -160,6 +161,17 @@ impl Expr {
         }
     }
 
+    /// Whether it is a name, or one with the names of types after it.
+    pub fn is_a_dotted_name(&self) -> bool {
+        match self {
+            Self::Name(_) | Self::Imported { .. } => true,
+            Self::Member(outer, name) => {
+                name.starts_with(char::is_uppercase) && outer.is_a_dotted_name()
+            }
+            _ => false,
+        }
+    }
+
     /// Whether it is a value even if the linker finds no handle that it asks for.
     pub fn is_certain(&self) -> bool {
         match self {
@@ -173,7 +185,12 @@ impl Expr {
     }
 
     /// The expressions that this one is made of.
-    pub fn parts(&self) -> Vec<&Self> {
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        (0..).map_while(|position| self.part(position))
+    }
+
+    fn part(&self, position: usize) -> Option<&Self> {
+        let only = |inner| (position == 0).then_some(inner);
         match self {
             Self::Text(_)
             | Self::InBundle { .. }
@@ -182,30 +199,23 @@ impl Expr {
             | Self::Function(_)
             | Self::Global(_)
             | Self::TooLarge
-            | Self::Imported { .. } => Vec::new(),
-            Self::Join(parts) | Self::Either(parts) | Self::FirstOf(parts) => {
-                parts.iter().collect()
-            }
-            Self::Url(_, parts) => parts.iter().collect(),
-            Self::Setting { default, .. } => Vec::from_iter(default.as_deref()),
-            Self::Lookup(key, default) => {
-                std::iter::once(&**key).chain(default.as_deref()).collect()
-            }
-            Self::Member(inner, _) | Self::Only(_, inner) => vec![inner],
-            Self::Record(fields) => fields.iter().map(|(_, value)| value).collect(),
-            Self::Call(callee, arguments) => arguments
-                .iter()
-                .map(|argument| &argument.value)
-                .chain([&**callee])
-                .collect(),
-            Self::Parameter(parameter) => Vec::from_iter(&parameter.fallback),
-            Self::Handle(handle) => vec![&handle.value],
+            | Self::Imported { .. } => None,
+            Self::Join(parts) | Self::Either(parts) | Self::FirstOf(parts) => parts.get(position),
+            Self::Url(_, parts) => parts.get(position),
+            Self::Setting { default, .. } => only(default.as_deref()?),
+            Self::Lookup(key, default) => *[Some(&**key), default.as_deref()].get(position)?,
+            Self::Member(inner, _) | Self::Only(_, inner) => only(inner),
+            Self::Record(fields) => Some(&fields.get(position)?.1),
+            Self::Call(callee, arguments) if position == arguments.len() => Some(callee),
+            Self::Call(_, arguments) => Some(&arguments.get(position)?.value),
+            Self::Parameter(parameter) => only(parameter.fallback.as_ref()?),
+            Self::Handle(handle) => only(&handle.value),
         }
     }
 
     /// The first of itself and all that it is made of for which the test gives something.
     pub fn find<'a, T>(&'a self, test: &impl Fn(&'a Self) -> Option<T>) -> Option<T> {
-        test(self).or_else(|| self.parts().into_iter().find_map(|part| part.find(test)))
+        test(self).or_else(|| self.parts().find_map(|part| part.find(test)))
     }
 
     /// Whether it, or anything that it is made of, passes the test.

@@ -6,6 +6,9 @@ mod browser;
 mod data;
 mod effect;
 mod expr;
+mod foundation;
+mod key;
+mod language;
 mod package;
 mod product;
 mod setting;
@@ -14,7 +17,7 @@ mod summary;
 mod unit;
 mod usage;
 
-pub use browser::{is_a_browser_framework, is_a_browser_setting};
+pub use browser::{has_markup, is_a_browser_framework, is_a_browser_setting, is_a_ui_component};
 pub use data::{
     ColumnMention, Field, FieldAccess, FieldKind, FieldOwner, IfUnset, NamingPolicy, Payload,
     SchemaChange, SchemaStep, SettingRead,
@@ -23,14 +26,19 @@ pub use effect::{Effect, Verb};
 pub use expr::{
     Argument, Expr, Handle, Parameter, SymbolId, UNKNOWN_PART, UrlJoin, without_keys_in_path,
 };
+pub use foundation::{
+    Foundation, FoundationRules, FoundationUses, Foundations, NameRole, Relation,
+};
+pub use key::{KeySense, addresses_in};
+pub use language::Language;
 pub use package::{ImportMap, Nature, OwnerRule, Package};
 pub use product::{KindClaim, Product, Strength, without_tag};
 use serde::{Deserialize, Serialize};
 pub use setting::{Channel, Holder, Import, Setting};
 pub use stated::{Naming, StatedEdge, StatedGraph};
 pub use summary::{
-    Annotation, Binding, Call, Foundation, Foundations, Language, NameUse, Relation, SkippedCode,
-    Span, Summary, Symbol, SymbolKind,
+    Annotation, Binding, Call, NameUse, SkippedCode, Span, Summary, SummaryPlaces, Symbol,
+    SymbolKind,
 };
 pub use unit::{Behind, Declaration, Front, Host, Platform, Realm, Unit, UnitName};
 pub use usage::{Forward, How, Reference, Target, Use};
@@ -45,10 +53,7 @@ pub enum Fact {
     Builds(Box<Package>),
     Assigns(Box<OwnerRule>),
     Does(Box<Effect>),
-    Binds(Box<Binding>),
-    Calls(Box<Call>),
-    Refers(Box<NameUse>),
-    Summarizes(Box<Summary>),
+
     Skips(Box<SkippedCode>),
     MapsImports(Box<ImportMap>),
     Has(Box<Field>),
@@ -94,10 +99,6 @@ into_fact! {
     Package => Builds,
     OwnerRule => Assigns,
     Effect => Does,
-    Binding => Binds,
-    Call => Calls,
-    NameUse => Refers,
-    Summary => Summarizes,
     SkippedCode => Skips,
     ImportMap => MapsImports,
     Field => Has,
@@ -115,8 +116,8 @@ pub struct Facts {
     statements: Vec<Fact>,
     /// One for each statement. They lie apart, so that moved lines leave the statements equal.
     places: Vec<Place>,
-    /// For a file of code, one for each symbol of its summary.
-    pub spans: Vec<Span>,
+    /// Only a file of code has one, or a schema that stands for generated code.
+    summary: Option<(Summary, SummaryPlaces)>,
     /// Nodes and edges that the source names itself.
     pub graph: Option<StatedGraph>,
     pub warnings: Vec<Problem>,
@@ -168,40 +169,57 @@ impl Facts {
 
     /// The file of its first statement. Code and contracts have all of theirs in that one.
     pub fn file(&self) -> Option<&str> {
-        Some(&self.places.first()?.file)
+        let of_summary = self.summary().map(|(_, places)| &places.file);
+        Some(&of_summary.or(self.places.first())?.file)
     }
 
     /// The names of its fields, and of its constants that are text.
     pub fn declared_names(&self) -> impl Iterator<Item = (&Text, &Place)> {
-        let summary = self.summary();
-        self.iter().filter_map(move |(fact, place)| match fact {
+        let fields = self.iter().filter_map(|(fact, place)| match fact {
             Fact::Has(field) if !matches!(field.owner, FieldOwner::Parameters(_)) => {
                 Some((field.wire_name.as_ref().unwrap_or(&field.name), place))
             }
-            Fact::Binds(binding) if binding.value.as_text().is_some() => {
-                let symbol = &summary?.0.symbols[binding.symbol.index()];
-                (symbol.kind == SymbolKind::Variable).then_some((&symbol.name, place))
-            }
             _ => None,
-        })
+        });
+        let constants = self.summary().into_iter().flat_map(|(summary, places)| {
+            let bindings = summary.bindings.iter().zip(&places.bindings);
+            bindings.filter_map(|(binding, place)| {
+                let symbol = &summary.symbols[binding.symbol.index()];
+                let is_text =
+                    symbol.kind == SymbolKind::Variable && binding.value.as_text().is_some();
+                is_text.then_some((&symbol.name, place))
+            })
+        });
+        fields.chain(constants)
     }
 
-    /// The summary of a file of code, with the file's place. It is the last statement.
-    pub fn summary(&self) -> Option<(&Summary, &Place)> {
-        match self.statements.last().zip(self.places.last())? {
-            (Fact::Summarizes(summary), place) => Some((summary, place)),
-            _ => None,
-        }
+    pub fn summary(&self) -> Option<(&Summary, &SummaryPlaces)> {
+        let (summary, places) = self.summary.as_ref()?;
+        Some((summary, places))
+    }
+
+    /// The last thing that a reader does. What it has gathered is kept for long, so spare room goes.
+    pub fn summarize(&mut self, summary: Summary, places: SummaryPlaces) {
+        self.statements.shrink_to_fit();
+        self.places.shrink_to_fit();
+        self.summary = Some((summary, places));
+    }
+
+    /// Whether the linker has anything to infer from.
+    pub fn has_statements(&self) -> bool {
+        !self.statements.is_empty() || self.summary.is_some()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.statements.is_empty() && self.graph.is_none()
+        !self.has_statements() && self.graph.is_none()
     }
 
     /// Whether both say the same in the same files, though perhaps on other lines.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         let is_in_same_file = |(place, other): (&Place, &Place)| place.file == other.file;
         self.statements == other.statements
+            && self.summary().map(|(summary, _)| summary)
+                == other.summary().map(|(summary, _)| summary)
             && self.places.iter().zip(&other.places).all(is_in_same_file)
             && self.absorbed == other.absorbed
             && self.warnings == other.warnings
@@ -210,6 +228,7 @@ impl Facts {
     }
 
     pub fn has_the_same_lines_as(&self, other: &Self) -> bool {
-        self.places == other.places && self.spans == other.spans
+        self.places == other.places
+            && self.summary().map(|(_, places)| places) == other.summary().map(|(_, places)| places)
     }
 }

@@ -5,64 +5,27 @@ use serde::{Deserialize, Serialize};
 
 use super::data::NamingPolicy;
 use super::expr::{Argument, Expr, SymbolId};
-use crate::text::Text;
+use super::foundation::{FoundationUses, Foundations};
+use super::key::addresses_in;
+use super::language::Language;
+use crate::problem::Place;
+use crate::text::{Text, path};
+use thin_vec::ThinVec;
 
-/// A language that forge reads. TypeScript counts as JavaScript.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    #[serde(alias = "typescript")]
-    JavaScript,
-    Python,
-    Go,
-    Java,
-    Kotlin,
-    #[serde(alias = "c#")]
-    CSharp,
-    Rust,
-    Ruby,
-    Php,
-}
-
-impl Language {
-    pub const ALL: [Self; 9] = [
-        Self::JavaScript,
-        Self::Python,
-        Self::Go,
-        Self::Java,
-        Self::Kotlin,
-        Self::CSharp,
-        Self::Rust,
-        Self::Ruby,
-        Self::Php,
-    ];
-
-    /// Java and Kotlin can name each other's classes.
-    pub fn family(self) -> Self {
-        if self == Self::Kotlin {
-            Self::Java
-        } else {
-            self
-        }
-    }
-
-    /// Whether a class can have a field and a method of one name.
-    pub fn has_a_namespace_for_methods(self) -> bool {
-        matches!(self, Self::Java | Self::Kotlin | Self::Rust | Self::Php)
-    }
-
-    /// Whether assigning to a new name in a function makes a local variable.
-    pub fn declares_by_assigning(self) -> bool {
-        matches!(self, Self::Python | Self::Ruby | Self::Php)
-    }
-}
-
-/// The symbols of one file. Its bindings, calls and effects are facts of their own, with places.
+/// The symbols of one file, and what it does with names. Its effects are facts of their own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub language: Language,
     /// By id. The first is the file itself, which has the name of its package if it declares one.
     pub symbols: Vec<Symbol>,
+    /// All symbols but the first, each after its parent, in the order of those and then of their names.
+    pub by_scope: Vec<(SymbolId, SymbolId)>,
+    /// In the order of their symbols.
+    pub bindings: Vec<Binding>,
+    /// The positions of the bindings that may hold an address.
+    pub addresses: Vec<u32>,
+    pub calls: Vec<Call>,
+    pub references: Vec<NameUse>,
     /// The keys of the settings that it reads, in order.
     pub settings: Vec<Text>,
     /// The texts in it that look like the paths of routes, in order.
@@ -73,6 +36,7 @@ pub struct Summary {
     pub is_generated: bool,
     /// What its reader was told of the names in it.
     pub foundations: Foundations,
+    pub foundation_uses: FoundationUses,
 }
 
 impl Summary {
@@ -80,12 +44,61 @@ impl Summary {
         Self {
             language,
             symbols: vec![Symbol::new("", SymbolKind::Module, SymbolId::FILE)],
+            by_scope: Vec::new(),
+            bindings: Vec::new(),
+            addresses: Vec::new(),
+            calls: Vec::new(),
+            references: Vec::new(),
             settings: Vec::new(),
             paths: Vec::new(),
             is_entry: false,
             is_generated: false,
             foundations: Foundations::default(),
+            foundation_uses: FoundationUses::default(),
         }
+    }
+
+    /// Takes in its bindings, and makes the tables for lookups. Gives the places of the bindings.
+    pub fn complete(&mut self, mut bindings: Vec<(Binding, Place)>) -> Vec<Place> {
+        self.symbols.shrink_to_fit();
+        let symbols = &self.symbols;
+        self.by_scope = (1..symbols.len())
+            .map(|id| (symbols[id].parent, SymbolId(id as u32)))
+            .collect();
+        self.by_scope
+            .sort_by_key(|(parent, id)| (*parent, &symbols[id.index()].name));
+        bindings.sort_by_key(|(binding, _)| binding.symbol);
+        let with_addresses = (0..).zip(&bindings).filter(|(_, (binding, _))| {
+            !addresses_in(&symbols[binding.symbol.index()].name, &binding.value).is_empty()
+        });
+        self.addresses = with_addresses.map(|(position, _)| position).collect();
+        let mut places = Vec::with_capacity(bindings.len());
+        self.bindings = Vec::with_capacity(bindings.len());
+        for (binding, place) in bindings {
+            self.bindings.push(binding);
+            places.push(place);
+        }
+        places
+    }
+
+    /// A scope and all around it, the file last.
+    pub fn scopes_around(&self, scope: SymbolId) -> impl Iterator<Item = SymbolId> {
+        let outer =
+            |&id: &SymbolId| (id != SymbolId::FILE).then(|| self.symbols[id.index()].parent);
+        std::iter::successors(Some(scope), outer)
+    }
+
+    /// The dotted name of a scope. In Go, a package is known by the folder of its file.
+    pub fn qualified_name(&self, scope: SymbolId, file: &str) -> Text {
+        if self.language == Language::Go {
+            return path::folder(file).into();
+        }
+        let names = self
+            .scopes_around(scope)
+            .map(|id| self.symbols[id.index()].name.as_str());
+        let mut names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
+        names.reverse();
+        names.join(".").into()
     }
 
     /// The modules that it imports, as written.
@@ -103,6 +116,30 @@ impl Summary {
     }
 }
 
+/// Where the items of a summary are written. Each list goes with that of its name.
+#[derive(Debug, PartialEq)]
+pub struct SummaryPlaces {
+    pub file: Place,
+    /// By symbol.
+    pub spans: Vec<Span>,
+    pub bindings: Vec<Place>,
+    pub calls: Vec<Place>,
+    pub references: Vec<Place>,
+}
+
+impl SummaryPlaces {
+    /// For a summary that stands for code which is not there.
+    pub fn without_spans(file: &Place, summary: &Summary) -> Self {
+        Self {
+            file: file.clone(),
+            spans: vec![Span::default(); summary.symbols.len()],
+            bindings: Vec::new(),
+            calls: Vec::new(),
+            references: Vec::new(),
+        }
+    }
+}
+
 /// Something that code declares. Local variables are none: the reader puts in their values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Symbol {
@@ -113,11 +150,11 @@ pub struct Symbol {
     /// A variable's type, a function's return type, or what an alias or an extension stands for.
     pub declared_type: Option<Expr>,
     /// A class's supertypes and mixins, or the type that an extension function is for.
-    pub bases: Vec<Expr>,
+    pub bases: ThinVec<Expr>,
     /// Only those of classes are kept, since subclasses inherit them.
-    pub annotations: Vec<Annotation>,
+    pub annotations: ThinVec<Annotation>,
     /// The modules all of whose names are visible in it.
-    pub glob_imports: Vec<Expr>,
+    pub glob_imports: ThinVec<Expr>,
     /// That of a class which sets one for itself and its subclasses.
     pub naming: Option<NamingPolicy>,
 }
@@ -137,9 +174,9 @@ impl Symbol {
             kind,
             parent,
             declared_type: None,
-            bases: Vec::new(),
-            annotations: Vec::new(),
-            glob_imports: Vec::new(),
+            bases: ThinVec::new(),
+            annotations: ThinVec::new(),
+            glob_imports: ThinVec::new(),
             naming: None,
         }
     }
@@ -224,27 +261,4 @@ pub struct NameUse {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SkippedCode {
     pub reason: Text,
-}
-
-/// For the names in one file that stand for the project's own subclasses, re-exports and
-/// annotations: what of other people's libraries each is built on.
-pub type Foundations = Vec<(Expr, Vec<Foundation>)>;
-
-/// One thing from a library that a name of the project's is built on.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub struct Foundation {
-    pub relation: Relation,
-    /// With `.` between its parts, as `fastapi.APIRouter`.
-    pub path: Text,
-    pub arguments: Vec<Argument>,
-}
-
-/// How a name is built on something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Relation {
-    /// It is that thing under another name.
-    Is,
-    Extends,
-    /// It or one of its bases has that annotation, or it is a decorator that applies it.
-    IsAnnotatedWith,
 }

@@ -4,40 +4,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::facts::{Product, UNKNOWN_PART};
+use crate::facts::{KeySense, Product, UNKNOWN_PART};
 use crate::graph::NodeKind;
 use crate::text::{self, Text, fixed_regex};
 
-/// What the keys of addresses end with.
-const ADDRESS_WORDS: [&str; 24] = [
-    "host",
-    "hosts",
-    "hostname",
-    "addr",
-    "addrs",
-    "address",
-    "addresses",
-    "url",
-    "urls",
-    "uri",
-    "uris",
-    "endpoint",
-    "endpoints",
-    "server",
-    "servers",
-    "broker",
-    "brokers",
-    "nodes",
-    "connect",
-    "connection",
-    "connectionstring",
-    "dsn",
-    "upstream",
-    "backend",
-];
-/// Words of keys that say who may call, or what the program itself is called.
-const INWARD_WORDS: &str = "allowed cors origin origins advertised listen listeners bind redirect \
-    callback virtual";
 /// Schemes whose URLs name no host.
 const HOSTLESS_SCHEMES: [&str; 4] = ["file", "unix", "sqlite", "classpath"];
 /// Schemes whose URLs name a bucket where others name a host.
@@ -69,50 +39,6 @@ pub enum AddressForm {
     /// The machine that the program runs on.
     Local,
     Bucket,
-}
-
-/// What a key says of its value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum KeySense {
-    /// The value is no address that the program connects to, even if it looks like one.
-    Inward,
-    Host,
-    Address,
-    Other,
-}
-
-impl KeySense {
-    pub fn of(key: &str) -> Self {
-        let words = text::words(key);
-        let has = |list: &str| {
-            words
-                .iter()
-                .any(|word| text::is_among_in_any_case(word, list))
-        };
-        let last = words.last().map_or("", Text::as_str);
-        // `redis:7` as an image and `app:1000` as a user only look like a host with a port, and
-        // a broker's virtual host is no host.
-        let is_lookalike = matches!(last, "image" | "user" | "vhost");
-        if text::names_a_secret(key)
-            || is_lookalike
-            || has(INWARD_WORDS)
-            || key.eq_ignore_ascii_case("no_proxy")
-        {
-            Self::Inward
-        } else if words.concat().starts_with("connectionstring") {
-            Self::Address
-        } else if !ADDRESS_WORDS.iter().any(|known| last.ends_with(known)) {
-            Self::Other
-        } else if has("host hostname addr") {
-            Self::Host
-        } else {
-            Self::Address
-        }
-    }
-
-    pub fn names_an_address(self) -> bool {
-        matches!(self, Self::Host | Self::Address)
-    }
 }
 
 /// The addresses in one setting.

@@ -4,11 +4,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::facts::{
-    Declaration, Effect, Fact, Facts, Forward, Front, Import, ImportMap, OwnerRule, Package,
-    Setting, Summary, Unit, Use, Verb,
+    Declaration, Effect, Fact, Facts, Forward, Front, Import, ImportMap, Language, OwnerRule,
+    Package, Setting, Summary, SummaryPlaces, Unit, Use, Verb,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
+use rayon::prelude::*;
 
 /// A fact with the place that states it.
 pub struct Located<'f, T> {
@@ -41,17 +42,38 @@ impl<T> Deref for Located<'_, T> {
 
 /// A file that has a summary.
 pub struct SummarizedFile<'f> {
-    pub facts: &'f Facts,
+    pub facts: &'f Arc<Facts>,
     pub summary: &'f Summary,
-    pub place: &'f Place,
+    pub places: &'f SummaryPlaces,
+    // These are at hand for the passes that ask them of every file.
+    pub language: Language,
+    pub is_entry: bool,
+    /// It has its own program answer requests or consume messages.
+    pub serves: bool,
+    pub calls: bool,
 }
 
-impl SummarizedFile<'_> {
-    /// Whether the file gives its own program an effect whose verb satisfies `is_meant`.
-    pub fn does(&self, is_meant: fn(Verb) -> bool) -> bool {
-        self.facts.iter().any(|(fact, _)| {
+impl<'f> SummarizedFile<'f> {
+    fn of(facts: &'f Arc<Facts>) -> Option<Self> {
+        let (summary, places) = facts.summary()?;
+        let does = |is_meant: fn(Verb) -> bool| {
+            facts.iter().any(|(fact, _)| {
             matches!(fact, Fact::Does(effect) if effect.by == Unit::Owner && is_meant(effect.verb) && !effect.needs_its_other_end())
         })
+        };
+        Some(Self {
+            facts,
+            summary,
+            places,
+            language: summary.language,
+            is_entry: summary.is_entry,
+            serves: does(Verb::shows_a_server),
+            calls: does(|verb| verb == Verb::Calls),
+        })
+    }
+
+    pub fn path(&self) -> &'f str {
+        &self.places.file.file
     }
 }
 
@@ -76,17 +98,17 @@ pub struct Collected<'f> {
 
 impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
     fn from(sources: &'f [Arc<Facts>]) -> Self {
-        let mut collected = Self::default();
-        for facts in sources {
+        let mut collected = Self {
+            code: sources.par_iter().filter_map(SummarizedFile::of).collect(),
+            ..Self::default()
+        };
+        let stating = sources
+            .par_iter()
+            .filter(|facts| facts.iter().next().is_some() || facts.graph.is_some());
+        for facts in stating.collect::<Vec<_>>() {
             for (fact, place) in facts.iter() {
                 collected.add(fact, place, facts.basis);
             }
-            let summarized = facts.summary().map(|(summary, place)| SummarizedFile {
-                facts,
-                summary,
-                place,
-            });
-            collected.code.extend(summarized);
             let nodes = facts.graph.iter().flat_map(|graph| &graph.nodes);
             collected
                 .stated_names
@@ -109,11 +131,7 @@ impl<'f> Collected<'f> {
             Fact::Does(fact) if basis == Basis::Code && !fact.concerns_others() => {}
             Fact::MapsImports(fact) => self.import_maps.push(Located { fact, place, basis }),
             Fact::Does(fact) => self.stated_effects.push(Located { fact, place, basis }),
-            Fact::Binds(_)
-            | Fact::Calls(_)
-            | Fact::Refers(_)
-            | Fact::Summarizes(_)
-            | Fact::Skips(_)
+            Fact::Skips(_)
             | Fact::Has(_)
             | Fact::Accesses(_)
             | Fact::Sends(_)

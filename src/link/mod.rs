@@ -16,7 +16,7 @@
 //! | [`merge`] | which of those nodes the stated graphs mean |
 //! | [`assemble`] | the canonical order, and what the settings leave out |
 //!
-//! [`passes`] runs those up to `judge`. Nothing is kept from one link to the next.
+//! [`passes`] runs those up to `judge`. [`memory`] has what is kept from one link to the next.
 
 mod address;
 mod assemble;
@@ -33,6 +33,7 @@ mod emit;
 mod evaluate;
 mod hosts;
 mod judge;
+mod memory;
 mod merge;
 mod namesakes;
 mod ownership;
@@ -55,10 +56,11 @@ pub use data::{
 };
 pub use derivation::Derivation;
 pub use evaluate::GUESSED_NAME;
+pub use memory::{ChangedFoundations, LinkMemory};
 pub use parts::PATH_ALONE;
 use rayon::prelude::*;
 
-use crate::facts::{Facts, Foundation, Foundations, Language, StatedGraph};
+use crate::facts::{Facts, FoundationRules, StatedGraph};
 use crate::graph::Citation;
 use crate::graph::{Globs, Graph, Rules};
 use crate::problem::{Problem, Result};
@@ -86,40 +88,38 @@ pub struct Inference {
     pub warnings: Vec<Problem>,
 }
 
-/// The files of code that were read with other foundations than their names have, each with the right ones.
-pub type ChangedFoundations = Vec<(String, Foundations)>;
-
-/// Tells the foundations that a rule could make something of.
-pub type FoundationFilter<'a> = &'a (dyn Fn(Language, &Foundation) -> bool + Sync);
-
-/// All passes up to [`emit`], and the code map if that is wanted, since it comes cheaper so. With a
-/// filter, it stops early if any file must be read again.
+/// All passes up to [`emit`], and the code map if that is wanted, since it comes cheaper so. With
+/// rules, it stops early if any file must be read again.
 pub fn infer(
     sources: &[Arc<Facts>],
-    filter: Option<FoundationFilter<'_>>,
+    memory: &mut LinkMemory,
+    rules: Option<&dyn FoundationRules>,
     maps_code: bool,
 ) -> std::result::Result<(Inference, Option<CodeMap>), ChangedFoundations> {
-    let check = |index: &resolve::SymbolIndex<'_>| {
-        let changed = filter.map(|filter| changed_foundations(index, filter));
+    let check = |index: &resolve::SymbolIndex<'_>, resolved: &mut memory::ResolvedCode| {
+        let changed = rules.map(|rules| resolved.changed_foundations(index, rules));
         changed
             .filter(|changed| !changed.is_empty())
             .map_or(Ok(()), Err)
     };
-    passes::run_checked(sources, check, |linked| {
-        let code_map = maps_code.then(|| code_map_of(&linked));
-        (inference_of(linked), code_map)
+    passes::run_checked(sources, memory, check, |linked| {
+        rayon::join(
+            || inference_of(&linked),
+            || maps_code.then(|| code_map_of(&linked)),
+        )
     })
 }
 
-fn inference_of(linked: passes::LinkedSystem<'_, '_>) -> Inference {
+fn inference_of(linked: &passes::LinkedSystem<'_, '_>) -> Inference {
     Inference {
-        graph: emit::emit(&linked),
-        warnings: linked.warnings,
+        graph: emit::emit(linked),
+        warnings: linked.warnings.clone(),
     }
 }
 
 pub fn link(sources: &[Arc<Facts>], settings: &LinkSettings) -> Result<Linked> {
-    let inferred = has_statements(sources).then(|| passes::run(sources, inference_of));
+    let inferred =
+        has_statements(sources).then(|| passes::run(sources, |linked| inference_of(&linked)));
     link_with(sources, settings, inferred)
 }
 
@@ -129,9 +129,7 @@ pub fn has_statements(sources: &[Arc<Facts>]) -> bool {
 }
 
 fn first_with_statements(sources: &[Arc<Facts>]) -> Option<usize> {
-    sources
-        .iter()
-        .position(|facts| facts.iter().next().is_some())
+    sources.iter().position(|facts| facts.has_statements())
 }
 
 /// Later sources win. All that is inferred counts as one source, at the place of its first.
@@ -188,7 +186,12 @@ fn code_map_of(linked: &passes::LinkedSystem<'_, '_>) -> CodeMap {
             handlers.flat_map(|handlers| handlers.of_operation(part.operation(), index));
         functions.map(move |function| (function, start.clone()))
     });
-    CodeMap::new(linked.call_graph, handlers, data::map_data(linked))
+    let (mut map, data) = rayon::join(
+        || CodeMap::new(linked.call_graph, handlers),
+        || data::map_data(linked),
+    );
+    map.data = data;
+    map
 }
 
 /// For the place of each request, subscription and query, the fields or columns that go with it.
@@ -196,22 +199,10 @@ pub fn fields_by_call(sources: &[Arc<Facts>]) -> foldhash::HashMap<Text, Vec<(Te
     passes::run(sources, |linked| data::fields_by_call(&linked))
 }
 
-fn changed_foundations(
-    index: &resolve::SymbolIndex<'_>,
-    is_wanted: FoundationFilter<'_>,
-) -> ChangedFoundations {
-    let files = Vec::from_iter(index.file_ids()).into_par_iter();
-    let changed = files.filter_map(|id| {
-        let file = index.file(id);
-        let found =
-            resolve::Resolver::new(index).foundations(id, |one| is_wanted(file.language(), one));
-        (found != file.summary.foundations).then(|| (file.path.to_owned(), found))
-    });
-    changed.collect()
-}
-
 #[cfg(test)]
 mod crowd_tests;
+#[cfg(test)]
+mod memory_tests;
 #[cfg(test)]
 mod rule_tests;
 #[cfg(test)]

@@ -11,8 +11,9 @@ use super::connect::{self, Finder};
 use super::connection::Connection;
 use super::evaluate::Environments;
 use super::evaluate::{Analysis, Analyzer, settle_task_names};
+use super::memory::{LinkMemory, ResolvedCode};
 use super::parts::{self, Parts, RpcContracts, SystemIndex};
-use super::resolve::SymbolIndex;
+use super::resolve::{Projects, SymbolIndex};
 use super::system::{ComponentId, System};
 use super::{classify, judge, ownership, unify};
 use crate::facts::{Facts, KindClaim};
@@ -34,23 +35,29 @@ pub struct LinkedSystem<'a, 'f> {
 
 /// The result borrows from the work done here, so it is lent to `finish`.
 pub fn run<T>(sources: &[Arc<Facts>], finish: impl FnOnce(LinkedSystem<'_, '_>) -> T) -> T {
-    let Ok(result) = run_checked::<T, Infallible>(sources, |_| Ok(()), finish);
+    let Ok(result) =
+        run_checked::<T, Infallible>(sources, &mut LinkMemory::default(), |_, _| Ok(()), finish);
     result
 }
 
 /// As [`run`], unless `check` finds a fault in the symbols. What it resolves is not resolved again.
 pub fn run_checked<T, E>(
     sources: &[Arc<Facts>],
-    check: impl FnOnce(&SymbolIndex<'_>) -> Result<(), E>,
+    memory: &mut LinkMemory,
+    check: impl FnOnce(&SymbolIndex<'_>, &mut ResolvedCode) -> Result<(), E>,
     finish: impl FnOnce(LinkedSystem<'_, '_>) -> T,
 ) -> Result<T, E> {
     let facts = Collected::from(sources);
     let mut warnings = Vec::new();
     let packages = ownership::Packages::new(&facts);
     let undeployed = ownership::declarations(&packages);
-    let symbols = SymbolIndex::new(&facts, &packages);
-    check(&symbols)?;
-    let call_graph = CallGraph::new(&symbols);
+    let LinkMemory { tables, resolved } = memory;
+    let changes = tables.update(&facts.code, Projects::new(&facts, &packages));
+    let symbols = SymbolIndex::new(&facts.code, tables);
+    resolved.take_in(changes, &symbols);
+    check(&symbols, resolved)?;
+    resolved.edges.update(&symbols);
+    let call_graph = CallGraph::new(&symbols, &resolved.edges);
     let mut system = unify::unify(&facts, packages.sole_programs(), &mut warnings);
     ownership::assign(&facts, &packages, &undeployed, &mut system);
 

@@ -34,7 +34,12 @@ pub struct SourceRoots {
 
 impl SourceRoots {
     pub fn folder_of<'p>(&self, file: &'p str) -> Option<&'p str> {
-        path::ancestors(path::folder(file)).find(|folder| self.by_folder.contains_key(*folder))
+        self.around(path::folder(file))
+    }
+
+    /// The source root that a folder is, or lies in.
+    pub fn around<'p>(&self, folder: &'p str) -> Option<&'p str> {
+        path::ancestors(folder).find(|folder| self.by_folder.contains_key(*folder))
     }
 
     pub fn root_of(&self, file: &str) -> Option<&SourceRoot> {

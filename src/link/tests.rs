@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{LinkSettings, infer, link};
+use super::{LinkMemory, LinkSettings, infer, link};
 use crate::facts::{Facts, Foundations};
 use crate::graph::{Globs, Graph, Rules};
 use crate::problem::Result;
@@ -48,20 +48,30 @@ pub fn split_files(fixture: &str) -> Vec<(&str, &str)> {
         .collect()
 }
 
+/// `None` if the file is no source.
+pub fn facts_of(
+    (path, text): (&str, &str),
+    foundations: Foundations,
+    case: Case<'_>,
+    rules: &RuleBook,
+) -> Option<Arc<Facts>> {
+    let mut file = SourceFile::new(path, text, Origin::Named, &"/".into());
+    file.foundations = foundations;
+    match read(&file, &[], &CaseFiles(case, rules)) {
+        Outcome::Source(_, facts) => Some(facts.into()),
+        _ => None,
+    }
+}
+
 /// The facts of each file, which must be a source.
 pub fn sources_of(case: Case<'_>, rules: &RuleBook) -> Vec<Arc<Facts>> {
-    let files = CaseFiles(case, rules);
-    let facts_of = |(path, text): &(&str, &str), foundations: Foundations| {
-        let mut file = SourceFile::new(path, text, Origin::Named, &"/".into());
-        file.foundations = foundations;
-        match read(&file, &[], &files) {
-            Outcome::Source(_, facts) => Arc::new(facts),
-            _ => panic!("{path} is no source"),
-        }
+    let facts_of = |&file: &(&str, &str), foundations| {
+        facts_of(file, foundations, case, rules)
+            .unwrap_or_else(|| panic!("{} is no source", file.0))
     };
     let mut sources = Vec::from_iter(case.iter().map(|file| facts_of(file, Vec::new())));
-    let filter = |language, foundation: &_| rules.concern(language, foundation);
-    for (path, foundations) in infer(&sources, Some(&filter), false)
+
+    for (path, foundations) in infer(&sources, &mut LinkMemory::default(), Some(rules), false)
         .err()
         .unwrap_or_default()
     {

@@ -131,7 +131,7 @@ impl<'a> Staged<'a> {
         snapshot: Snapshot,
         loader: &mut Loader,
     ) -> Result<Option<Self>> {
-        let inputs = Inputs::read_snapshot(project, loader, &snapshot);
+        let inputs = Inputs::read_snapshot(project, loader, &snapshot, Counting::Soon);
         if let Some(problem) = snapshot.missing_submodule() {
             tracing::warn!("{}", problem.within("the pages stay as they are"));
             return Ok(None);

@@ -6,7 +6,7 @@ use super::inputs::{Counting, Inputs};
 use super::loaded::Loaded;
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
-use crate::budget::{Budget, fit};
+use crate::budget::{Budget, fit_text};
 use crate::os::git::Git;
 use crate::problem::Result;
 use crate::render::Out;
@@ -57,7 +57,7 @@ pub fn compare(
         .budget
         .or((!request.format.is_for_reviews()).then_some(output.budget))
     {
-        Some(budget) => fit(&*document, frame, budget, output.tokenizer)?.text,
+        Some(budget) => fit_text(&*document, frame, budget, output.tokenizer)?,
         None => Out::collect(|out| document.write_whole(&frame, out)),
     };
     Ok(DiffReport {
@@ -84,7 +84,7 @@ impl Comparison {
         let new = match &range.end {
             Some(end) => inputs_at(project, workspace, &git, end, revision)?,
             None => workspace
-                .work_tree(project, Counting::Soon)?
+                .work_tree(project, Counting::Never)?
                 .with_current_hashes(workspace.loader()),
         };
         Ok(Self {
@@ -118,7 +118,7 @@ fn inputs_at(
 ) -> Result<Inputs> {
     let snapshot = Snapshot::new(git, &project.root, Some(commit))?;
     let loader = workspace.loader_for(commit);
-    let inputs = Inputs::read_snapshot(project, loader, &snapshot)
+    let inputs = Inputs::read_snapshot(project, loader, &snapshot, Counting::Never)
         .map(|inputs| inputs.with_current_hashes(loader));
     snapshot
         .missing_submodule()

@@ -17,8 +17,8 @@ use super::neighbours::Inquiry;
 use super::reading::{Reading, Verdict};
 use super::readings::Readings;
 use crate::config::Config;
-use crate::facts::Facts;
-use crate::link::{self, ChangedFoundations, FoundationFilter, Inference};
+use crate::facts::{Facts, FoundationRules};
+use crate::link::{self, ChangedFoundations, Inference, LinkMemory};
 use crate::problem::Problem;
 use crate::read::{self, Origin};
 use crate::text;
@@ -28,9 +28,10 @@ pub struct Gatherer<'g> {
     /// The code map will be asked for, and comes cheaper along with the graph.
     pub maps_code: bool,
     /// `None` if the foundations have just been put right.
-    pub filter: Option<FoundationFilter<'g>>,
+    pub rules: Option<&'g dyn FoundationRules>,
     pub candidates: &'g Candidates,
     pub readings: &'g Readings,
+    pub memory: &'g mut LinkMemory,
     pub last: Option<&'g Arc<Loaded>>,
     pub cache: Option<&'g Shelf>,
 }
@@ -49,7 +50,11 @@ impl From<Problem> for GatherError {
 }
 
 impl Gatherer<'_> {
-    pub fn gather(self, project: &Project, config: &Config) -> Result<Arc<Loaded>, GatherError> {
+    pub fn gather(
+        mut self,
+        project: &Project,
+        config: &Config,
+    ) -> Result<Arc<Loaded>, GatherError> {
         let readings = self.readings.in_order();
         let absorbed = absorbed(&readings);
         let damaged = self.damaged(&readings, &absorbed);
@@ -94,7 +99,7 @@ impl Gatherer<'_> {
 
     /// The graph of these facts, which is that of last time if they are the same.
     fn linked(
-        &self,
+        &mut self,
         facts: &[Arc<Facts>],
         readings: &[(&Arc<str>, &Reading)],
         config: &Config,
@@ -135,17 +140,21 @@ impl Gatherer<'_> {
     }
 
     /// Also gives `loaded` its code map, if that is wanted and comes along.
-    fn inference(&self, facts: &[Arc<Facts>], loaded: &Loaded) -> Result<Inference, GatherError> {
+    fn inference(
+        &mut self,
+        facts: &[Arc<Facts>],
+        loaded: &Loaded,
+    ) -> Result<Inference, GatherError> {
         // Only readings with the right foundations are ever linked, so these need no check.
         if let Some(inference) = loaded.slot.as_ref().and_then(InferenceSlot::recall) {
             return Ok(inference);
         }
-        let inferred = link::infer(facts, self.filter, self.maps_code);
+        let inferred = link::infer(facts, self.memory, self.rules, self.maps_code);
         let (inference, code_map) = inferred.map_err(GatherError::Foundations)?;
-        if let Some(code_map) = code_map {
-            loaded.code_map.get_or_init(|| loaded.kept(code_map));
-        }
-        loaded.slot.iter().for_each(|slot| slot.keep(&inference));
+        let keep_map = || code_map.map(|map| loaded.code_map.get_or_init(|| loaded.kept(map)));
+        rayon::join(keep_map, || {
+            loaded.slot.iter().for_each(|slot| slot.keep(&inference))
+        });
         Ok(inference)
     }
 

@@ -89,9 +89,10 @@ impl Inputs {
         project: &Project,
         loader: &mut Loader,
         snapshot: &Snapshot,
+        counting: Counting,
     ) -> Result<Self> {
         if snapshot.has(&project.config_file) && project.flags.inputs.is_empty() {
-            return Self::read(project, loader, snapshot, Counting::Soon);
+            return Self::read(project, loader, snapshot, counting);
         }
         let (mut config, has_config_file) = project.config(&Disk::new(&project.root))?;
         if let Some(sources) = &config.graph.sources {

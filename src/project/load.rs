@@ -17,7 +17,8 @@ use super::readings::Readings;
 use super::rule_files::RuleFiles;
 use super::tree::{Touched, Tree};
 use crate::config::Config;
-use crate::link::{ChangedFoundations, FoundationFilter};
+use crate::facts::FoundationRules;
+use crate::link::{ChangedFoundations, LinkMemory};
 use crate::os::progress::Progress;
 use crate::problem::{Problem, Result};
 use crate::read::Family;
@@ -38,6 +39,7 @@ pub struct Loader {
     candidates: Candidates,
     readings: Readings,
     hashes: KnownHashes,
+    memory: LinkMemory,
     last: Option<Arc<Loaded>>,
     /// The last load failed, so what it was told had changed may not have been looked at.
     has_failed: bool,
@@ -89,23 +91,31 @@ impl Loader {
         let unreadable = self.unreadable_folders();
         let paths = self.candidates.update(tree, config, &touched)?;
         // A load that is told what has changed has nothing to gain from earlier runs.
-        let mut cache = None;
+        let mut shelf = None;
         if paths.is_none() {
             tracing::debug!("looking at every file");
             touched = Touched::Anything;
-            cache = self.shelf(project);
+            shelf = self.shelf(project);
         }
+        let mut cache = shelf.as_ref().map(ReadingCache::open);
         let rereads = self.with_reader(project, tree, &touched, cache.as_ref(), |reader| {
             self.reread(reader, &self.due(&touched, paths.as_deref()))
         });
+        cache.iter_mut().for_each(ReadingCache::release);
         let has_changed = self.remember(rereads, paths.as_deref())
             || is_new_manner
             || had_failed
             || unreadable != self.unreadable_folders();
         let loaded = match &self.last {
-            Some(last) if !has_changed && last.settings == config.link_settings() => last.clone(),
-            _ => self.gather(project, config, tree, cache.as_ref())?,
+            Some(last) if !has_changed && last.settings == config.link_settings() => {
+                Ok(last.clone())
+            }
+            _ => self.gather(project, config, tree, cache.as_ref()),
         };
+        if let Some(cache) = cache {
+            cache.close(|path| self.candidates.candidacy(path).is_some());
+        }
+        let loaded = loaded?;
         self.last = Some(loaded.clone());
         self.has_failed = false;
         if project.flags.strict {
@@ -147,13 +157,13 @@ impl Loader {
         project: &Project,
         config: &Config,
         tree: &dyn Tree,
-        mut cache: Option<&Shelf>,
+        cache: Option<&ReadingCache<'_>>,
     ) -> Result<Arc<Loaded>> {
-        let rules = self.rules.book().clone();
-        let is_wanted = |language, foundation: &_| rules.concern(language, foundation);
-        let mut filter: Option<FoundationFilter<'_>> = Some(&is_wanted);
+        let mut shelf = cache.map(|cache| cache.shelf);
+        let book = self.rules.book().clone();
+        let mut rules: Option<&dyn FoundationRules> = Some(&book);
         loop {
-            let changed = match self.gatherer(cache, filter.take()).gather(project, config) {
+            let changed = match self.gatherer(shelf, rules.take()).gather(project, config) {
                 Ok(loaded) => return Ok(loaded),
                 Err(GatherError::Problem(problem)) => return Err(problem),
                 Err(GatherError::Foundations(changed)) => changed,
@@ -163,23 +173,24 @@ impl Loader {
                 self.reread_with(changed, reader)
             });
             // A file that has just gone keeps its wrong foundations, and no link of those may be kept.
-            cache = cache.filter(|_| rereads.len() == count);
+            shelf = shelf.filter(|_| rereads.len() == count);
             self.remember(rereads, Some(&[]));
         }
     }
 
     fn gatherer<'a>(
-        &'a self,
+        &'a mut self,
         cache: Option<&'a Shelf>,
-        filter: Option<FoundationFilter<'a>>,
+        rules: Option<&'a dyn FoundationRules>,
     ) -> Gatherer<'a> {
         // Where lines do not matter, facts that were kept from an earlier load have its lines.
         let has_true_lines = self.manner.lines_matter || self.last.is_none();
         Gatherer {
             candidates: &self.candidates,
             maps_code: self.maps_code,
-            filter,
+            rules,
             readings: &self.readings,
+            memory: &mut self.memory,
             last: self.last.as_ref(),
             cache: cache.filter(|_| has_true_lines),
         }
@@ -190,24 +201,19 @@ impl Loader {
         project: &Project,
         tree: &dyn Tree,
         touched: &Touched,
-        shelf: Option<&Shelf>,
+        cache: Option<&ReadingCache<'_>>,
         read: impl FnOnce(&FileReader<'_>) -> T,
     ) -> T {
         let root: Arc<str> = project.root.to_string_lossy().into();
         let rules = self.rules.book();
         let neighbourhood = Neighbourhood::new(tree, &self.candidates, &root, &self.hashes, rules);
-        let cache = shelf.map(ReadingCache::open);
-        let result = read(&FileReader {
+        read(&FileReader {
             neighbourhood: &neighbourhood,
             disabled: &self.manner.disabled,
             touched,
-            cache: cache.as_ref().map(|cache| cache as &dyn Recall),
+            cache: cache.map(|cache| cache as &dyn Recall),
             lines_matter: self.manner.lines_matter,
-        });
-        if let Some(cache) = cache {
-            cache.close(|path| self.candidates.candidacy(path).is_some());
-        }
-        result
+        })
     }
 
     fn reread_with(

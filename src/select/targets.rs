@@ -218,10 +218,13 @@ fn namesakes_of<'g>(
         .iter()
         .filter(|_| !keys.is_empty() && language != Some(Language::JavaScript))
         .filter(|facts| {
-            facts.summary().is_some_and(|(summary, place)| {
-                let is_foreign = data.programs.get(&*place.file).is_some_and(|running| {
-                    running.iter().all(|program| !programs.contains(program))
-                });
+            facts.summary().is_some_and(|(summary, places)| {
+                let is_foreign = data
+                    .programs
+                    .get(&*places.file.file)
+                    .is_some_and(|running| {
+                        running.iter().all(|program| !programs.contains(program))
+                    });
                 !summary.is_generated && (is_foreign || Some(summary.language) != language)
             })
         });

@@ -12,9 +12,11 @@ use std::sync::LazyLock;
 
 pub use keys::without_keys;
 use regex::Regex;
-pub use secrets::{REDACTED, names_a_secret, redact};
+pub use secrets::{REDACTED, is_a_short_name, names_a_secret, redact};
 use unicode_normalization::UnicodeNormalization;
-pub use words::{all_bytes, capitalised, is_among, is_among_in_any_case, squashed, words};
+pub use words::{
+    all_bytes, capitalised, field_of_getter, is_among, is_among_in_any_case, squashed, words,
+};
 
 /// A string that needs no allocation while it is short.
 pub type Text = compact_str::CompactString;

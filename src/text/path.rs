@@ -15,6 +15,11 @@ pub fn without_extension(path: &str) -> &str {
     split_at_last(path, b'.').map_or(path, |(rest, _)| rest)
 }
 
+/// What follows the last dot of a name such as `client.get`, or else all of it.
+pub fn last_name(dotted: &str) -> &str {
+    split_at_last(dotted, b'.').map_or(dotted, |(_, name)| name)
+}
+
 /// In lower case; empty if there is none.
 pub fn extension(path: &str) -> Text {
     let ending = split_at_last(name(path), b'.').map_or("", |(_, ending)| ending);

@@ -68,7 +68,7 @@ pub fn names_a_secret(key: &str) -> bool {
 
 /// Each pattern keeps what its groups `before` and `after` match. Lengths are bounded where a
 /// match can fail late, so that the time stays linear.
-static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+fn credential_patterns() -> Vec<String> {
     let endings = ENDINGS
         .join("|")
         .replace("key", "[-_]?key")
@@ -76,7 +76,7 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let key = format!("(?:{endings}|pwd|signature)");
     let short_key = format!(r"(?:\b|_)(?:{})", LAST_WORDS.join("|"));
     let value = r#"(?u:"[^"]*"|'[^']*'|\{[^{}]*\}|[^\s;&]+)"#;
-    [
+    vec![
         format!(r"(?i-u)(?<before>{key}=|{short_key}=|[?&](?:key|sig|auth|code)=){value}"),
         format!(r#"(?i-u)(?<before>{key}\\?["'] ?[:=] ?\\?["'])(?u:[^"'\\]+)"#),
         // In a sentence, only a word with a digit or a sign in it is taken for a credential.
@@ -94,13 +94,12 @@ static CREDENTIALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?<before>^|\s)[^\s:/@]+:\S+(?<after>@(?:tcp|unix)\()".into(),
         r"(?<before>^)[\w.-]+:[^\s/@][^\s@]*(?<after>@[\w.-]+:[0-9]+(?:$|[/,?]))".into(),
         r"(?<before>jdbc:oracle:[a-z]+:)\S+(?<after>@)".into(),
-        format!(r"(?i-u)(?<before>{SPOKEN_KEY})(?u:[^\s\d]*[A-Za-z]\d\S{{2,}}|\d+[A-Za-z]\S{{4,}}|\S{{4,}}\d)"),
+        format!(
+            r"(?i-u)(?<before>{SPOKEN_KEY})(?u:[^\s\d]*[A-Za-z]\d\S{{2,}}|\d+[A-Za-z]\S{{4,}}|\S{{4,}}\d)"
+        ),
         format!(r"(?-u)(?<before>\b|bot)(?:{ISSUED})"),
     ]
-    .iter()
-    .map(|pattern| fixed_regex(pattern))
-    .collect()
-});
+}
 
 /// Whether the text has anything that a credential is told by. Most text has not.
 fn may_hold_a_credential(text: &str) -> bool {
@@ -121,20 +120,42 @@ fn may_hold_a_credential(text: &str) -> bool {
     has_sign && SIGNS.is_match(text) || text.len() >= SHORTEST_ISSUED && KNOWN_FORMS.is_match(text)
 }
 
+/// Whether text is a short name, as most is. No credential fits into one.
+pub fn is_a_short_name(text: &[u8]) -> bool {
+    text.len() < SHORTEST_ISSUED
+        && text
+            .iter()
+            .all(|byte| !matches!(byte, b'@' | b'=' | b' ' | b':'))
+}
+
+#[inline]
 pub fn redact(text: &str) -> Cow<'_, str> {
+    match is_a_short_name(text.as_bytes()) {
+        true => text.into(),
+        false => without_credentials(text),
+    }
+}
+
+fn without_credentials(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     static ANY: LazyLock<Regex> = LazyLock::new(|| {
-        let alternatives = CREDENTIALS.iter().map(|pattern| {
+        let alternatives = credential_patterns().into_iter().map(|pattern| {
             format!("(?:{pattern})")
                 .replace("?<before>", "?:")
                 .replace("?<after>", "?:")
         });
         fixed_regex(&Vec::from_iter(alternatives).join("|"))
     });
+    static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        credential_patterns()
+            .iter()
+            .map(|pattern| fixed_regex(pattern))
+            .collect()
+    });
     if !may_hold_a_credential(&text) || !ANY.is_match(&text) {
         return text;
     }
-    for pattern in CREDENTIALS.iter() {
+    for pattern in EACH.iter() {
         if let Cow::Owned(replaced) = pattern.replace_all(&text, replacement) {
             text = replaced.into();
         }

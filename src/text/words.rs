@@ -29,9 +29,11 @@ fn starts_a_word(letters: &[u8], at: usize) -> bool {
 
 /// Only the letters and digits, in lower case: what `cart-api`, `CART_API` and `CartApi` share.
 pub fn squashed(name: &str) -> Text {
-    let mut kept = name.to_ascii_lowercase();
-    kept.retain(char::is_alphanumeric);
-    kept.into()
+    let mut kept = Text::default();
+    name.split(|c: char| !c.is_alphanumeric())
+        .for_each(|run| kept.push_str(run));
+    kept.make_ascii_lowercase();
+    kept
 }
 
 pub fn capitalised(text: &str) -> String {
@@ -40,6 +42,13 @@ pub fn capitalised(text: &str) -> String {
         Some(first) => first.to_uppercase().chain(chars).collect(),
         None => String::new(),
     }
+}
+
+/// The field that a getter is named after: `baseUrl` for `getBaseUrl`.
+pub fn field_of_getter(method: &str) -> Option<Text> {
+    let mut letters = method.strip_prefix("get")?.chars();
+    let first = letters.next().filter(|first| first.is_uppercase())?;
+    Some(first.to_lowercase().chain(letters).collect())
 }
 
 /// As `Iterator::all`, but without an early end, so that many bytes are tested at once.

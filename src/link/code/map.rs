@@ -39,16 +39,13 @@ struct MappedSymbol {
 }
 
 impl CodeMap {
+    /// Its data map is still empty.
     pub fn new(
         graph: &CallGraph<'_>,
         handlers: impl IntoIterator<Item = (SymbolRef, EntryPoint)>,
-        data: DataMap,
     ) -> Self {
         let index = graph.index;
-        let mut map = Self {
-            data,
-            ..Self::default()
-        };
+        let mut map = Self::default();
         for (handler, start) in handlers {
             map.starts.entry(handler).or_default().push(start);
         }
@@ -56,7 +53,7 @@ impl CodeMap {
             let code = index.file(file);
             let symbols = code
                 .symbols()
-                .zip(code.spans)
+                .zip(code.spans())
                 .filter(|((id, symbol), span)| {
                     *id != SymbolId::FILE && symbol.kind != SymbolKind::Alias && span.first > 0
                 });

@@ -5,15 +5,13 @@
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
 
-use super::call_graph::{CallEdge, CallEdgeKind, CallGraph};
+use super::call_edges::{CallEdge, CallEdgeKind};
+use super::call_graph::CallGraph;
 use super::handlers::Handlers;
-use crate::facts::{Effect, Expr, Language, SymbolKind, Verb};
+use crate::facts::{Effect, Expr, Language, SymbolKind, Verb, has_markup};
 use crate::link::resolve::{FileId, Resolver, SymbolIndex, SymbolRef};
-use crate::link::source_roots::{CodeRoots, RunMode, SourceRoots};
-use crate::text::path;
-
-/// The extensions of files that are a browser's components.
-const COMPONENT_EXTENSIONS: [&str; 2] = ["vue", "svelte"];
+use crate::link::source_roots::{CodeRoots, RunMode, SourceRoot, SourceRoots};
+use crate::text::{Text, path};
 
 /// A set of symbols.
 #[derive(Clone, Default)]
@@ -39,22 +37,29 @@ impl SymbolSet {
 pub struct Program {
     /// The files of which it runs anything, in order.
     pub files: Vec<FileId>,
+    /// It runs all of these files.
+    own: HashSet<FileId>,
+    /// What it runs of other files.
     reached: SymbolSet,
     /// What only another program with the same files runs.
     foreign: SymbolSet,
     /// For a worker, what its jobs lead to. Its other code only sets it up.
     jobs: Option<SymbolSet>,
     /// The methods that it calls on objects of an unknown type.
-    unresolved: HashSet<Box<str>>,
+    unresolved: HashSet<Text>,
 }
 
 impl Program {
     pub fn has_file(&self, file: FileId) -> bool {
-        self.reached.0.contains_key(&file)
+        self.own.contains(&file) || self.reached.0.contains_key(&file)
+    }
+
+    fn reaches(&self, symbol: SymbolRef) -> bool {
+        self.own.contains(&symbol.file) || self.reached.contains(symbol)
     }
 
     pub fn runs(&self, symbol: SymbolRef) -> bool {
-        self.reached.contains(symbol) && !self.foreign.contains(symbol)
+        self.reaches(symbol) && !self.foreign.contains(symbol)
     }
 
     /// A file that is loaded initialises all its variables, whether they are used or not.
@@ -85,21 +90,26 @@ impl Program {
 /// What all programs are worked out from.
 pub struct Programs<'a, 'f> {
     pub graph: &'f CallGraph<'f>,
-    source_roots: &'a SourceRoots,
+    /// By file, with its folder.
+    root_of: Vec<Option<(&'f str, &'a SourceRoot)>>,
     by_root: HashMap<&'f str, Vec<FileId>>,
 }
 
 impl<'a, 'f> Programs<'a, 'f> {
     pub fn new(graph: &'f CallGraph<'f>, source_roots: &'a SourceRoots) -> Self {
         let mut by_root: HashMap<&str, Vec<FileId>> = HashMap::default();
-        for file in graph.index.file_ids() {
-            if let Some(root) = source_roots.folder_of(graph.index.file(file).path) {
-                by_root.entry(root).or_default().push(file);
+        let mut root_of = vec![None; graph.index.file_ids().len()];
+        for (folder, files) in graph.index.folders() {
+            if let Some(root) = source_roots.around(folder) {
+                let found = Some((root, &source_roots.by_folder[root]));
+                files.iter().for_each(|file| root_of[file.index()] = found);
+                by_root.entry(root).or_default().extend(files);
             }
         }
+        by_root.values_mut().for_each(|files| files.sort_unstable());
         Self {
             graph,
-            source_roots,
+            root_of,
             by_root,
         }
     }
@@ -116,8 +126,10 @@ impl<'a, 'f> Programs<'a, 'f> {
         };
         walk.run(&own_files);
         let mut program = walk.program;
-        program.files = program.reached.0.keys().copied().collect();
-        program.files.sort_unstable();
+        program.files = own_files;
+        program.files.extend(program.reached.0.keys());
+        program.files.sort();
+        program.files.dedup();
         if matches!(roots.mode, RunMode::Serving | RunMode::Working) {
             self.leave_out_other_mode(&mut program, roots.mode);
         }
@@ -175,14 +187,9 @@ impl<'a, 'f> Programs<'a, 'f> {
     /// Another program's files are never this one's, and only a sure name leads outside its
     /// libraries.
     fn may_enter(&self, edge: &CallEdge, roots: &CodeRoots) -> bool {
-        let file = self.graph.index.file(edge.to.file).path;
-        let root = self.source_roots.folder_of(file);
-        root.is_some_and(|root| roots.libraries.iter().any(|library| library == root))
-            || !edge.is_guess
-                && self
-                    .source_roots
-                    .root_of(file)
-                    .is_none_or(|root| root.owners.is_empty())
+        let root = self.root_of[edge.to.file.index()];
+        root.is_some_and(|(folder, _)| roots.libraries.iter().any(|library| library == folder))
+            || !edge.is_guess && root.is_none_or(|(_, root)| root.owners.is_empty())
     }
 
     fn leave_out_other_mode(&self, program: &mut Program, mode: RunMode) {
@@ -259,7 +266,7 @@ fn is_package_index(index: &SymbolIndex<'_>, file: FileId) -> bool {
 /// A component, or any script beside a back end in another language.
 fn is_for_browsers(index: &SymbolIndex<'_>, file: FileId, roots: &CodeRoots) -> bool {
     let file = index.file(file);
-    COMPONENT_EXTENSIONS.contains(&path::extension(file.path).as_str())
+    has_markup(file.path)
         || file.language() == Language::JavaScript && roots.has_scripts_only_for_browsers
 }
 
@@ -279,37 +286,29 @@ struct LibraryWalk<'w, 'a, 'f> {
 impl<'f> LibraryWalk<'_, '_, 'f> {
     fn run(&mut self, own_files: &[FileId]) {
         let graph = self.programs.graph;
+        self.program.own.extend(own_files);
         for &file in own_files {
-            let mut all = FixedBitSet::with_capacity(graph.index.file(file).summary.symbols.len());
-            all.insert_range(..);
-            self.program.reached.0.insert(file, all);
-        }
-        for &file in own_files {
-            for (id, _) in graph.index.file(file).symbols() {
-                self.follow(file.symbol(id));
-            }
+            self.follow(graph.edges_of_file(file), graph.unresolved_in_file(file));
         }
         while let Some(symbol) = self.waiting.pop() {
-            if self.program.reached.insert(symbol) {
-                self.follow(symbol);
+            if !self.program.own.contains(&symbol.file) && self.program.reached.insert(symbol) {
+                self.follow(graph.edges_from(symbol), graph.unresolved_in(symbol));
                 self.enter(symbol);
             }
         }
     }
 
-    fn follow(&mut self, symbol: SymbolRef) {
-        let graph = self.programs.graph;
-        for edge in graph.edges_from(symbol) {
-            let is_linked = graph.index.file(edge.to.file).language() != Language::Go
+    /// `methods` are those that the same code calls on objects of an unknown type.
+    fn follow(&mut self, edges: &[CallEdge], methods: impl Iterator<Item = &'f str>) {
+        let index = self.programs.graph.index;
+        for edge in edges.iter().filter(|edge| !self.program.reaches(edge.to)) {
+            let is_linked = index.file(edge.to.file).language() != Language::Go
                 || self.imported.contains(&edge.to.file);
-            if is_linked
-                && !self.program.reached.contains(edge.to)
-                && self.programs.may_enter(edge, self.roots)
-            {
+            if is_linked && self.programs.may_enter(edge, self.roots) {
                 self.waiting.push(edge.to);
             }
         }
-        for method in graph.unresolved_in(symbol) {
+        for method in methods {
             if !self.program.may_call(method) {
                 self.program.unresolved.insert(method.into());
                 self.waiting

@@ -2,9 +2,9 @@
 
 use super::finding::Finding;
 use super::resolver::{AddressResolver, Trust};
-use crate::facts::{Channel, Expr, How, Product, UNKNOWN_PART, Unit, Verb};
+use crate::facts::{Channel, Expr, How, KeySense, Product, UNKNOWN_PART, Unit, Verb};
 use crate::graph::GapReason;
-use crate::link::address::{self, Address, AddressForm, KeySense};
+use crate::link::address::{self, Address, AddressForm};
 use crate::link::connection::{Evidence, HttpRequest, Traffic};
 use crate::link::evaluate::{Analysis, ResolvedEffect, StringValue};
 use crate::link::hosts::HostMatch;

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::finding::Finding;
-use crate::facts::{Declaration, Strength, Unit, UnitName};
+use crate::facts::{Declaration, KeySense, Strength, Unit, UnitName};
 use crate::graph::GapReason;
-use crate::link::address::{self, Address, AddressForm, KeySense};
+use crate::link::address::{self, Address, AddressForm};
 use crate::link::connection::Evidence;
 use crate::link::evaluate::StringValue;
 use crate::link::hosts::{HostDirectory, HostMatch};

@@ -7,10 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::finding::Finding;
 use super::resolver::{AddressResolver, Trust, gap_reason};
 use crate::facts::{
-    Channel, Holder, How, Import, Setting, Unit, is_a_browser_framework, is_a_browser_setting,
+    Channel, Holder, How, Import, KeySense, Setting, Unit, is_a_browser_framework,
+    is_a_browser_setting,
 };
 use crate::graph::GapReason;
-use crate::link::address::{self, Address, AddressForm, KeySense};
+use crate::link::address::{self, Address, AddressForm};
 use crate::link::classify;
 use crate::link::collect::Located;
 use crate::link::connection::Evidence;

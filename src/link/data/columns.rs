@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::declared::{Declarations, FieldHolder};
-use super::lookup::{accesses_in, cite, inner_value};
-use super::map::{ColumnUse, DataMap, MatchStrength};
-use super::mirrors::stem;
+use super::lookup::{accesses_in, cite, inner_value, stem};
+use super::map::{ColumnUse, MatchStrength, Schema};
 use super::schemas::table_key;
 use crate::facts::{ColumnMention, Expr, Fact, FieldAccess, Language, Verb};
 use crate::graph::{Basis, Citation, EdgeKind};
@@ -22,13 +21,12 @@ use crate::text::{self, Text};
 /// A column belongs to a query if it is at most this many lines below the query's start.
 const MAX_QUERY_LINES: u32 = 100;
 
-/// The map must have its schemas already.
-pub fn add<'f>(
+pub fn find<'f>(
     linked: &LinkedSystem<'_, 'f>,
     nodes: &EmittedNodes,
     declared: &Declarations<'f>,
-    map: &mut DataMap,
-) {
+    schemas: &[Schema],
+) -> Vec<ColumnUse> {
     let mut tables: BTreeMap<ComponentId, HashMap<Text, &Text>> = BTreeMap::new();
     for usage in &linked.parts.uses {
         if let (Part::Table { name, .. }, EdgeKind::Reads | EdgeKind::Writes) =
@@ -41,7 +39,7 @@ pub fn add<'f>(
         }
     }
     let mut known: HashMap<&Text, HashSet<&Text>> = HashMap::default();
-    for schema in &map.schemas {
+    for schema in schemas {
         let standing = schema
             .tables
             .iter()
@@ -72,7 +70,7 @@ pub fn add<'f>(
         };
         finder.add_all(analysis, linked, &mut columns);
     }
-    map.columns = columns;
+    columns
 }
 
 /// The table of each class that is a model.

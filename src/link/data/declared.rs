@@ -24,6 +24,14 @@ pub enum FieldHolder {
     Response(Arc<str>, Text),
 }
 
+/// A field, with its name on the wire if that is known, and its key.
+struct SpelledField<'f> {
+    holder: FieldHolder,
+    field: Located<'f, Field>,
+    spelled: Option<Text>,
+    key: Text,
+}
+
 /// The declared fields of the whole repository, by their holders.
 pub struct Declarations<'f> {
     pub index: &'f SymbolIndex<'f>,
@@ -127,46 +135,67 @@ impl<'f> Declarations<'f> {
 
     /// With the inherited ones. A field overrides a base's field of the same name.
     pub fn fields(&self, holder: &FieldHolder) -> Vec<WireField> {
+        let fields = self.spelled_fields(holder).into_iter().map(
+            |SpelledField {
+                 holder,
+                 field,
+                 spelled,
+                 key,
+             }| WireField {
+                key,
+                is_exact: spelled.is_some(),
+                name: spelled.unwrap_or_else(|| field.name.clone()),
+                kind: field.kind.or_else(|| {
+                    self.is_an_object(&field, &holder)
+                        .then_some(FieldKind::Object)
+                }),
+                is_required: field.is_required,
+                number: field.number,
+                citation: Citation::of(field.place, field.basis, None),
+            },
+        );
+        fields.collect()
+    }
+
+    /// The keys of those.
+    pub fn field_keys(&self, holder: &FieldHolder) -> impl Iterator<Item = Text> + use<'f> {
+        self.spelled_fields(holder)
+            .into_iter()
+            .map(|field| field.key)
+    }
+
+    fn spelled_fields(&self, holder: &FieldHolder) -> Vec<SpelledField<'f>> {
         let holders = self.with_bases(holder);
-        let mut policies = holders.iter().filter_map(|holder| match holder {
+        let policy = holders.iter().find_map(|holder| match holder {
             FieldHolder::Type(class) => self.index.symbol(*class).naming,
             _ => None,
         });
-        let policy = policies.next();
-        let mut seen = HashSet::default();
-        let all = holders.iter().flat_map(|holder| {
-            self.own_fields(holder)
+        let (mut all, mut seen) = (Vec::new(), HashSet::default());
+        for holder in holders {
+            for &field in self
+                .own_fields(&holder)
                 .iter()
-                .map(move |field| (holder, field))
-        });
-        let fields = all
-            .filter(|(_, field)| !field.name.is_empty())
-            .map(|(holder, field)| {
+                .filter(|field| !field.name.is_empty())
+            {
                 let spelled = field
                     .wire_name
                     .clone()
-                    .or_else(|| policy.map(|policy| policy.spell(&field.name)));
-                let name = spelled.clone().unwrap_or_else(|| field.name.clone());
-                WireField {
-                    key: if name == Field::REST {
-                        name.clone()
-                    } else {
-                        text::squashed(&name)
-                    },
-                    is_exact: spelled.is_some(),
-                    name,
-                    kind: field.kind.or_else(|| {
-                        self.is_an_object(field, holder)
-                            .then_some(FieldKind::Object)
-                    }),
-                    is_required: field.is_required,
-                    number: field.number,
-                    citation: Citation::of(field.place, field.basis, None),
+                    .or_else(|| Some(policy?.spell(&field.name)));
+                let key = match spelled.as_ref().unwrap_or(&field.name) {
+                    name if name == Field::REST => name.clone(),
+                    name => text::squashed(name),
+                };
+                if seen.insert(key.clone()) {
+                    all.push(SpelledField {
+                        holder: holder.clone(),
+                        field,
+                        spelled,
+                        key,
+                    });
                 }
-            });
-        fields
-            .filter(|field| seen.insert(field.key.clone()))
-            .collect()
+            }
+        }
+        all
     }
 
     /// A generic type, such as a page of things, is of no plain kind.

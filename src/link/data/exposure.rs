@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::declared::{Declarations, FieldHolder};
 use super::lookup::payloads_at;
+use super::lookup::stem;
 use super::map::{DataMap, ShapeId, WireField, WireShape};
 use crate::facts::{Language, SymbolKind};
 use crate::graph::{Citation, EdgeKind};
@@ -44,12 +45,27 @@ pub struct Carried {
 pub struct ExposedShape {
     pub holder: Option<FieldHolder>,
     pub name: Text,
+    /// That name without case and punctuation, and what it is named after.
+    pub key: Text,
+    pub stem: Text,
     file: Text,
     pub fields: Vec<WireField>,
     inner: Option<Vec<ShapeId>>,
 }
 
 impl ExposedShape {
+    fn new(name: Text, file: &str, fields: Vec<WireField>) -> Self {
+        Self {
+            holder: None,
+            key: text::squashed(&name),
+            stem: stem(&name),
+            name,
+            file: file.into(),
+            fields,
+            inner: None,
+        }
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.fields.iter().any(|field| field.key == key)
     }
@@ -143,11 +159,8 @@ impl Exposure {
         if !fields.is_empty() {
             let shape = ShapeId(self.shapes.len());
             self.shapes.push(ExposedShape {
-                holder: None,
-                name: topic.name(),
-                file: citation.file().into(),
-                fields,
                 inner: Some(Vec::new()),
+                ..ExposedShape::new(topic.name(), citation.file(), fields)
             });
             self.by_part.entry(usage.part).or_default().push(Carried {
                 shape,
@@ -165,11 +178,8 @@ impl Exposure {
                 Vec::new()
             };
             self.shapes.push(ExposedShape {
-                name: declared.name_of(holder),
-                file: declared.file_of(holder).into(),
                 holder: Some(holder.clone()),
-                fields,
-                inner: None,
+                ..ExposedShape::new(declared.name_of(holder), declared.file_of(holder), fields)
             });
             ShapeId(self.shapes.len() - 1)
         })
@@ -347,10 +357,9 @@ fn of_handler<'f>(
             .declared_type
             .iter()
             .flat_map(|written| declared.classes_in(written, function));
-        let results =
-            Vec::from_iter(results.filter(|result| {
-                holds_data(result, declared) && !declared.fields(result).is_empty()
-            }));
+        let results = Vec::from_iter(results.filter(|result| {
+            holds_data(result, declared) && declared.field_keys(result).next().is_some()
+        }));
         if !results.is_empty() {
             candidates.extend(results.into_iter().map(|holder| (holder, distance, false)));
             continue;

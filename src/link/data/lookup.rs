@@ -4,6 +4,11 @@ use crate::facts::{Expr, Fact, FieldAccess, Payload, SymbolId, SymbolKind};
 use crate::graph::{Basis, Citation};
 use crate::link::resolve::{FileId, SymbolIndex, SymbolRef};
 use crate::problem::Place;
+use crate::text::{self, Text, is_among_in_any_case};
+
+/// The words in a type's name that say how it is used, and not what it is.
+const ROLE_WORDS: &str = "i t dto response request out in read write serializer resource model schema type data \
+    payload list lite detail details base entity view result results api current selected new";
 
 /// One step towards the start of a chain: `a.b` of `a.b()`, and `a` of that.
 pub fn inner_value(value: &Expr) -> Option<&Expr> {
@@ -66,4 +71,17 @@ pub fn payloads_at<'f>(
             Fact::Sends(payload) if Some(place.line) == line => Some(&**payload),
             _ => None,
         })
+}
+
+/// What a type or a variable is named after: `order` for `OrderDto` and for `selectedOrders`.
+pub fn stem(name: &str) -> Text {
+    let words = text::words(name)
+        .into_iter()
+        .filter(|word| !is_among_in_any_case(word, ROLE_WORDS));
+    let whole = String::from_iter(words.map(String::from));
+    // Singular and plural get one stem, as `category` and `categories` do.
+    let singular = ["ies", "y", "es", "e", "s"]
+        .into_iter()
+        .find_map(|ending| whole.strip_suffix(ending));
+    singular.unwrap_or(&whole).trim_end_matches('s').into()
 }

@@ -5,14 +5,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::declared::{Declarations, FieldHolder};
 use super::exposure::{Carried, Exposure};
+use super::lookup::stem;
 use super::map::{MatchStrength, ShapeId};
 use crate::link::namesakes::best_by;
 use crate::link::resolve::SymbolRef;
-use crate::text::{self, Text, is_among_in_any_case};
 
-/// The words in a type's name that say how it is used, and not what it is.
-const ROLE_WORDS: &str = "i t dto response request out in read write serializer resource model schema type data \
-    payload list lite detail details base entity view result results api current selected new";
 /// The percentage of two types' fields that they must share for one to surely mirror the other, and
 /// to likely do so.
 const SURE_SHARE: usize = 40;
@@ -23,8 +20,6 @@ pub struct ProvidedShapes<'e> {
     pub exposure: &'e Exposure,
     /// The shapes that have each field, each with its least distance from a handler.
     by_key: HashMap<&'e str, Vec<(ShapeId, u8)>>,
-    /// What each shape is named after.
-    stems: HashMap<ShapeId, Text>,
 }
 
 /// The shapes that a type stands for.
@@ -40,10 +35,6 @@ impl<'e> ProvidedShapes<'e> {
         shapes.sort_unstable();
         shapes.dedup_by_key(|(shape, _)| *shape);
         let mut by_key: HashMap<&str, Vec<_>> = HashMap::default();
-        let stems = shapes
-            .iter()
-            .map(|(shape, _)| (*shape, stem(&exposure.shapes[shape.0].name)))
-            .collect();
         for (shape, distance) in shapes {
             for field in &exposure.shapes[shape.0].fields {
                 by_key
@@ -52,11 +43,7 @@ impl<'e> ProvidedShapes<'e> {
                     .push((shape, distance));
             }
         }
-        Self {
-            exposure,
-            by_key,
-            stems,
-        }
+        Self { exposure, by_key }
     }
 
     pub fn has(&self, shape: ShapeId) -> bool {
@@ -80,9 +67,9 @@ impl<'e> ProvidedShapes<'e> {
         declared: &Declarations<'_>,
     ) -> Option<ClientType> {
         let holder = FieldHolder::Type(class);
-        let fields = declared.fields(&holder);
+        let fields = Vec::from_iter(declared.field_keys(&holder));
         let mut shared: HashMap<(ShapeId, u8), usize> = HashMap::default();
-        for &shape in fields.iter().flat_map(|field| self.with_field(&field.key)) {
+        for &shape in fields.iter().flat_map(|key| self.with_field(key)) {
             *shared.entry(shape).or_default() += 1;
         }
         let own_stem = stem(&declared.name_of(&holder));
@@ -90,7 +77,7 @@ impl<'e> ProvidedShapes<'e> {
             let shape = &self.exposure.shapes[id.0];
             let share = count * 100 / (fields.len() + shape.fields.len() - count);
             let is_meant = called.contains(&id) && count * 2 > fields.len().min(shape.fields.len())
-                || !own_stem.is_empty() && self.stems[&id] == own_stem;
+                || !own_stem.is_empty() && shape.stem == own_stem;
             let score = share + usize::from(is_meant) * SURE_SHARE;
             (is_meant || count > 1 && share >= LIKELY_SHARE).then_some((id, score, distance))
         });
@@ -106,17 +93,4 @@ impl<'e> ProvidedShapes<'e> {
         shapes.sort_unstable();
         Some(ClientType { shapes, strength })
     }
-}
-
-/// What a type or a variable is named after: `order` for `OrderDto` and for `selectedOrders`.
-pub fn stem(name: &str) -> Text {
-    let words = text::words(name)
-        .into_iter()
-        .filter(|word| !is_among_in_any_case(word, ROLE_WORDS));
-    let whole = String::from_iter(words.map(String::from));
-    // Singular and plural get one stem, as `category` and `categories` do.
-    let singular = ["ies", "y", "es", "e", "s"]
-        .into_iter()
-        .find_map(|ending| whole.strip_suffix(ending));
-    singular.unwrap_or(&whole).trim_end_matches('s').into()
 }

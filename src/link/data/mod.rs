@@ -34,28 +34,39 @@ use crate::graph::{Basis, Citation};
 use crate::text::Text;
 use crate::text::is_among_in_any_case;
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 const JOB_QUEUES: &str = "active-job celery dramatiq rq temporal";
 
 pub fn map_data(linked: &LinkedSystem<'_, '_>) -> DataMap {
-    let (nodes, _) = emit::nodes_of(linked);
-    let declared = declared::Declarations::new(linked);
-    let exposure = exposure::Exposure::new(linked, &declared);
+    let ((nodes, _), declared) = rayon::join(
+        || emit::nodes_of(linked),
+        || declared::Declarations::new(linked),
+    );
+    let schemas = schemas::find(linked, &nodes);
+    let with_shapes = || {
+        let exposure = exposure::Exposure::new(linked, &declared);
+        (uses::find(linked, &nodes, &declared, &exposure), exposure)
+    };
+    let ((uses, exposure), columns) = rayon::join(with_shapes, || {
+        columns::find(linked, &nodes, &declared, &schemas)
+    });
     let mut map = DataMap {
-        uses: uses::find(linked, &nodes, &declared, &exposure),
-        schemas: schemas::find(linked, &nodes),
+        uses,
+        schemas,
+        columns,
         ..DataMap::default()
     };
     sends::add(linked, &nodes, &declared, &exposure, &mut map);
-    columns::add(linked, &nodes, &declared, &mut map);
     exposure.finish(&nodes, &mut map);
     for (id, analysis) in linked.system.ids().zip(linked.analyses) {
         let user = &nodes.components[id.0].id;
-        map.requests.extend(
-            analysis
-                .effects_with(Verb::Calls)
-                .map(|effect| request_line(user, effect, linked)),
-        );
+        let requests = analysis
+            .effects
+            .par_iter()
+            .filter(|effect| effect.stated.verb == Verb::Calls);
+        map.requests
+            .par_extend(requests.map(|effect| request_line(user, effect, linked)));
         map.settings
             .extend(settings_of(id, analysis, linked, &nodes));
     }

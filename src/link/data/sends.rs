@@ -86,9 +86,7 @@ fn keys_of<'f>(
     let classes = written
         .into_iter()
         .flat_map(|(written, scope)| declared.classes_in(written, scope));
-    let of_types = classes
-        .flat_map(|class| declared.fields(&class))
-        .map(|field| field.key);
+    let of_types = classes.flat_map(|class| declared.field_keys(&class));
     payload
         .keys
         .iter()

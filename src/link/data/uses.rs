@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::declared::{Declarations, FieldHolder};
 use super::exposure::Exposure;
-use super::lookup::{accesses_in, cite};
+use super::lookup::{accesses_in, cite, stem};
 use super::map::{FieldUse, MatchStrength, ShapeId};
-use super::mirrors::{ClientType, ProvidedShapes, stem};
+use super::mirrors::{ClientType, ProvidedShapes};
 use super::origins::{Origins, ValueOrigin, looks_like_a_response_field};
-use crate::facts::{FieldAccess, Language};
+use crate::facts::{FieldAccess, Language, is_a_ui_component};
 use crate::graph::{Citation, EdgeKind};
 use crate::link::emit::EmittedNodes;
 use crate::link::namesakes::best_by;
@@ -19,9 +19,7 @@ use crate::link::parts::{PartId, PartUse};
 use crate::link::passes::LinkedSystem;
 use crate::link::resolve::{FileId, SymbolRef};
 use crate::link::system::ComponentId;
-use crate::text::{self, Text, is_among_in_any_case, path};
-
-const COMPONENT_EXTENSIONS: &str = "jsx tsx vue svelte html";
+use crate::text::{self, Text};
 
 /// Which shapes a line uses a field of.
 struct FieldMatch {
@@ -102,14 +100,11 @@ pub fn find<'f>(
                     .filter(|&file| is_client_code(file, provider, &calling, linked)),
             );
             let matcher = Matcher::new(declared, provided, (&origins, &parts), &client_files);
-            for &file in files {
-                found.extend(matcher.uses_in(
-                    file,
-                    client_files.contains(&file),
-                    &nodes.components[client.0].id,
-                    nodes,
-                ));
-            }
+            let user = &nodes.components[client.0].id;
+            let of_files = files.par_iter().flat_map_iter(|&file| {
+                matcher.uses_in(file, client_files.contains(&file), user, nodes)
+            });
+            found.par_extend(of_files);
         }
         found
     });
@@ -131,7 +126,7 @@ fn is_client_code(
         .is_err()
         || code.language() == Language::JavaScript
             && (linked.system[provider].roots.has_scripts_only_for_browsers
-                || is_among_in_any_case(&path::extension(code.path), COMPONENT_EXTENSIONS)
+                || is_a_ui_component(code.path)
                 || calling.contains(code.path))
 }
 
@@ -151,9 +146,12 @@ impl<'a, 'f> Matcher<'a, 'f> {
             by_stem: HashMap::default(),
             unmirrored_keys: HashSet::default(),
         };
-        for class in declared.types().filter(|class| files.contains(&class.file)) {
+        let classes = Vec::from_iter(declared.types().filter(|class| files.contains(&class.file)));
+        let mirrors = classes
+            .into_par_iter()
+            .map(|class| (class, matcher.mirror_of(class)));
+        for (class, mirror) in mirrors.collect::<Vec<_>>() {
             let holder = FieldHolder::Type(class);
-            let mirror = matcher.mirror_of(class);
             match &mirror {
                 Some(mirror) => matcher
                     .by_stem
@@ -174,7 +172,7 @@ impl<'a, 'f> Matcher<'a, 'f> {
         for (position, shape) in matcher.provided.exposure.shapes.iter().enumerate() {
             matcher
                 .by_stem
-                .entry(stem(&shape.name))
+                .entry(shape.stem.clone())
                 .or_default()
                 .insert(ShapeId(position));
         }
@@ -263,9 +261,7 @@ impl<'a, 'f> Matcher<'a, 'f> {
     fn narrowed_by_name(&self, mut found: FieldMatch, access: &FieldAccess) -> FieldMatch {
         let (holder, count) = (text::squashed(&access.holder), found.shapes.len());
         let shapes = &self.provided.exposure.shapes;
-        found.shapes = best_by(found.shapes, |shape| {
-            text::squashed(&shapes[shape.0].name) == holder
-        });
+        found.shapes = best_by(found.shapes, |shape| shapes[shape.0].key == holder);
         if found.shapes.len() < count {
             found.strength = found.strength.max(MatchStrength::Named);
         }

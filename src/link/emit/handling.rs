@@ -198,7 +198,7 @@ impl<'a, 'f> ReachSearch<'a, 'f> {
             self.graph.index.symbol(handler),
         );
         let line = file
-            .spans
+            .spans()
             .get(handler.id.index())
             .map_or(0, |span| span.first);
         let name =

@@ -76,16 +76,21 @@ impl<'f> Evaluator<'_, 'f> {
         file: Option<FileId>,
     ) -> Vec<ResolvedEffect<'f>> {
         let Effect { target, detail, .. } = stated.fact;
+
         let scope = file.map(|file| file.symbol(stated.scope));
         let from = scope.map_or(EvalContext::of(&stated.place.file), |scope| {
             self.context_at(scope)
         });
-        if !target.is_certain() && self.texts(target, &from).is_empty() {
+        self.take_limit();
+        let mut direct =
+            (!target.is_certain()).then(|| (self.texts(target, &from), self.take_limit()));
+        if direct
+            .as_ref()
+            .is_some_and(|(targets, _)| targets.is_empty())
+        {
             // It asks for a handle, and is some other call with the same name.
-            self.take_limit();
             return Vec::new();
         }
-        self.take_limit();
         let expressions: Vec<&Expr> = std::iter::once(target).chain(detail).collect();
         let paths = self
             .call_paths(from, &expressions, stated.verb, &mut Vec::new())
@@ -94,9 +99,19 @@ impl<'f> Evaluator<'_, 'f> {
             path.outermost
                 .is_none_or(|site| self.program.has_effect(&stated, site.caller, self.index))
         });
-        wanted
-            .filter_map(|path| self.resolve_along(stated, scope, &path))
-            .collect()
+        let resolved = wanted.filter_map(|path| {
+            let targets = match direct.take_if(|_| path.outermost.is_none()) {
+                Some((targets, is_cut_short)) => {
+                    if is_cut_short {
+                        self.hit_limit();
+                    }
+                    targets
+                }
+                None => self.texts(target, &path.from),
+            };
+            self.resolve_along(stated, scope, &path, targets)
+        });
+        resolved.collect()
     }
 
     fn resolve_along(
@@ -104,8 +119,8 @@ impl<'f> Evaluator<'_, 'f> {
         stated: Located<'f, Effect>,
         scope: Option<SymbolRef>,
         path: &CallPath<'f>,
+        mut targets: Vec<StringValue<'f>>,
     ) -> Option<ResolvedEffect<'f>> {
-        let mut targets = self.texts(&stated.fact.target, &path.from);
         if let Some(scope) = scope.filter(|_| stated.verb == Verb::Serves) {
             targets = self.concatenations(&self.prefixes_of_scope(scope), &targets);
         }
@@ -161,7 +176,7 @@ impl<'f> Evaluator<'_, 'f> {
     fn cite_handler(&self, handlers: &Handlers) -> Option<Citation> {
         let handler = *handlers.all(self.index).last()?;
         let file = self.index.file(handler.file);
-        let line = file.spans.get(handler.id.index())?.first;
+        let line = file.spans().get(handler.id.index())?.first;
         let place = Place::file(file.path).at(line as usize, 0);
         Some(Citation::of(&place, Basis::Code, self.name_around(handler)))
     }

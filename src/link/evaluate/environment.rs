@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::exports;
 use crate::facts::{
-    Channel, Expr, Holder, Import, Platform, Product, Realm, Setting, Unit, UnitName,
+    Channel, Expr, Holder, Import, KeySense, Platform, Product, Realm, Setting, Unit, UnitName,
 };
-use crate::link::address::{self, Address, AddressForm, KeySense};
+use crate::link::address::{self, Address, AddressForm};
 use crate::link::collect::{Collected, Located};
 use crate::link::system::{ComponentId, System};
 use crate::text::{self, Text, path};

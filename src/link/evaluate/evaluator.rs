@@ -165,11 +165,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
         context: &EvalContext<'f>,
         scope: SymbolRef,
     ) -> EvalContext<'f> {
-        EvalContext {
-            file: self.index.file(scope.file).path,
-            scope: Some(scope),
-            ..context.clone()
-        }
+        context.in_scope(self.index.file(scope.file).path, scope)
     }
 
     pub(super) fn hit_limit(&self) {
@@ -184,20 +180,20 @@ impl<'s, 'f> Evaluator<'s, 'f> {
     /// Each text that the expression may be. Variants of a deployment can give several. There is
     /// none if it asks for a handle and is something else.
     pub fn texts(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<StringValue<'f>> {
-        let mut texts: Vec<StringValue<'f>> = Vec::new();
         let values = self.values(expr, from);
-        let is_refused = values.is_empty() && asks_for_a_handle(expr);
-        let is_asked_for = asks_for_a_handle(expr) || prefers_a_table(expr);
-        let mut seen = HashSet::default();
-        let mut all: Vec<_> = values
-            .into_iter()
-            .flat_map(|value| self.texts_of(value, is_asked_for))
-            .collect();
-        all.sort_by_key(|text| text.doubt.is_some());
-        texts.extend(
-            all.into_iter()
-                .filter(|text| seen.insert((text.text.clone(), text.resource))),
+        let needs_a_handle = asks_for_a_handle(expr);
+        let is_refused = values.is_empty() && needs_a_handle;
+        let is_asked_for = needs_a_handle || prefers_a_table(expr);
+        let mut texts = Vec::from_iter(
+            values
+                .into_iter()
+                .flat_map(|value| self.texts_of(value, is_asked_for)),
         );
+        if texts.len() > 1 {
+            let mut seen = HashSet::default();
+            texts.sort_by_key(|text| text.doubt.is_some());
+            texts.retain(|text| seen.insert((text.text.clone(), text.resource)));
+        }
         if texts.iter().any(StringValue::is_partly_known) {
             texts.retain(StringValue::is_partly_known);
         }
@@ -210,7 +206,9 @@ impl<'s, 'f> Evaluator<'s, 'f> {
     pub(super) fn values(&self, expr: &'f Expr, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
         let mut values = match expr {
             Expr::Text(text) => vec![AbstractValue::Text(StringValue::of(text))],
-            _ => self.guard_recursion(expr, from.calls.len(), || self.values_unbounded(expr, from)),
+            _ => self.guard_recursion(expr, from.calls().len(), || {
+                self.values_unbounded(expr, from)
+            }),
         };
         for value in values.iter_mut().filter(|_| from.is_guess) {
             if let AbstractValue::Text(text) = value {
@@ -389,7 +387,7 @@ impl<'s, 'f> Evaluator<'s, 'f> {
                 self.guard_recursion(&handle.number, 0, || self.path_of_router(handle, &from))
             }
             AbstractValue::Handle(handle, from) => {
-                self.guard_recursion(&handle.number, from.calls.len(), || {
+                self.guard_recursion(&handle.number, from.calls().len(), || {
                     self.texts(&handle.value, &from)
                 })
             }

@@ -25,14 +25,13 @@ pub use task_names::settle_task_names;
 use value::EvalContext;
 pub use value::{GUESSED_NAME, StringValue};
 
-use super::address::KeySense;
 use super::code::Programs;
 use super::collect::{Collected, Located};
 use super::resolve::FileId;
 use super::source_roots::RunMode;
 use super::system::{ComponentId, System};
 use crate::facts::{
-    Binding, Effect, Expr, Forward, Product, Setting, SymbolKind, Target, Unit, Use, Verb,
+    Binding, Effect, Forward, Product, Setting, SymbolKind, Target, Unit, Use, Verb, addresses_in,
 };
 use crate::graph::{Basis, Citation, Gap, GapReason};
 use crate::text::{self, Text, path};
@@ -324,8 +323,7 @@ fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
         let file = evaluator.index.file(id);
         add_constants(id, evaluator, analysis);
         let skipped = file
-            .skipped
-            .iter()
+            .skipped()
             .map(|code| limit_gap(code.cite(None), &code.reason));
         let unresolved = evaluator.graph.cut_short_in(id).take(1);
         let reason = "what it calls takes too many steps to find";
@@ -336,7 +334,7 @@ fn add_code<'f>(evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
         analysis
             .keys_read
             .extend(keys.iter().map(|key| text::squashed(key)));
-        analysis.has_code |= file.is_code;
+        analysis.has_code |= file.is_code();
         analysis.is_seen_reading |= !keys.is_empty();
     }
 }
@@ -359,7 +357,7 @@ fn limit_gap(citation: Citation, reason: &str) -> Gap {
 
 fn add_constants<'f>(id: FileId, evaluator: &Evaluator<'_, 'f>, analysis: &mut Analysis<'f>) {
     let file = evaluator.index.file(id);
-    for &located in &file.bindings {
+    for located in file.addresses() {
         let (symbol, scope) = (file.symbol(located.symbol), id.symbol(located.scope));
         let holder = if symbol.kind == SymbolKind::Variable && located.scope == symbol.parent {
             id.symbol(located.symbol)
@@ -389,45 +387,6 @@ fn add_constants<'f>(id: FileId, evaluator: &Evaluator<'_, 'f>, analysis: &mut A
             });
         }
     }
-}
-
-/// The parts of a value that a name or a key calls an address, each with that name or key.
-fn addresses_in<'f>(name: &'f str, value: &'f Expr) -> Vec<(&'f str, &'f Expr)> {
-    let key = value.find(&|part| match part {
-        Expr::Setting { key, .. } => Some(key.as_str()),
-        _ => None,
-    });
-    match value {
-        Expr::Record(fields) => fields
-            .iter()
-            .flat_map(|(field, value)| addresses_in(field, value))
-            .collect(),
-        _ if is_a_path(value) => Vec::new(),
-        Expr::Text(_)
-        | Expr::Join(_)
-        | Expr::Setting { .. }
-        | Expr::FirstOf(_)
-        | Expr::Either(_)
-        | Expr::Call(..) => {
-            let mut names = key.into_iter().chain([name]);
-            Vec::from_iter(
-                names
-                    .find(|name| KeySense::of(name) != KeySense::Other)
-                    .map(|name| (name, value)),
-            )
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// What starts with one slash has no host, whatever it is called.
-fn is_a_path(value: &Expr) -> bool {
-    let start = match value {
-        Expr::Join(parts) => parts.first().and_then(Expr::as_text),
-        _ => value.as_text(),
-    };
-    let rest = start.and_then(|start| start.strip_prefix('/'));
-    rest.is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }
 
 /// What a config server tells all its clients concerns only those that have a use for it.

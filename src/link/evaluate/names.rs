@@ -3,9 +3,9 @@
 use super::evaluator::Evaluator;
 use super::value::{AbstractValue, EvalContext};
 use crate::facts::{Binding, Expr, Symbol, SymbolKind};
-use crate::link::collect::Located;
+
 use crate::link::resolve::{Definition, Resolution, SymbolRef};
-use crate::text::is_among_in_any_case;
+use crate::text::{field_of_getter, is_among_in_any_case};
 
 /// Members of a library's wrapper for a text that give the text itself.
 const TEXT_MEMBERS: &str = "value Value getValue href origin toString";
@@ -16,7 +16,7 @@ const SECTION_MEMBERS: [&str; 2] = ["Value", "CurrentValue"];
 const FEW_WRITERS: usize = 3;
 
 /// A binding, with the scope that its value is written in.
-type ScopedBinding<'f> = (Located<'f, Binding>, SymbolRef);
+type ScopedBinding<'f> = (&'f Binding, SymbolRef);
 
 impl<'f> Evaluator<'_, 'f> {
     pub(super) fn named(&self, name: &'f Expr, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
@@ -95,15 +95,12 @@ impl<'f> Evaluator<'_, 'f> {
 
     /// A class is also what the rules make of it, or else of the nearest base: a table, a client.
     fn of_class(&self, class: SymbolRef, from: &EvalContext<'f>) -> Vec<AbstractValue<'f>> {
-        let inside = EvalContext {
-            subclass: Some(class),
-            ..from.clone()
-        };
+        let inside = from.as_instance_of(Some(class));
         let mut bindings = self
             .index
             .with_ancestors(class)
             .into_iter()
-            .map(|class| self.bindings_of(class));
+            .map(|class| Vec::from_iter(self.bindings_of(class)));
         let nearest = bindings
             .find(|bindings| !bindings.is_empty())
             .unwrap_or_default();
@@ -113,16 +110,15 @@ impl<'f> Evaluator<'_, 'f> {
     }
 
     /// What another program's code adds to a shared class says nothing of this one.
-    fn bindings_of(&self, symbol: SymbolRef) -> Vec<ScopedBinding<'f>> {
+    fn bindings_of(&self, symbol: SymbolRef) -> impl Iterator<Item = ScopedBinding<'f>> {
         let parts = self
             .index
             .parts(symbol)
             .filter(|&part| self.is_in_program(part));
-        let bindings = parts.flat_map(|part| {
+        parts.flat_map(|part| {
             let bindings = self.index.file(part.file).bindings_of(part.id).iter();
-            bindings.map(move |&binding| (binding, part.file.symbol(binding.scope)))
-        });
-        bindings.collect()
+            bindings.map(move |binding| (binding, part.file.symbol(binding.scope)))
+        })
     }
 
     fn is_in_program(&self, symbol: SymbolRef) -> bool {
@@ -167,7 +163,7 @@ impl<'f> Evaluator<'_, 'f> {
             AbstractValue::Section(_) if SECTION_MEMBERS.contains(&name) => vec![object],
             AbstractValue::Section(key) => vec![AbstractValue::Section(format!(
                 "{key}.{}",
-                without_getter(name)
+                field_of_getter(name).as_deref().unwrap_or(name)
             ))],
             AbstractValue::Record(fields, context) => {
                 let field = fields.iter().find(|(field, _)| field == name);
@@ -182,10 +178,7 @@ impl<'f> Evaluator<'_, 'f> {
                 self.of_definitions(members.unwrap_or_default(), from)
             }
             AbstractValue::Object(class, context) if name == Symbol::SUPER => {
-                let context = EvalContext {
-                    subclass: None,
-                    ..context
-                };
+                let context = context.as_instance_of(None);
                 self.index
                     .bases(class)
                     .symbols()
@@ -212,11 +205,11 @@ impl<'f> Evaluator<'_, 'f> {
             .filter(|&subclass| index.with_ancestors(subclass).contains(&class));
         let class = subclass.unwrap_or(class);
         let declared = |holder: SymbolRef, instance: SymbolRef| {
-            let inside = EvalContext {
-                subclass: Some(instance),
-                ..from.clone()
-            };
             let members = self.names.declared_member(holder, name);
+            if members.is_unknown() {
+                return Vec::new();
+            }
+            let inside = from.as_instance_of(Some(instance));
             let (fields, others): (Vec<_>, Vec<_>) = members.symbols().partition(|&member| {
                 self.is_field_or_method(member)
                     && index.symbol(member).kind != SymbolKind::Constructor
@@ -301,19 +294,8 @@ impl<'f> Evaluator<'_, 'f> {
         from: &EvalContext<'f>,
     ) -> Vec<AbstractValue<'f>> {
         let values = bindings.iter().flat_map(|(binding, scope)| {
-            self.values(&binding.fact.value, &self.with_scope(from, *scope))
+            self.values(&binding.value, &self.with_scope(from, *scope))
         });
         values.collect()
     }
-}
-
-/// `getBaseUrl` as `baseUrl`.
-fn without_getter(name: &str) -> String {
-    let Some(field) = name
-        .strip_prefix("get")
-        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
-    else {
-        return name.to_owned();
-    };
-    field[..1].to_ascii_lowercase() + &field[1..]
 }

@@ -150,7 +150,7 @@ impl<'f> Evaluator<'_, 'f> {
         }
         by_name.retain(|_, places| places.len() == 1);
         for &file in &self.program.files {
-            for call in &self.index.file(file).calls {
+            for call in self.index.file(file).calls() {
                 let scope = file.symbol(call.scope);
                 let Expr::Member(_, method) = &call.fact.callee else {
                     continue;

@@ -13,7 +13,7 @@ pub fn open_parameters(expr: &Expr) -> Vec<&Parameter> {
             .flat_map(|position| open_parameters(&parts[position]))
             .collect(),
         Expr::Only(..) => Vec::new(),
-        _ => expr.parts().into_iter().flat_map(open_parameters).collect(),
+        _ => expr.parts().flat_map(open_parameters).collect(),
     }
 }
 

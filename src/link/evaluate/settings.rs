@@ -51,14 +51,14 @@ impl<'f> Evaluator<'_, 'f> {
 
     pub(super) fn in_bundle(
         &self,
-        bundle: &Text,
+        bundle: &str,
         key: &str,
         from: &EvalContext<'f>,
     ) -> Vec<AbstractValue<'f>> {
         let Some(realm) = self.realm_of(from.file) else {
             return Vec::new();
         };
-        let meanings = self.environments.in_bundle(bundle, key, realm);
+        let meanings = self.environments.in_bundle(&bundle.into(), key, realm);
         let mut values = self.of_settings(&meanings.concat());
         for value in &mut values {
             if let AbstractValue::Text(known) = value {

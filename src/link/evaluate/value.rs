@@ -56,7 +56,7 @@ impl<'f> StringValue<'f> {
 
     pub fn followed_by(&self, end: &Self) -> Self {
         Self {
-            text: format!("{}{}", self.text, end.text),
+            text: [self.text.as_str(), &end.text].concat(),
             resource: self.resource.or(end.resource),
             setting: self.setting.or(end.setting),
             unset_key: self.unset_key.clone().or(end.unset_key.clone()),
@@ -119,7 +119,7 @@ pub struct EvalContext<'f> {
     /// `None` outside code.
     pub scope: Option<SymbolRef>,
     /// The innermost is the last.
-    pub calls: Vec<Rc<CallFrame<'f>>>,
+    calls: Option<Rc<[Rc<CallFrame<'f>>]>>,
     /// The class that `this` is an instance of, where that is a subclass of the one in the file.
     pub subclass: Option<SymbolRef>,
     /// It was reached by way of a guessed name.
@@ -139,7 +139,7 @@ impl<'f> EvalContext<'f> {
         Self {
             file,
             scope: None,
-            calls: Vec::new(),
+            calls: None,
             subclass: None,
             is_guess: false,
         }
@@ -150,25 +150,59 @@ impl<'f> EvalContext<'f> {
         self
     }
 
+    pub fn calls(&self) -> &[Rc<CallFrame<'f>>] {
+        self.calls.as_deref().unwrap_or_default()
+    }
+
     pub fn within(&self, call: CallFrame<'f>) -> Self {
-        let mut inner = self.clone();
-        inner.calls.push(Rc::new(call));
-        inner
+        let calls = self.calls().iter().cloned().chain([Rc::new(call)]);
+        Self {
+            calls: Some(calls.collect()),
+            ..*self
+        }
     }
 
     /// An object's own context, with the calls that lead to one of its members.
-    pub fn called_from(&self, user: &Self) -> Self {
-        let mut inner = self.clone().guessed_if(user.is_guess);
-        let is_new =
-            |call: &&Rc<CallFrame<'f>>| !self.calls.iter().any(|known| Rc::ptr_eq(known, call));
-        inner
-            .calls
-            .extend(user.calls.iter().filter(is_new).cloned());
-        inner
+    pub fn called_from(mut self, user: &Self) -> Self {
+        let (own, others) = (self.calls(), user.calls());
+        let shared = own
+            .iter()
+            .zip(others)
+            .take_while(|(one, other)| Rc::ptr_eq(one, other))
+            .count();
+        if shared == own.len() {
+            self.calls.clone_from(&user.calls);
+        } else if shared < others.len() {
+            let is_new = |call: &&Rc<CallFrame<'f>>| {
+                !own[shared..].iter().any(|known| Rc::ptr_eq(known, call))
+            };
+            self.calls = Some(
+                own.iter()
+                    .chain(others[shared..].iter().filter(is_new))
+                    .cloned()
+                    .collect(),
+            );
+        }
+        self.guessed_if(user.is_guess)
+    }
+
+    pub fn as_instance_of(&self, subclass: Option<SymbolRef>) -> Self {
+        Self {
+            subclass,
+            ..self.clone()
+        }
+    }
+
+    pub fn in_scope(&self, file: &'f str, scope: SymbolRef) -> Self {
+        Self {
+            file,
+            scope: Some(scope),
+            ..self.clone()
+        }
     }
 
     pub fn call_of(&self, function: SymbolRef) -> Option<&CallFrame<'f>> {
-        let mut calls = self.calls.iter().rev().map(Rc::as_ref);
+        let mut calls = self.calls().iter().rev().map(Rc::as_ref);
         calls.find(|call| call.functions.contains(&function))
     }
 }

@@ -12,6 +12,7 @@ use crate::link::source_roots::RunMode;
 use crate::link::unify::stem;
 use crate::problem::Place;
 use crate::text::{self, Text, path};
+use rayon::prelude::*;
 
 /// Folders whose programs show, test or build the system, and are no part of it.
 const AUXILIARY_FOLDERS: &str = "example examples sample samples docs doc tools tool scripts hack \
@@ -334,20 +335,22 @@ impl<'f> Packages<'f> {
         if names.len() < 2 {
             return;
         }
-        for file in facts
+        let in_go = facts
             .code
-            .iter()
-            .filter(|file| file.summary.language == Language::Go)
-        {
-            let Some(package) = self.package_containing(file.place) else {
-                continue;
-            };
-            let own_name = package.stated(|description| &description.name);
-            for import in file.summary.imports() {
-                let module = path::ancestors(import).find_map(|start| names.get(start));
-                package
-                    .imported
-                    .extend(module.filter(|name| Some(name.as_str()) != own_name));
+            .par_iter()
+            .filter(|file| file.language == Language::Go);
+        let imports = in_go.flat_map_iter(|file| {
+            let modules = file
+                .summary
+                .imports()
+                .filter_map(|import| path::ancestors(import).find_map(|start| names.get(start)));
+            modules.map(|&module| (&file.places.file, module))
+        });
+        for (place, module) in imports.collect::<Vec<_>>() {
+            if let Some(package) = self.package_containing(place)
+                && package.stated(|description| &description.name) != Some(module)
+            {
+                package.imported.insert(module);
             }
         }
     }
@@ -355,8 +358,8 @@ impl<'f> Packages<'f> {
     /// A module with one entry is that program. With several, it is their library.
     fn add_entries(&mut self, facts: &Collected<'f>) {
         let mut entries: BTreeMap<&'f str, Vec<&'f Place>> = BTreeMap::new();
-        for module in facts.code.iter().filter(|file| file.summary.is_entry) {
-            let folder = path::folder(&module.place.file);
+        for module in facts.code.iter().filter(|file| file.is_entry) {
+            let folder = path::folder(module.path());
             let is_of_its_language = |package: &&PackageFolder<'f>| {
                 package.stated(|description| &description.language) == Some("go")
             };
@@ -365,7 +368,10 @@ impl<'f> Packages<'f> {
             if let Some(root) = root
                 .filter(|root| !is_auxiliary(folder.strip_prefix(root.folder).unwrap_or(folder)))
             {
-                entries.entry(root.folder).or_default().push(module.place);
+                entries
+                    .entry(root.folder)
+                    .or_default()
+                    .push(&module.places.file);
             }
         }
         let mut images = facts
@@ -399,14 +405,15 @@ impl<'f> Packages<'f> {
     /// Scripts with a Dockerfile and no project file are an app of the project around them, and
     /// import its other code.
     fn note_apps(&mut self, facts: &Collected<'f>) {
-        let scripts = facts.code.iter().filter(|file| {
-            matches!(
-                file.summary.language,
-                Language::JavaScript | Language::Python
-            )
-        });
+        if self.iter().all(|package| package.nature != Nature::Image) {
+            return;
+        }
+        let scripts = facts
+            .code
+            .par_iter()
+            .filter(|file| matches!(file.language, Language::JavaScript | Language::Python));
         let holders = scripts.filter_map(|script| {
-            path::ancestors(path::folder(&script.place.file)).find_map(|above| self.at(above))
+            path::ancestors(path::folder(script.path())).find_map(|above| self.at(above))
         });
         let apps = holders
             .filter(|package| package.nature == Nature::Image)
@@ -490,10 +497,10 @@ impl<'f> Packages<'f> {
     }
 
     fn note_effects(&mut self, facts: &Collected<'f>) {
-        for file in &facts.code {
-            if let Some(package) = self.package_containing(file.place) {
-                package.serves |= file.does(Verb::shows_a_server);
-                package.calls |= file.does(|verb| verb == Verb::Calls);
+        for file in facts.code.iter().filter(|file| file.serves || file.calls) {
+            if let Some(package) = self.package_containing(&file.places.file) {
+                package.serves |= file.serves;
+                package.calls |= file.calls;
             }
         }
         for stated in facts

@@ -8,7 +8,7 @@ use super::endpoints::Endpoints;
 use super::index::SystemIndex;
 use super::part::{PartId, Parts};
 use super::routes::{Routes, literal_prefix};
-use crate::facts::UNKNOWN_PART;
+use crate::facts::{UNKNOWN_PART, is_a_ui_component};
 use crate::graph::EdgeKind;
 use crate::link::connection::{Connection, Evidence, HttpRequest, Traffic};
 use crate::link::namesakes::{best_by, sole};
@@ -20,7 +20,6 @@ use crate::text::{self, Text, path};
 const MAX_GATEWAYS: usize = 8;
 
 const SCRIPT_EXTENSIONS: &str = "js mjs ts";
-const COMPONENT_EXTENSIONS: &str = "jsx tsx vue svelte";
 
 /// Follows requests.
 pub struct Dispatcher<'a, 'f> {
@@ -189,7 +188,7 @@ impl<'a, 'f> Dispatcher<'a, 'f> {
         let is_beside_back_end = self.index.system[caller]
             .roots
             .has_scripts_only_for_browsers;
-        text::is_among_in_any_case(&extension, COMPONENT_EXTENSIONS)
+        is_a_ui_component(evidence.citation.file())
             || text::is_among_in_any_case(&extension, SCRIPT_EXTENSIONS)
                 && (is_beside_back_end || request.is_relative)
     }

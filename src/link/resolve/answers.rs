@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use foldhash::HashMap;
 
 use super::definition::{Resolution, SymbolRef};
+use super::dependencies::Dependencies;
 use crate::os::mutex::locked;
 use crate::os::stack::with_enough_stack;
 use crate::text::Text;
@@ -51,7 +52,7 @@ struct QueryAnswer<'f> {
 
 /// The answers about the symbols of one file.
 #[derive(Default)]
-pub(super) struct SharedAnswers<'f>(Mutex<HashMap<QueryKey, QueryAnswer<'f>>>);
+pub(super) struct SharedAnswers<'f>(Mutex<HashMap<QueryKey, (QueryAnswer<'f>, Dependencies)>>);
 
 /// The queries of the question that one thread is answering.
 #[derive(Default)]
@@ -95,10 +96,13 @@ impl<'f> QueryStack<'f> {
                 has_hit_limit,
             });
         }
-        let fits = |answer: &&QueryAnswer<'f>| {
-            depth + answer.height <= MAX_DEPTH && !self.is_cut_short.get()
-        };
-        locked(&shared.0).get(key).filter(fits).cloned()
+        let shared = locked(&shared.0);
+        let (answer, dependencies) = shared.get(key)?;
+        let fits = depth + answer.height <= MAX_DEPTH && !self.is_cut_short.get();
+        fits.then(|| {
+            dependencies.note();
+            answer.clone()
+        })
     }
 
     fn work_out(
@@ -110,7 +114,7 @@ impl<'f> QueryStack<'f> {
         (self.provisional.borrow_mut()).insert(key.clone(), Resolution::default());
         let (depth, height) = (self.depth.get(), self.height.take());
         self.depth.set(depth + 1);
-        let resolution = with_enough_stack(work);
+        let (resolution, dependencies) = Dependencies::of(|| with_enough_stack(work));
         self.depth.set(depth);
         let (inner, has_hit_limit) = (self.height.replace(height), self.is_cut_short.get());
         let is_provisional = inner >= MAX_DEPTH || has_hit_limit;
@@ -128,7 +132,7 @@ impl<'f> QueryStack<'f> {
             0 => provisional.clear(),
             _ => drop(provisional.remove(&key)),
         }
-        locked(&shared.0).insert(key, answer.clone());
+        locked(&shared.0).insert(key, (answer.clone(), dependencies));
         answer
     }
 }

@@ -16,11 +16,8 @@ impl<'f> Resolver<'_, 'f> {
         is_wanted: impl Fn(&Foundation) -> bool,
     ) -> Foundations {
         let code = self.index.file(file);
-        let referred = (code.references.iter()).map(|used| (&used.fact.name, used.scope));
-        let called = code
-            .calls
-            .iter()
-            .map(|call| (&call.fact.callee, call.scope));
+        let referred = code.references().map(|used| (&used.fact.name, used.scope));
+        let called = code.calls().map(|call| (&call.fact.callee, call.scope));
         let mut seen = HashSet::default();
         let mut all = Foundations::new();
         for (name, scope) in referred.chain(called) {
@@ -28,7 +25,7 @@ impl<'f> Resolver<'_, 'f> {
                 Expr::FirstOf(generic) => generic.first().unwrap_or(name),
                 _ => name,
             };
-            if is_a_path(name) && seen.insert(name) {
+            if name.is_a_dotted_name() && seen.insert(name) {
                 let mut found = self.foundations_of(name, file.symbol(scope));
                 found.retain(&is_wanted);
                 found.dedup();
@@ -169,7 +166,7 @@ impl<'f> Resolver<'_, 'f> {
             return Vec::new();
         };
         let is_global = self.index.symbol(self.index.parent(variable)).kind == SymbolKind::Module;
-        let name = Some(&binding.fact.value).filter(|value| is_global && is_a_path(value));
+        let name = Some(&binding.value).filter(|value| is_global && value.is_a_dotted_name());
         let meanings = name
             .into_iter()
             .flat_map(|name| self.resolve(name, variable).definitions);
@@ -191,8 +188,7 @@ impl<'f> Resolver<'_, 'f> {
             .iter()
             .any(|binding| matches!(binding.value, Expr::Call(..)));
         let calls = file
-            .calls
-            .iter()
+            .calls()
             .filter(|call| returns_a_call && call.scope == function.id);
         let of_libraries = calls.filter(|call| matches!(call.callee, Expr::Imported { .. }));
         let mut project_annotations = Vec::new();
@@ -216,14 +212,5 @@ fn built(relation: Relation, path: &str, arguments: Vec<Argument>) -> Foundation
         relation,
         path,
         arguments,
-    }
-}
-
-/// Whether it is a name, or names with dots between them.
-fn is_a_path(expr: &Expr) -> bool {
-    match expr {
-        Expr::Name(_) | Expr::Imported { .. } => true,
-        Expr::Member(outer, name) => name.starts_with(char::is_uppercase) && is_a_path(outer),
-        _ => false,
     }
 }

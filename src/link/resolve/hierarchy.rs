@@ -5,30 +5,26 @@ use std::sync::OnceLock;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::answers::SharedAnswers;
 use super::definition::{Definition, Resolution, SymbolRef};
-use super::index::SymbolIndex;
+use super::dependencies::Dependency;
+use super::file::CodeFile;
+use super::index::{Classes, Hierarchy, SymbolIndex};
 use super::resolver::Resolver;
+use super::tables::SymbolTables;
 use crate::facts::{Language, SymbolKind};
-use crate::link::collect::Collected;
-use crate::link::ownership::Packages;
+use crate::link::collect::SummarizedFile;
+use smallvec::smallvec;
 
 impl<'f> SymbolIndex<'f> {
-    pub fn new(facts: &Collected<'f>, packages: &'f Packages<'f>) -> Self {
-        let mut index = Self::of_files(facts, packages);
-        let mut types = Vec::new();
-        for file in index.file_ids() {
-            let symbols = index
-                .file(file)
-                .symbols()
-                .filter(|(_, symbol)| symbol.kind.is_type());
-            types.extend(symbols.map(|(id, _)| file.symbol(id)));
-        }
+    /// `tables` are those of `code`.
+    pub fn new(code: &[SummarizedFile<'f>], tables: &'f SymbolTables) -> Self {
+        let mut index = Self::of_files(code, tables);
+        let types = &tables.related_types;
         let (extensions, classes): (Vec<_>, Vec<_>) =
             (types.iter()).partition(|&&part| index.symbol(part).kind == SymbolKind::Extension);
         index.join_parts(&classes, Self::first_declaration);
         index.join_parts(&extensions, Self::extended_by);
-        index.add_bases(&types, Self::declared_bases);
+        index.add_bases(types, Self::declared_bases);
         index.add_bases(&classes, Self::implementers_in_go);
         index
     }
@@ -51,7 +47,9 @@ impl<'f> SymbolIndex<'f> {
                 let namesakes = self
                     .hierarchy
                     .added_members
-                    .entry((class, &file.symbol(id).name));
+                    .entry(class)
+                    .or_default()
+                    .entry(file.symbol(id).name.clone());
                 namesakes.or_default().push(part.file.symbol(id));
             }
             self.hierarchy
@@ -65,11 +63,9 @@ impl<'f> SymbolIndex<'f> {
 
     /// They were given by a hierarchy that has grown since.
     fn forget_answers(&mut self) {
-        for file in &mut self.files {
-            file.answers = SharedAnswers::default();
-        }
+        self.files.iter_mut().for_each(CodeFile::forget_answers);
         let with_bases = self.hierarchy.bases.keys();
-        self.hierarchy.ancestors = with_bases.map(|&class| (class, OnceLock::new())).collect();
+        self.ancestors = with_bases.map(|&class| (class, OnceLock::new())).collect();
     }
 
     /// C# has partial classes, and Ruby can open one again.
@@ -118,7 +114,7 @@ impl<'f> SymbolIndex<'f> {
     fn add_bases(
         &mut self,
         types: &[SymbolRef],
-        find: fn(&Self, SymbolRef) -> Vec<(SymbolRef, Definition<'f>)>,
+        find: fn(&Self, SymbolRef) -> Vec<(SymbolRef, Definition<'static>)>,
     ) {
         let pairs: Vec<_> = types
             .par_iter()
@@ -137,7 +133,7 @@ impl<'f> SymbolIndex<'f> {
         self.forget_answers();
     }
 
-    fn declared_bases(&self, part: SymbolRef) -> Vec<(SymbolRef, Definition<'f>)> {
+    fn declared_bases(&self, part: SymbolRef) -> Vec<(SymbolRef, Definition<'static>)> {
         let (resolver, class) = (Resolver::new(self), self.class_of(part));
         // Ruby's mixins are named inside the class, and all other bases outside it.
         let is_ruby = self.file(part.file).language() == Language::Ruby;
@@ -154,14 +150,14 @@ impl<'f> SymbolIndex<'f> {
             {
                 Some(Definition::Symbol(self.class_of(base)))
             }
-            Definition::External(_) => Some(base),
+            Definition::External(path) => Some(Definition::External(path)),
             _ => None,
         });
         bases.map(|base| (class, base)).collect()
     }
 
     /// In Go, a type has an interface if it has all its methods.
-    fn implementers_in_go(&self, interface: SymbolRef) -> Vec<(SymbolRef, Definition<'f>)> {
+    fn implementers_in_go(&self, interface: SymbolRef) -> Vec<(SymbolRef, Definition<'static>)> {
         let is_go = self.file(interface.file).language() == Language::Go;
         if !is_go || self.symbol(interface).kind != SymbolKind::Interface {
             return Vec::new();
@@ -194,9 +190,19 @@ impl<'f> SymbolIndex<'f> {
             .collect()
     }
 
+    pub fn hierarchy(&self) -> &Hierarchy {
+        &self.hierarchy
+    }
+
+    /// The hierarchy, for a look at what it has of one class.
+    fn around(&self, class: SymbolRef) -> &Hierarchy {
+        Dependency::Declarations(class.file).note();
+        &self.hierarchy
+    }
+
     /// The whole class that a declaration is part of.
     pub fn class_of(&self, part: SymbolRef) -> SymbolRef {
-        self.hierarchy
+        self.around(part)
             .class_of_part
             .get(&part)
             .copied()
@@ -204,45 +210,56 @@ impl<'f> SymbolIndex<'f> {
     }
 
     pub fn parts(&self, class: SymbolRef) -> impl Iterator<Item = SymbolRef> {
-        let others = self.hierarchy.other_parts.get(&class).into_iter().flatten();
+        let others = self
+            .around(class)
+            .other_parts
+            .get(&class)
+            .into_iter()
+            .flatten();
         std::iter::once(class).chain(others.copied())
     }
 
-    pub fn bases(&self, class: SymbolRef) -> Resolution<'f> {
-        let definitions = self
-            .hierarchy
+    fn direct_bases(&self, class: SymbolRef) -> &[Definition<'static>] {
+        self.around(class)
             .bases
             .get(&class)
-            .cloned()
-            .unwrap_or_default();
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn bases(&self, class: SymbolRef) -> Resolution<'f> {
         Resolution {
-            definitions,
+            definitions: self.direct_bases(class).to_vec(),
             is_guess: false,
         }
     }
 
     /// A class and all above it, the nearest first.
-    pub fn with_ancestors(&self, class: SymbolRef) -> Vec<SymbolRef> {
-        match self.hierarchy.ancestors.get(&class) {
+    pub fn with_ancestors(&self, class: SymbolRef) -> Classes {
+        let known = self.ancestors.get(&class);
+        let all = match known {
             Some(known) => known.get_or_init(|| self.find_ancestors(class)).clone(),
-            None => vec![class],
-        }
+            None => smallvec![class],
+        };
+        all.iter()
+            .for_each(|class| Dependency::Declarations(class.file).note());
+        all
     }
 
-    fn find_ancestors(&self, class: SymbolRef) -> Vec<SymbolRef> {
+    fn find_ancestors(&self, class: SymbolRef) -> Classes {
         closure(class, |class| {
-            let bases = self.hierarchy.bases.get(&class).into_iter().flatten();
-            bases.filter_map(|base| match base {
-                Definition::Symbol(base) => Some(*base),
-                _ => None,
-            })
+            self.direct_bases(class)
+                .iter()
+                .filter_map(|base| match base {
+                    Definition::Symbol(base) => Some(*base),
+                    _ => None,
+                })
         })
     }
 
     /// A class and all below it, the nearest first.
-    pub fn with_descendants(&self, class: SymbolRef) -> Vec<SymbolRef> {
+    pub fn with_descendants(&self, class: SymbolRef) -> Classes {
         closure(class, |class| {
-            self.hierarchy
+            self.around(class)
                 .subclasses
                 .get(&class)
                 .into_iter()
@@ -253,15 +270,17 @@ impl<'f> SymbolIndex<'f> {
 
     pub fn has_external_base(&self, class: SymbolRef) -> bool {
         let ancestors = self.with_ancestors(class).into_iter();
-        let mut bases = ancestors
-            .filter_map(|class| self.hierarchy.bases.get(&class))
-            .flatten();
+        let mut bases = ancestors.flat_map(|class| self.direct_bases(class));
         bases.any(|base| !base.is_in_repository())
     }
 
     /// The members of a name that a class declares itself.
     pub fn own_members(&self, class: SymbolRef, name: &str) -> Vec<SymbolRef> {
-        let added = self.hierarchy.added_members.get(&(class, name));
+        let added = self
+            .around(class)
+            .added_members
+            .get(&class)
+            .and_then(|members| members.get(name));
         self.named(class, name)
             .chain(added.into_iter().flatten().copied())
             .collect()
@@ -306,8 +325,8 @@ impl<'f> SymbolIndex<'f> {
 fn closure<I: Iterator<Item = SymbolRef>>(
     start: SymbolRef,
     step: impl Fn(SymbolRef) -> I,
-) -> Vec<SymbolRef> {
-    let mut found = vec![start];
+) -> Classes {
+    let mut found: Classes = smallvec![start];
     let mut seen = HashSet::default();
     let mut next = 0;
     while let Some(&class) = found.get(next) {

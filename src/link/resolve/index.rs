@@ -1,157 +1,101 @@
-//! The symbols of all files, by path, by name and by namespace.
+//! The symbols of all files, by path, by name and by namespace. Each lookup is noted as a dependency.
 
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::definition::{Definition, FileId, Resolution, SymbolRef};
+use super::dependencies::Dependency;
 use super::file::CodeFile;
 use super::projects::{CodeProject, Projects};
-use crate::facts::{Expr, Language, Symbol, SymbolKind};
-use crate::link::collect::Collected;
-use crate::link::ownership::Packages;
-use crate::text::{Text, path};
+use super::tables::{SymbolTables, SymbolsOfName};
+use crate::facts::{Language, Symbol, SymbolKind};
+use crate::link::collect::SummarizedFile;
+use crate::text::Text;
+use smallvec::SmallVec;
+
+/// A class with its relatives, which are mostly few.
+pub type Classes = SmallVec<[SymbolRef; 4]>;
 
 /// Everything that names are looked up in.
 pub struct SymbolIndex<'f> {
-    pub files: Vec<CodeFile<'f>>,
-    pub projects: Projects<'f>,
-    /// By file.
-    project_of: Vec<usize>,
-    by_path: HashMap<&'f str, FileId>,
-    /// The files that lie directly in each folder. The folders above those are here too.
-    by_folder: HashMap<&'f str, Vec<FileId>>,
-    /// What is declared outside any function, by its name, in the order of the files.
-    by_name: HashMap<&'f str, SymbolsOfName>,
-    /// Every namespace that a file declares, with those around it.
-    namespaces: HashSet<(Language, Text)>,
-    /// The namespaces that all files of a project import, by the project's position.
-    global_imports: HashMap<usize, Vec<&'f str>>,
-    pub(super) hierarchy: Hierarchy<'f>,
-}
-
-/// The symbols with one name.
-#[derive(Default)]
-struct SymbolsOfName {
-    /// Types, and whatever lies directly in a file or a namespace, each with that namespace.
-    declared: Vec<(SymbolRef, Text)>,
-    members: Vec<SymbolRef>,
+    pub(super) files: Vec<CodeFile<'f>>,
+    pub(super) tables: &'f SymbolTables,
+    pub projects: &'f Projects,
+    pub(super) hierarchy: Hierarchy,
+    /// For each class that has a base, itself and all above it, once that is asked.
+    pub(super) ancestors: HashMap<SymbolRef, OnceLock<Classes>>,
 }
 
 /// How the classes hang together. A class that is declared in parts goes by its first.
-#[derive(Default)]
-pub struct Hierarchy<'f> {
+#[derive(Clone, Default)]
+pub struct Hierarchy {
     pub class_of_part: HashMap<SymbolRef, SymbolRef>,
     pub other_parts: HashMap<SymbolRef, Vec<SymbolRef>>,
-    pub bases: HashMap<SymbolRef, Vec<Definition<'f>>>,
+    pub bases: HashMap<SymbolRef, Vec<Definition<'static>>>,
     pub subclasses: HashMap<SymbolRef, Vec<SymbolRef>>,
-    /// For each class that has a base, all above it, once that is asked.
-    pub ancestors: HashMap<SymbolRef, OnceLock<Vec<SymbolRef>>>,
     /// The members of the other parts of each class, by name.
-    pub added_members: HashMap<(SymbolRef, &'f str), Vec<SymbolRef>>,
+    pub added_members: HashMap<SymbolRef, HashMap<Text, Vec<SymbolRef>>>,
+}
+
+impl Hierarchy {
+    /// The files whose classes have other relatives in the one than in the other.
+    pub fn differences<'h>(&'h self, other: &'h Self) -> impl Iterator<Item = FileId> + 'h {
+        differing(&self.class_of_part, &other.class_of_part)
+            .chain(differing(&self.other_parts, &other.other_parts))
+            .chain(differing(&self.bases, &other.bases))
+            .chain(differing(&self.subclasses, &other.subclasses))
+            .chain(differing(&self.added_members, &other.added_members))
+    }
+}
+
+fn differing<'m, T: PartialEq>(
+    one: &'m HashMap<SymbolRef, T>,
+    other: &'m HashMap<SymbolRef, T>,
+) -> impl Iterator<Item = FileId> + 'm {
+    let changed = one
+        .iter()
+        .filter(|(class, value)| other.get(class) != Some(value));
+    let new = other.keys().filter(|class| !one.contains_key(class));
+    changed
+        .map(|(class, _)| class)
+        .chain(new)
+        .map(|class| class.file)
 }
 
 impl<'f> SymbolIndex<'f> {
-    /// Its hierarchy is still empty.
-    pub(super) fn of_files(facts: &Collected<'f>, packages: &'f Packages<'f>) -> Self {
-        let mut projects = Projects::new(facts, packages);
-        let mut files: Vec<(usize, CodeFile<'f>)> = (facts.code.par_iter())
-            .map(|code| {
-                (
-                    projects.position_of(&code.place.file),
-                    CodeFile::new(code.facts, code.summary, code.place),
-                )
-            })
-            .collect();
-        files.par_sort_unstable_by_key(|(project, file)| (*project, file.path));
-        let (project_of, files): (Vec<usize>, Vec<_>) = files.into_iter().unzip();
-        for (id, &project) in (0..).zip(&project_of) {
-            projects.add_file(project, FileId(id));
-        }
-        let mut index = Self {
-            files,
-            projects,
-            project_of,
-            by_path: HashMap::default(),
-            by_folder: HashMap::default(),
-            by_name: HashMap::default(),
-            namespaces: HashSet::default(),
-            global_imports: HashMap::default(),
+    /// `tables` are those of `code`. Its hierarchy is still empty.
+    pub(super) fn of_files(code: &[SummarizedFile<'f>], tables: &'f SymbolTables) -> Self {
+        let sources = tables.source_of.par_iter().enumerate();
+        let files =
+            sources.map(|(id, &source)| CodeFile::new(FileId(id as u32), &code[source as usize]));
+        Self {
+            files: files.collect(),
+            tables,
+            projects: &tables.projects,
             hierarchy: Hierarchy::default(),
-        };
-        for id in index.file_ids() {
-            index.add_path(id);
-            index.add_symbols(id);
-        }
-        index
-    }
-
-    fn add_path(&mut self, id: FileId) {
-        let file = &self.files[id.index()];
-        self.by_path.insert(file.path, id);
-        for folder in path::ancestors(file.folder()).skip(1) {
-            self.by_folder.entry(folder).or_default();
-        }
-        self.by_folder.entry(file.folder()).or_default().push(id);
-    }
-
-    fn add_symbols(&mut self, id: FileId) {
-        let file = &self.files[id.index()];
-        for (position, symbol) in file.symbols() {
-            let parent = file.symbol(symbol.parent).kind;
-            let opens_a_namespace =
-                matches!(symbol.kind, SymbolKind::Module | SymbolKind::Namespace);
-            if opens_a_namespace {
-                let name = match file.language() {
-                    Language::Go => symbol.name.clone(),
-                    _ => file.qualified_name(position),
-                };
-                let outer = name.match_indices('.').map(|(end, _)| &name[..end]);
-                for namespace in outer.chain([name.as_str()]) {
-                    self.namespaces
-                        .insert((file.language().family(), namespace.into()));
-                }
-            }
-            if let Some(Expr::Imported { module, .. }) = &symbol.declared_type
-                && symbol.name == Symbol::GLOBAL_IMPORT
-            {
-                self.global_imports
-                    .entry(self.project_of[id.index()])
-                    .or_default()
-                    .push(module);
-            }
-            let is_unnamed = matches!(symbol.kind, SymbolKind::Alias | SymbolKind::Closure);
-            if opens_a_namespace || is_unnamed || parent.is_callable() && !symbol.kind.is_type() {
-                continue;
-            }
-            let namesakes = self.by_name.entry(&symbol.name).or_default();
-            let is_member = parent.is_type() || symbol.kind == SymbolKind::Method;
-            if is_member && !symbol.kind.is_type() {
-                namesakes.members.push(id.symbol(position));
-            } else {
-                namesakes
-                    .declared
-                    .push((id.symbol(position), file.qualified_name(symbol.parent)));
-            }
+            ancestors: HashMap::default(),
         }
     }
 
-    pub fn file_ids(&self) -> impl Iterator<Item = FileId> + use<> {
+    pub fn file_ids(&self) -> impl ExactSizeIterator<Item = FileId> + use<> {
         (0..self.files.len() as u32).map(FileId)
     }
 
     pub fn file(&self, id: FileId) -> &CodeFile<'f> {
+        Dependency::Declarations(id).note();
         &self.files[id.index()]
     }
 
     pub fn file_at(&self, path: &str) -> Option<FileId> {
-        self.by_path.get(path).copied()
+        self.tables.by_path.get(path).copied()
     }
 
     /// `None` if there is no code in the folder or below it.
     pub fn files_in(&self, folder: &str) -> Option<&[FileId]> {
-        self.by_folder.get(folder).map(Vec::as_slice)
+        self.tables.by_folder.get(folder).map(Vec::as_slice)
     }
 
     pub fn symbol(&self, symbol: SymbolRef) -> &'f Symbol {
@@ -174,24 +118,49 @@ impl<'f> SymbolIndex<'f> {
     }
 
     pub fn has_namespace(&self, language: Language, name: &str) -> bool {
-        self.namespaces.contains(&(language.family(), name.into()))
+        self.tables
+            .namespaces
+            .contains(&(language.family(), name.into()))
     }
 
-    pub fn global_imports(&self, file: FileId) -> &[&'f str] {
-        let imports = self.global_imports.get(&self.project_of[file.index()]);
+    pub fn global_imports(&self, file: FileId) -> &'f [Text] {
+        let imports = self
+            .tables
+            .global_imports
+            .get(&self.tables.project_of[file.index()]);
         imports.map_or(&[], Vec::as_slice)
     }
 
-    pub fn project(&self, file: FileId) -> &CodeProject<'f> {
-        self.projects.get(self.project_of[file.index()])
+    /// Each folder that has code, with the files that lie directly in it.
+    pub fn folders(&self) -> impl Iterator<Item = (&'f str, &'f [FileId])> + use<'f> {
+        self.tables
+            .by_folder
+            .iter()
+            .map(|(folder, files)| (&**folder, files.as_slice()))
     }
 
-    pub fn has_manifest(&self, file: FileId) -> bool {
-        self.projects.has_manifest(self.project_of[file.index()])
+    pub fn project(&self, file: FileId) -> &'f CodeProject {
+        self.projects.get(self.tables.project_of[file.index()])
     }
 
-    pub fn libraries(&self, file: FileId) -> impl Iterator<Item = &CodeProject<'f>> {
-        self.projects.libraries_of(self.project_of[file.index()])
+    pub fn libraries(&self, file: FileId) -> impl Iterator<Item = &'f CodeProject> {
+        self.project(file)
+            .libraries
+            .iter()
+            .map(|&library| self.projects.get(library))
+    }
+
+    /// The files of a file's own project, and then those of each of its libraries.
+    fn visible_files(&self, user: FileId) -> impl Iterator<Item = Range<FileId>> {
+        let own = self.tables.project_of[user.index()];
+        let projects = std::iter::once(own).chain(self.project(user).libraries.iter().copied());
+        projects
+            .map(|project| self.tables.first_files[project]..self.tables.first_files[project + 1])
+    }
+
+    fn namesakes(&self, name: &str) -> Option<&'f SymbolsOfName> {
+        Dependency::on_name(name).note();
+        self.tables.by_name.get(name)
     }
 
     /// What a file gets for a name in the namespaces that pass a test: that of its own project, or
@@ -202,20 +171,20 @@ impl<'f> SymbolIndex<'f> {
         user: FileId,
         is_in_scope: impl Fn(&str) -> bool,
     ) -> Resolution<'f> {
-        let Some(namesakes) = self.by_name.get(name) else {
+        let Some(namesakes) = self.namesakes(name) else {
             return Resolution::default();
         };
-        let fitting = |all: &[(SymbolRef, Text)]| -> Vec<SymbolRef> {
+        let fitting = |all: &[(SymbolRef, Arc<str>)]| -> Vec<SymbolRef> {
             let fitting = all.iter().filter(|(symbol, namespace)| {
-                self.symbol(*symbol).kind != SymbolKind::Extension
+                is_in_scope(namespace)
                     && self.can_reference(symbol.file, user)
-                    && is_in_scope(namespace)
+                    && self.symbol(*symbol).kind != SymbolKind::Extension
             });
             fitting.map(|(symbol, _)| *symbol).collect()
         };
-        let projects = std::iter::once(self.project(user)).chain(self.libraries(user));
+        let projects = self.visible_files(user);
         let mut visible =
-            projects.map(|project| fitting(within(&namesakes.declared, project, |entry| entry.0)));
+            projects.map(|project| fitting(within(&namesakes.declared, &project, |entry| entry.0)));
         if let Some(found) = visible.find(|found| !found.is_empty()) {
             return Resolution::of_symbols(found);
         }
@@ -236,18 +205,14 @@ impl<'f> SymbolIndex<'f> {
     }
 
     fn each_visible(&self, name: &str, user: FileId) -> impl Iterator<Item = SymbolRef> {
-        let found = self
-            .by_name
-            .get(name)
-            .into_iter()
-            .flat_map(move |namesakes| {
-                let projects = std::iter::once(self.project(user)).chain(self.libraries(user));
-                projects.flat_map(|project| {
-                    let declared = within(&namesakes.declared, project, |entry| entry.0).iter();
-                    let members = within(&namesakes.members, project, |member| *member).iter();
-                    declared.map(|entry| entry.0).chain(members.copied())
-                })
-            });
+        let found = self.namesakes(name).into_iter().flat_map(move |namesakes| {
+            let projects = self.visible_files(user);
+            projects.flat_map(|project| {
+                let declared = within(&namesakes.declared, &project, |entry| entry.0).iter();
+                let members = within(&namesakes.members, &project, |member| *member).iter();
+                declared.map(|entry| entry.0).chain(members.copied())
+            })
+        });
         found.filter(move |symbol| self.can_reference(symbol.file, user))
     }
 
@@ -256,8 +221,7 @@ impl<'f> SymbolIndex<'f> {
         let mut found = self.visible(name, user);
         if found.is_empty() {
             let declared = self
-                .by_name
-                .get(name)
+                .namesakes(name)
                 .into_iter()
                 .flat_map(|all| &all.declared);
             found.extend(
@@ -269,18 +233,14 @@ impl<'f> SymbolIndex<'f> {
         found
     }
 
-    /// Whether code in the one file can name what the other declares.
+    /// Whether code in the one file can name what the other declares. No edit changes a file's language.
     fn can_reference(&self, one: FileId, other: FileId) -> bool {
-        self.file(one).language().family() == self.file(other).language().family()
+        self.files[one.index()].language().family() == self.files[other.index()].language().family()
     }
 }
 
 /// Of things in the order of their files, those in one project.
-fn within<'t, T>(
-    all: &'t [T],
-    project: &CodeProject<'_>,
-    symbol: impl Fn(&T) -> SymbolRef,
-) -> &'t [T] {
-    let rest = &all[all.partition_point(|item| symbol(item).file < project.files.start)..];
-    &rest[..rest.partition_point(|item| symbol(item).file < project.files.end)]
+fn within<'t, T>(all: &'t [T], files: &Range<FileId>, symbol: impl Fn(&T) -> SymbolRef) -> &'t [T] {
+    let rest = &all[all.partition_point(|item| symbol(item).file < files.start)..];
+    &rest[..rest.partition_point(|item| symbol(item).file < files.end)]
 }

@@ -1,78 +1,69 @@
 //! The projects that files belong to, and which others each can see.
 
-use std::ops::Range;
-use std::sync::OnceLock;
-
 use foldhash::HashMap;
+use rayon::prelude::*;
 
-use super::definition::FileId;
 use crate::facts::{ImportMap, Language};
 use crate::link::collect::Collected;
 use crate::link::ownership::{Libraries, Packages};
 use crate::text::{Text, path};
 
 /// A folder that is built as one: it has a project file, or an image is built from it.
-pub struct CodeProject<'f> {
-    pub folder: &'f str,
-    pub files: Range<FileId>,
+#[derive(PartialEq)]
+pub struct CodeProject {
+    pub folder: Text,
+    name: Option<Text>,
+    /// A file says what it is called and what it needs.
+    pub has_manifest: bool,
     /// The positions of the projects that it depends on, directly or not.
-    libraries: OnceLock<Vec<usize>>,
+    pub libraries: Vec<usize>,
 }
 
 /// All projects, and what their files say of where imports lead.
-pub struct Projects<'f> {
-    all: Vec<CodeProject<'f>>,
-    by_folder: HashMap<&'f str, usize>,
-    packages: &'f Packages<'f>,
-    libraries: Libraries<'f, 'f>,
+#[derive(Default, PartialEq)]
+pub struct Projects {
+    all: Vec<CodeProject>,
+    by_folder: HashMap<Text, usize>,
     /// The folders of Go modules and Rust crates, by the names that code imports them under.
-    named: HashMap<(Language, Text), Vec<&'f str>>,
+    named: HashMap<(Language, Text), Vec<Text>>,
     /// By the folder for which they hold.
-    pub path_aliases: HashMap<&'f str, Vec<&'f ImportMap>>,
+    pub path_aliases: HashMap<Text, Vec<ImportMap>>,
     /// By the name of the package.
-    pub package_exports: HashMap<&'f str, Vec<&'f ImportMap>>,
+    pub package_exports: HashMap<Text, Vec<ImportMap>>,
 }
 
-impl<'f> Projects<'f> {
-    pub fn new(facts: &Collected<'f>, packages: &'f Packages<'f>) -> Self {
-        let manifests = packages.iter().filter(|package| package.has_manifest());
-        let mut by_folder = HashMap::from_iter(manifests.map(|package| (package.folder, 0)));
-        // An image that is built inside a project is part of it.
-        let images = packages.iter().map(|package| package.folder);
-        let builds = facts
-            .declarations
-            .iter()
-            .filter_map(|declared| declared.fact.folder.as_deref());
-        let mut others: Vec<&str> = images.chain(builds).collect();
-        others.retain(|folder| !path::ancestors(folder).any(|above| by_folder.contains_key(above)));
-        let mut folders: Vec<&str> = by_folder
-            .keys()
-            .copied()
-            .chain(others)
-            .chain(["."])
-            .collect();
-        folders.sort_unstable();
-        folders.dedup();
-        by_folder = folders.iter().copied().zip(0..).collect();
-        let all = folders.into_iter().map(|folder| CodeProject {
-            folder,
-            files: FileId(0)..FileId(0),
-            libraries: OnceLock::new(),
+impl Projects {
+    pub fn new<'f>(facts: &Collected<'f>, packages: &Packages<'f>) -> Self {
+        let folders = project_folders(facts, packages);
+        let by_folder =
+            HashMap::from_iter(folders.iter().map(|&folder| Text::from(folder)).zip(0..));
+        let libraries = Libraries::new(packages);
+        let all = folders.into_par_iter().map(|folder| {
+            let package = packages.at(folder);
+            let needed = package
+                .into_iter()
+                .flat_map(|package| libraries.of(package));
+            CodeProject {
+                folder: folder.into(),
+                name: package
+                    .and_then(|package| package.stated(|stated| &stated.name))
+                    .map(Text::from),
+                has_manifest: package.is_some_and(|package| package.has_manifest()),
+                libraries: needed
+                    .filter_map(|library| by_folder.get(&library).copied())
+                    .collect(),
+            }
         });
         let mut projects = Self {
             all: all.collect(),
             by_folder,
-            packages,
-            libraries: Libraries::new(packages),
-            named: HashMap::default(),
-            path_aliases: HashMap::default(),
-            package_exports: HashMap::default(),
+            ..Self::default()
         };
         projects.note_names(facts);
         projects
     }
 
-    fn note_names(&mut self, facts: &Collected<'f>) {
+    fn note_names(&mut self, facts: &Collected<'_>) {
         for package in &facts.packages {
             let key = match (package.language.as_deref(), &package.name) {
                 (Some("go"), Some(name)) => (Language::Go, name.clone()),
@@ -82,16 +73,20 @@ impl<'f> Projects<'f> {
             self.named
                 .entry(key)
                 .or_default()
-                .push(&package.fact.folder);
+                .push(package.folder.clone());
         }
         for map in facts.import_maps.iter().map(|located| located.fact) {
             match &map.within {
-                Some(folder) => self.path_aliases.entry(folder),
-                None => self.package_exports.entry(package_of(&map.pattern)),
+                Some(folder) => self.path_aliases.entry(folder.clone()),
+                None => self.package_exports.entry(package_of(&map.pattern).into()),
             }
             .or_default()
-            .push(map);
+            .push(map.clone());
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.all.len()
     }
 
     /// The position of the project that holds a file.
@@ -101,55 +96,45 @@ impl<'f> Projects<'f> {
         found.copied().unwrap_or_default()
     }
 
-    /// Files must be added in the order of their projects.
-    pub fn add_file(&mut self, project: usize, file: FileId) {
-        let files = &mut self.all[project].files;
-        if files.start == files.end {
-            files.start = file;
-        }
-        files.end = FileId(file.0 + 1);
-    }
-
-    pub fn get(&self, position: usize) -> &CodeProject<'f> {
+    pub fn get(&self, position: usize) -> &CodeProject {
         &self.all[position]
     }
 
-    pub fn libraries_of(&self, position: usize) -> impl Iterator<Item = &CodeProject<'f>> {
-        let project = &self.all[position];
-        let libraries = project.libraries.get_or_init(|| {
-            let package = self.packages.at(project.folder).into_iter();
-            let folders = package.flat_map(|package| self.libraries.of(package));
-            folders
-                .filter_map(|folder| self.by_folder.get(folder.as_str()).copied())
-                .collect()
-        });
-        libraries.iter().map(|&library| &self.all[library])
-    }
-
     /// The folder of the module or the crate with this name that is nearest to a file.
-    pub fn folder_named(&self, language: Language, name: &str, user: &str) -> Option<&'f str> {
+    pub fn folder_named(&self, language: Language, name: &str, user: &str) -> Option<&str> {
         let folders = self.named.get(&(language, name.into()))?;
-        let around =
-            path::ancestors(user).find(|above| folders.len() > 1 && self.is_named(above, name));
-        let around = around.and_then(|folder| Some(self.all[*self.by_folder.get(folder)?].folder));
-        around.or_else(|| {
+        let above = path::ancestors(user).filter(|_| folders.len() > 1);
+        let mut around = above.filter_map(|folder| Some(self.get(*self.by_folder.get(folder)?)));
+        let own = around.find(|project| project.name.as_deref() == Some(name));
+        let nearest = || {
             folders
                 .iter()
-                .copied()
                 .max_by_key(|folder| path::shared_depth(folder, user))
-        })
+        };
+        own.map(|project| &project.folder)
+            .or_else(nearest)
+            .map(Text::as_str)
     }
+}
 
-    fn is_named(&self, folder: &str, name: &str) -> bool {
-        let package = self.packages.at(folder);
-        package.is_some_and(|package| package.stated(|stated| &stated.name) == Some(name))
-    }
-
-    /// Whether a file lies in a project that has a name of its own.
-    pub fn has_manifest(&self, position: usize) -> bool {
-        let package = self.packages.at(self.all[position].folder);
-        package.is_some_and(|package| package.has_manifest())
-    }
+/// In order. An image that is built inside a project is part of it.
+fn project_folders<'f>(facts: &Collected<'f>, packages: &Packages<'f>) -> Vec<&'f str> {
+    let has_manifest = |folder: &str| {
+        packages
+            .at(folder)
+            .is_some_and(|package| package.has_manifest())
+    };
+    let builds = facts
+        .declarations
+        .iter()
+        .filter_map(|declared| declared.fact.folder.as_deref());
+    let all = packages.iter().map(|package| package.folder).chain(builds);
+    let outermost =
+        all.filter(|folder| has_manifest(folder) || !path::ancestors(folder).any(has_manifest));
+    let mut folders = Vec::from_iter(outermost.chain(["."]));
+    folders.sort_unstable();
+    folders.dedup();
+    folders
 }
 
 /// The package in a specifier such as `@scope/name/inner`.

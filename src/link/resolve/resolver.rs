@@ -46,7 +46,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
         query: Query,
         work: impl FnOnce() -> Resolution<'f>,
     ) -> Resolution<'f> {
-        let file = self.index.file(symbol.file);
+        let file = self.index.file(symbol.file).findings();
         let shared = match self.arguments {
             Some(_) => &file.answers_with_arguments,
             None => &file.answers,
@@ -106,7 +106,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
         }
         let bindings = index.file(symbol.file).bindings_of(symbol.id).iter();
         let values = bindings
-            .map(|binding| self.objects_of(&binding.fact.value, symbol.file.symbol(binding.scope)));
+            .map(|binding| self.objects_of(&binding.value, symbol.file.symbol(binding.scope)));
         let with_fields = index
             .parts(symbol)
             .nth(1)
@@ -208,7 +208,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
                     let bindings = index.file(symbol.file).bindings_of(symbol.id).iter();
                     let named = bindings.filter(|binding| !matches!(binding.value, Expr::Call(..)));
                     let held = named.map(|binding| {
-                        self.callees(&binding.fact.value, symbol.file.symbol(binding.scope))
+                        self.callees(&binding.value, symbol.file.symbol(binding.scope))
                     });
                     held.chain([Resolution::of(definition)]).collect()
                 }),

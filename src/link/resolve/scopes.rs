@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::answers::Query;
 use super::definition::{Definition, Resolution, SymbolRef};
+use super::dependencies::Dependencies;
 use super::index::SymbolIndex;
 use super::language::{NameRules, rules_of};
 use super::resolver::{Resolver, names_a_class};
@@ -115,7 +116,7 @@ impl<'f> Resolver<'_, 'f> {
         user: SymbolRef,
         find: fn(&SymbolIndex<'f>, &str, SymbolRef) -> Resolution<'f>,
     ) -> Resolution<'f> {
-        let mut known = locked(&self.index.file(user.file).modules);
+        let mut known = locked(&self.index.file(user.file).findings().modules);
         let module = known.entry(path.into());
         module
             .or_insert_with(|| find(self.index, path, user))
@@ -163,11 +164,14 @@ impl<'f> Resolver<'_, 'f> {
         if self.index.symbol(module).glob_imports.is_empty() {
             return Resolution::default();
         }
-        let known = &self.index.file(module.file).reexports;
-        let cached = locked(known).get(name).cloned();
+        let known = &self.index.file(module.file).findings().reexports;
+        let cached = locked(known).get(name).map(|(found, dependencies)| {
+            dependencies.note();
+            found.clone()
+        });
         let symbols = cached.unwrap_or_else(|| {
-            let found = self.search_globs(module, name);
-            locked(known).insert(name.into(), found.clone());
+            let (found, dependencies) = Dependencies::of(|| self.search_globs(module, name));
+            locked(known).insert(name.into(), (found.clone(), dependencies));
             found
         });
         self.through_aliases(symbols)

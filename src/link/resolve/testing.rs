@@ -1,19 +1,23 @@
 //! Tests of resolution. A line `=== PATH` starts a file, and a comment `=> ANSWER` says what the
 //! last call on its line resolves to.
 
-use super::{Definition, Resolution, Resolver, SymbolIndex};
+use super::{Definition, Projects, Resolution, Resolver, SymbolIndex, SymbolTables};
 use crate::facts::SymbolKind;
 use crate::link::collect::Collected;
+use crate::link::memory_tests::assert_keeps_up;
 use crate::link::ownership::Packages;
 use crate::link::tests::{sources_of, split_files};
 use crate::read::RuleBook;
 
 pub fn assert_resolves(fixture: &str) {
+    assert_keeps_up(fixture);
     let files = split_files(fixture);
     let sources = sources_of(&files, RuleBook::built_in());
     let facts = Collected::from(&sources[..]);
     let packages = Packages::new(&facts);
-    let index = SymbolIndex::new(&facts, &packages);
+    let mut tables = SymbolTables::default();
+    tables.update(&facts.code, Projects::new(&facts, &packages));
+    let index = SymbolIndex::new(&facts.code, &tables);
     let (mut found, mut expected) = (Vec::new(), Vec::new());
     for (path, text) in files {
         for (line, code) in (1..).zip(text.lines()) {
@@ -23,9 +27,9 @@ pub fn assert_resolves(fixture: &str) {
             let file = index.file_at(path).unwrap();
             let call = index
                 .file(file)
-                .calls
-                .iter()
-                .rfind(|call| call.place.line == line);
+                .calls()
+                .filter(|call| call.place.line == line)
+                .last();
             let resolution = call.map(|call| {
                 Resolver::new(&index).callees(&call.fact.callee, file.symbol(call.scope))
             });

@@ -34,7 +34,7 @@ type RecordsByPath = HashMap<String, Vec<ReadingRecord>>;
 
 /// One project's cache, for the time of one load.
 pub struct ReadingCache<'a> {
-    shelf: &'a Shelf,
+    pub shelf: &'a Shelf,
     shards: [Shard; SHARDS],
 }
 
@@ -42,7 +42,8 @@ pub struct ReadingCache<'a> {
 #[derive(Default)]
 struct Shard {
     stored: OnceLock<RecordsByPath>,
-    added: Mutex<Vec<(String, ReadingRecord)>>,
+    /// They are encoded only at the end, since a file may be read twice.
+    added: Mutex<HashMap<String, Reading>>,
 }
 
 impl<'a> ReadingCache<'a> {
@@ -53,15 +54,25 @@ impl<'a> ReadingCache<'a> {
         }
     }
 
+    /// Frees the records that have been looked up.
+    pub fn release(&mut self) {
+        let stored = self
+            .shards
+            .iter_mut()
+            .filter_map(|shard| shard.stored.take());
+        let stored = Vec::from_iter(stored);
+        if !stored.is_empty() {
+            self.shelf.note_use();
+        }
+        stored.into_par_iter().for_each(drop);
+    }
+
     /// Writes the shards that have something new.
     pub fn close(self, is_present: impl Fn(&str) -> bool + Sync) {
         let Self { shelf, shards } = self;
-        if shards.iter().any(|shard| shard.stored.get().is_some()) {
-            shelf.note_use();
-        }
         let shards = shards.into_par_iter().enumerate();
         let changed = shards.filter(|(_, shard)| !locked(&shard.added).is_empty());
-        let written = changed.map(|(number, shard)| shard.save(number, shelf, &is_present));
+        let written = changed.filter_map(|(number, shard)| shard.save(number, shelf, &is_present));
         if written.count() > 0 {
             shelf.tidy();
         }
@@ -82,19 +93,18 @@ impl Recall for ReadingCache<'_> {
     }
 
     fn keep(&self, path: &str, reading: &Reading) {
-        if let Some(record) = ReadingRecord::of(path, reading) {
-            locked(&self.shards[shard_of(path)].added).push((path.to_owned(), record));
-        }
+        locked(&self.shards[shard_of(path)].added).insert(path.to_owned(), reading.clone());
     }
 }
 
 impl Shard {
-    fn save(self, number: usize, shelf: &Shelf, is_present: &impl Fn(&str) -> bool) {
-        let mut records = self
-            .stored
-            .into_inner()
-            .unwrap_or_else(|| load(number, shelf));
-        for (path, new) in locked(&self.added).drain(..) {
+    /// `None` if nothing of what is new can be kept.
+    fn save(self, number: usize, shelf: &Shelf, is_present: &impl Fn(&str) -> bool) -> Option<()> {
+        let added = std::mem::take(&mut *locked(&self.added)).into_iter();
+        let encoded = added.filter_map(|(path, new)| Some((ReadingRecord::of(&path, &new)?, path)));
+        let encoded = Some(Vec::from_iter(encoded)).filter(|all| !all.is_empty())?;
+        let mut records = load(number, shelf);
+        for (new, path) in encoded {
             let contents = records.entry(path).or_default();
             contents.retain(|old| old.origin != new.origin || !old.proofs.overlap(&new.proofs));
             contents.truncate(CONTENTS - 1);
@@ -105,6 +115,7 @@ impl Shard {
             records.retain(|path, _| is_present(path));
         }
         shelf.put(&number.to_string(), &records);
+        Some(())
     }
 }
 

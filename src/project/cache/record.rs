@@ -5,7 +5,7 @@ use std::sync::Arc;
 use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Fact, Facts, Span};
+use crate::facts::{Fact, Facts, Span, Summary, SummaryPlaces};
 use crate::graph::Basis;
 use crate::problem::Place;
 use crate::project::neighbours::Answers;
@@ -13,6 +13,7 @@ use crate::project::reading::{Reading, Verdict};
 use crate::project::tree::Proofs;
 use crate::read::{Origin, READERS};
 use crate::text;
+use std::borrow::Cow;
 
 /// What came of reading one content of a file.
 #[derive(Serialize, Deserialize)]
@@ -32,10 +33,19 @@ struct SourceRecord {
     reader: usize,
     basis: Basis,
     absorbed: Vec<String>,
-    spans: Vec<Span>,
-    /// Each fact with its line and its column, encoded, since most records are never looked at
-    /// twice.
-    statements: Vec<u8>,
+    /// The facts, encoded, since most records are never looked at twice.
+    #[serde(with = "serde_bytes")]
+    facts: Vec<u8>,
+}
+
+/// A line and a column.
+type Position = (u32, u32);
+
+/// A file's facts, with the places of its statements and of its summary's items.
+#[derive(Serialize, Deserialize)]
+struct FactsRecord<F, S> {
+    statements: Vec<(F, Position)>,
+    summary: Option<(S, Vec<Span>, [Vec<u32>; 3])>,
 }
 
 impl ReadingRecord {
@@ -49,8 +59,7 @@ impl ReadingRecord {
                     .position(|known| std::ptr::eq(known, *reader))?,
                 basis: facts.basis,
                 absorbed: facts.absorbed.clone(),
-                spans: facts.spans.clone(),
-                statements: encode(path, facts)?,
+                facts: encode(path, facts)?,
             }),
             Verdict::Variables | Verdict::Broken(_) => return None,
         };
@@ -84,9 +93,19 @@ fn encode(path: &str, facts: &Facts) -> Option<Vec<u8>> {
     if !is_plain || is_of_other_files || facts.may_hide_a_credential {
         return None;
     }
-    let statements = facts.iter();
-    let placed = statements.map(|(fact, place)| (fact, place.line, place.column));
-    postcard::serialize_with_flavor(&placed.collect::<Vec<_>>(), Screened::default()).ok()
+    let statements = facts
+        .iter()
+        .map(|(fact, place)| (fact, (place.line, place.column)));
+    let summary = facts.summary().map(|(summary, places)| {
+        let lists = [&places.bindings, &places.calls, &places.references];
+        let lines = lists.map(|list| list.iter().map(|place| place.line).collect());
+        (summary, places.spans.clone(), lines)
+    });
+    let record = FactsRecord {
+        statements: statements.collect(),
+        summary,
+    };
+    postcard::serialize_with_flavor(&record, Screened::default()).ok()
 }
 
 /// Encoded bytes, among which no text has a credential. Names and descriptions are cleaned only
@@ -99,7 +118,9 @@ impl Flavor for Screened {
 
     /// Each text comes here whole.
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        if str::from_utf8(bytes).is_ok_and(|text| text::redact(text) != text) {
+        let has_credential =
+            |text| matches!(text::redact(text), Cow::Owned(clean) if clean != text);
+        if !text::is_a_short_name(bytes) && str::from_utf8(bytes).is_ok_and(has_credential) {
             return Err(postcard::Error::SerdeSerCustom);
         }
         self.0.extend_from_slice(bytes);
@@ -118,13 +139,26 @@ impl Flavor for Screened {
 
 impl SourceRecord {
     fn decode(&self, path: &str) -> Option<Arc<Facts>> {
-        let statements: Vec<(Fact, usize, usize)> = postcard::from_bytes(&self.statements).ok()?;
+        let record: FactsRecord<Fact, Summary> = postcard::from_bytes(&self.facts).ok()?;
         let file = Place::file(path);
         let mut facts = Facts::new(self.basis);
         facts.absorbed.clone_from(&self.absorbed);
-        facts.spans.clone_from(&self.spans);
-        for (fact, line, column) in statements {
-            facts.add(fact, &file.at(line, column));
+        for (fact, (line, column)) in record.statements {
+            facts.add(fact, &file.at(line as usize, column as usize));
+        }
+        if let Some((summary, spans, lines)) = record.summary {
+            let [bindings, calls, references] =
+                lines.map(|list| list.iter().map(|&line| file.at(line as usize, 0)).collect());
+            facts.summarize(
+                summary,
+                SummaryPlaces {
+                    file,
+                    spans,
+                    bindings,
+                    calls,
+                    references,
+                },
+            );
         }
         Some(facts.into())
     }

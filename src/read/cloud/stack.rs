@@ -262,7 +262,7 @@ pub fn shared_bundle(name: &str) -> String {
 
 pub fn shared(name: &str) -> Expr {
     Expr::InBundle {
-        bundle: crate::text::clean(&shared_bundle(name)),
+        bundle: crate::text::clean(&shared_bundle(name)).into(),
         key: SHARED_KEY.into(),
     }
 }

@@ -5,6 +5,7 @@ use super::site::Site;
 use super::tree::SyntaxNode;
 use super::walker::Walker;
 use crate::text::Text;
+use smallvec::SmallVec;
 
 /// How many parts of a chain of calls a rule can see.
 const PATH_PARTS: usize = 6;
@@ -144,16 +145,16 @@ impl Walker<'_> {
 
     /// The dotted name of what a node calls or reads, as `db.collection().find`.
     pub fn path_of(&self, node: SyntaxNode<'_>) -> String {
-        let mut parts: Vec<String> = Vec::new();
+        let mut parts: SmallVec<[Text; PATH_PARTS]> = SmallVec::new();
         let mut current = Some(node);
         while let Some(inner) = current.filter(|_| parts.len() < PATH_PARTS) {
             let callee = self.callee(inner);
             let mut part = match (callee.name, callee.key) {
-                (Some(name), _) => self.word(name).to_string(),
-                (_, Some(_)) => "[]".to_owned(),
-                _ if inner.kind() == "implicit_object_creation_expression" => "new".to_owned(),
-                _ if self.construct_of(inner) == Construct::This => "this".to_owned(),
-                _ => String::new(),
+                (Some(name), _) => self.word(name),
+                (_, Some(_)) => "[]".into(),
+                _ if inner.kind() == "implicit_object_creation_expression" => "new".into(),
+                _ if self.construct_of(inner) == Construct::This => "this".into(),
+                _ => Text::default(),
             };
             if self.construct_of(inner) == Construct::Call && !parts.is_empty() {
                 part.push_str("()");

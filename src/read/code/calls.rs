@@ -7,7 +7,7 @@ use super::site::{Site, Trigger};
 use super::tree::SyntaxNode;
 use super::walker::Walker;
 use crate::facts::{Argument, Call, Effect, Expr, SymbolKind, Verb};
-use crate::text::Text;
+use crate::text::{self, Text};
 
 /// The kinds of node that hold statements which follow a call's arguments.
 const TRAILING_BLOCKS: [&str; 4] = ["block", "do_block", "annotated_lambda", "class_body"];
@@ -53,11 +53,11 @@ impl Walker<'_> {
         }
         let known = self.symbols.len();
         let then = std::mem::take(&mut self.then);
-        self.within.push(site.clone());
+        self.within.push(std::mem::take(site));
         for block in blocks {
             self.value(block);
         }
-        self.within.pop();
+        *site = self.within.pop().unwrap_or_default();
         self.then = then;
         site.closures
             .extend(self.symbols.closures_since(known, self.scope));
@@ -173,7 +173,8 @@ impl Walker<'_> {
                 callee: sift::without_arguments(callee),
                 arguments: arguments.iter().cloned().chain(closures).collect(),
             };
-            self.facts.add(call, &self.place(site.line));
+            let place = self.place(site.line);
+            self.symbols.calls.push((call, place));
         }
     }
 
@@ -240,12 +241,7 @@ impl Walker<'_> {
 
     /// In Java, `getUrl()` stands for the field `url`, even where a tool writes that method.
     pub fn property_of(&self, method: &str) -> Option<Text> {
-        let property = method.strip_prefix("get")?;
-        if self.grammar.language != Language::Java || !property.starts_with(char::is_uppercase) {
-            return None;
-        }
-        let (first, rest) = property.split_at_checked(1)?;
-        Some((first.to_lowercase() + rest).into())
+        (self.grammar.language == Language::Java).then(|| text::field_of_getter(method))?
     }
 
     /// A call or an annotation as a site, and the functions and blocks that it is given.
@@ -290,16 +286,23 @@ impl Walker<'_> {
 
         site.closures = self.symbols.closures_since(known, self.scope);
 
-        self.then.push(site.clone());
-        site.receiver = callee.object.map(|object| self.value(object));
-        self.then.pop();
-        site.callee = callee.name.map(|name| match site.receiver.clone() {
-            Some(module @ Expr::Imported { .. }) => member_of(module, self.word(name)),
+        if let Some(object) = callee.object {
+            self.then.push(site);
+            let receiver = Some(self.value(object));
+            site = Site {
+                receiver,
+                ..self.then.pop().unwrap_or_default()
+            };
+        }
+        site.callee = callee.name.map(|name| match &site.receiver {
+            Some(module @ Expr::Imported { .. }) => member_of(module.clone(), self.word(name)),
             // Its name alone may still tell which method this is.
-            Some(receiver) if !sift::may_name_a_symbol(&receiver) => {
+            Some(receiver) if !sift::may_name_a_symbol(receiver) => {
                 Expr::Member(Expr::unknown().into(), self.word(name))
             }
-            Some(receiver) => Expr::Member(receiver.into(), self.word(name)),
+            Some(receiver) => {
+                Expr::Member(sift::without_arguments(receiver).into(), self.word(name))
+            }
             None => self.named(name),
         });
         (site, blocks)

@@ -3,9 +3,9 @@
 use super::prefix::{Nesting, RoutePrefix};
 use super::rules::{RuleMatch, type_name};
 use super::sift;
-use super::site::{Declared, Site, SiteContext, Trigger};
+use super::site::{Declared, Site, SiteContext, Trigger, with_bare_name};
 use super::walker::Walker;
-use crate::facts::{Effect, Expr, Handle, Relation, SymbolId, SymbolKind, Verb};
+use crate::facts::{Effect, Expr, Handle, NameRole, Relation, SymbolId, SymbolKind, Verb};
 use crate::text::Text;
 
 /// What the rules made of a site.
@@ -49,11 +49,12 @@ impl Walker<'_> {
         site: &Site,
         subject: Option<&Declared>,
     ) -> RuleOutcome {
+        let mut outcome = RuleOutcome::default();
+
         let spellings = self.other_spellings(trigger, site);
         let others = spellings.iter().map(String::as_str);
-        let paths: Vec<&str> = std::iter::once(site.path.as_str()).chain(others).collect();
-        let mut outcome = RuleOutcome::default();
-        for (rule, path) in self.rules.matching(trigger, &paths) {
+        let paths = std::iter::once(site.path.as_str()).chain(others);
+        for (rule, path) in self.rules.matching(trigger, paths) {
             let Some(RuleMatch {
                 value,
                 named,
@@ -74,7 +75,9 @@ impl Walker<'_> {
             }
             outcome.add(effect);
         }
-        self.drop_redundant_guesses(&mut outcome.effects, site);
+        if !outcome.effects.is_empty() {
+            self.drop_redundant_guesses(&mut outcome.effects, site);
+        }
         outcome
     }
 
@@ -93,7 +96,7 @@ impl Walker<'_> {
 
     /// A site's path by the kind of its handle, by what was imported, and by what the project's
     /// own name for it is built on.
-    fn other_spellings(&self, trigger: Trigger, site: &Site) -> Vec<String> {
+    fn other_spellings(&mut self, trigger: Trigger, site: &Site) -> Vec<String> {
         let mut spellings = Vec::from_iter(match (&site.receiver, self.globals.get(site.name())) {
             (Some(Expr::Handle(handle)), _) => Some(format!("<{}>.{}", handle.kind, site.name())),
             (Some(Expr::Imported { module, name }), _) if name.is_empty() => {
@@ -104,14 +107,16 @@ impl Walker<'_> {
             }
             _ => None,
         });
-        if matches!(trigger, Trigger::Call | Trigger::Type) {
-            for foundation in self.foundations_of(site.callee.as_ref()) {
+        if let Some(role) = trigger.role_of_name() {
+            for foundation in self.foundations_of(site.callee.as_ref(), role) {
                 if foundation.relation != Relation::IsAnnotatedWith {
                     spellings.extend(with_bare_name(&foundation.path));
                 }
             }
         }
-        let of_receiver = self.foundations_of(site.receiver.as_ref()).iter();
+        let of_receiver = self
+            .foundations_of(site.receiver.as_ref(), NameRole::Receiver)
+            .iter();
         for foundation in of_receiver.filter(|foundation| foundation.relation == Relation::Is) {
             let objects = with_bare_name(&foundation.path);
             spellings.extend(objects.map(|object| format!("{object}.{}", site.name())));
@@ -252,12 +257,6 @@ impl RuleOutcome {
             self.effects.push(effect);
         }
     }
-}
-
-/// A qualified name, and its last part, as code that imports it would write it.
-pub fn with_bare_name(path: &str) -> impl Iterator<Item = String> {
-    let bare = path.rsplit_once('.').map(|(_, name)| name);
-    std::iter::once(path).chain(bare).map(str::to_owned)
 }
 
 /// The value of the first rule, and that of the next in case the first turns out not to apply.

@@ -6,13 +6,14 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::language::Language;
-use crate::text::{fixed_regex, path};
+use crate::facts::has_markup;
+use crate::text::fixed_regex;
 
 /// Of a component with markup, the scripts, on the lines where they stand.
 pub fn script_of<'t>(file: &str, text: &'t str) -> Cow<'t, str> {
     static SCRIPT: LazyLock<Regex> =
         LazyLock::new(|| fixed_regex(r#"(?s)<script(?:"[^"]*"|[^>"])*>(.*?)(?:</script>|\z)"#));
-    if !matches!(path::extension(file).as_str(), "vue" | "svelte" | "html") {
+    if !has_markup(file) {
         return text.into();
     }
     let (mut scripts, mut end) = (String::new(), 0);

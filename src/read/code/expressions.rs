@@ -70,10 +70,12 @@ impl Walker<'_> {
         };
         let name = key.as_text().filter(|_| !key.is_unknown()).map(Text::from);
         let site = Site {
-            receiver: Some(object.clone()),
+            receiver: Some(object),
             ..Site::named(&self.path_of(node), node.line())
-        };
-        let outcome = self.apply_rules(Trigger::Read, &site.with_value(key.clone()), None);
+        }
+        .with_value(key);
+        let outcome = self.apply_rules(Trigger::Read, &site, None);
+        let object = site.receiver.unwrap_or_else(Expr::unknown);
         match (outcome.value, name) {
             (Some(value), _) if outcome.is_settled => value,
             (_, Some(name)) if name == "class" => object,

@@ -3,18 +3,24 @@
 
 use super::site::Site;
 use super::walker::Walker;
-use crate::facts::{Argument, Expr, Foundation, Relation};
+use crate::facts::{Argument, Expr, Foundation, NameRole, Relation};
 
 impl Walker<'_> {
-    pub fn foundations_of(&self, name: Option<&Expr>) -> &[Foundation] {
-        let mut known = self.symbols.summary.foundations.iter();
-        let found = name.and_then(|name| known.find(|(other, _)| other == name));
+    pub fn foundations_of(&mut self, name: Option<&Expr>, role: NameRole) -> &[Foundation] {
+        let Some(name) = name.filter(|name| name.is_a_dotted_name()) else {
+            return &[];
+        };
+        let summary = &mut self.symbols.summary;
+        summary.foundation_uses.note(name, role);
+        let found = summary.foundations.iter().find(|(other, _)| other == name);
         found.map_or(&[], |(_, foundations)| foundations)
     }
 
     /// What a class gets from a base of the project's own, each with whether it is a base too.
-    pub fn inherited_through(&self, base: &Site) -> Vec<(Site, bool)> {
-        let foundations = self.foundations_of(base.callee.as_ref()).iter();
+    pub fn inherited_through(&mut self, base: &Site) -> Vec<(Site, bool)> {
+        let foundations = self
+            .foundations_of(base.callee.as_ref(), NameRole::Declaring)
+            .iter();
         let sites = foundations.map(|foundation| {
             let site = Site {
                 arguments: foundation.arguments.clone(),
@@ -28,8 +34,10 @@ impl Walker<'_> {
     }
 
     /// The annotations of libraries that one of the project's own stands for.
-    pub fn meta_annotations(&self, annotation: &Site) -> Vec<Site> {
-        let foundations = self.foundations_of(annotation.callee.as_ref()).iter();
+    pub fn meta_annotations(&mut self, annotation: &Site) -> Vec<Site> {
+        let foundations = self
+            .foundations_of(annotation.callee.as_ref(), NameRole::Declaring)
+            .iter();
         let sites = foundations.map(|foundation| {
             // C# leaves out the ending of an attribute's class.
             let path = foundation

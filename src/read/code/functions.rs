@@ -139,7 +139,7 @@ impl Walker<'_> {
         if let Some(function) = self.functions.last_mut() {
             function.locals.insert("this".into(), extended.clone());
         }
-        self.symbols[self.scope].bases = vec![extended];
+        self.symbols[self.scope].bases = [extended].into();
     }
 
     fn body(&mut self, function: SyntaxNode<'_>) -> Expr {

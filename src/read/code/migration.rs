@@ -10,12 +10,9 @@ const UNDO_WORDS: &str = "down downgrade rollback revert";
 /// `code` is all that the file would say as ordinary code, with its summary.
 pub fn changes_in(code: &Facts) -> Facts {
     let mut changes = Facts::new(Basis::Contract);
-    let symbols = code
-        .summary()
-        .into_iter()
-        .flat_map(|(summary, _)| &summary.symbols);
+    let symbols = code.summary().into_iter();
     let undoing = symbols
-        .zip(&code.spans)
+        .flat_map(|(summary, places)| summary.symbols.iter().zip(&places.spans))
         .filter(|(symbol, _)| symbol.kind.is_callable() && undoes(&symbol.name));
     let undoing = Vec::from_iter(undoing.map(|(_, span)| span.first..=span.last));
     for (fact, place) in code

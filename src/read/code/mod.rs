@@ -112,6 +112,7 @@ fn facts_of(
 
     data::state_template_accesses(file, whole, &mut facts);
     symbols.summary.is_entry = grammar.language == Language::Go && is_go_command(&symbols);
+    symbols.summary.foundation_uses.complete(rules.dormant());
     symbols.finish(&mut facts, file);
     Some(if is_migration {
         migration::changes_in(&facts)
@@ -151,11 +152,13 @@ impl CodeSource<'_> {
             self.walk(&rest, &sound, facts, symbols);
             // Of the broken block itself, the first parse has what there is to be had.
             let mut recovered = Facts::default();
-            self.walk(text, &tree, &mut recovered, symbols);
-            for (fact, place) in recovered.iter() {
-                if block.contains(&(place.line as usize).saturating_sub(1)) {
-                    facts.add(fact.clone(), place);
-                }
+            let is_in_block =
+                |place: &Place| block.contains(&(place.line as usize).saturating_sub(1));
+            symbols.add_only(is_in_block, |symbols| {
+                self.walk(text, &tree, &mut recovered, symbols)
+            });
+            for (fact, place) in recovered.iter().filter(|(_, place)| is_in_block(place)) {
+                facts.add(fact.clone(), place);
             }
             return Some(());
         }

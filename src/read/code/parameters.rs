@@ -20,7 +20,10 @@ impl Walker<'_> {
             .or_else(|| self.child_that_is(holder, Construct::Parameters));
         let mut parameters = match list {
             Some(list) if self.construct_of(list) != Construct::Name => self.children(list),
-            only => Vec::from_iter(only.or(self.field(node, &["parameter"]))),
+            only => only
+                .or(self.field(node, &["parameter"]))
+                .into_iter()
+                .collect(),
         };
         parameters.retain(|parameter| {
             !matches!(
@@ -69,7 +72,7 @@ impl Walker<'_> {
             .map(|default| self.value(default));
         if position.is_none() {
             let extended = type_node.map(|written| self.type_of(written));
-            self.symbols[self.scope].bases = Vec::from_iter(extended);
+            self.symbols[self.scope].bases = extended.into_iter().collect();
         }
         let annotations = self.annotations(node);
         for (offset, &target) in targets.iter().enumerate() {

@@ -13,6 +13,8 @@ use crate::text::{self, fixed_regex};
 const MAX_LITERAL_BYTES: usize = 300;
 /// A run of letters and digits this long is a key or a hash.
 const KEY_LENGTH: usize = 20;
+/// A longer segment of a path is no word.
+const MAX_SEGMENT_LETTERS: usize = 31;
 /// An expression with more parts than this is a computation, not an address.
 const MAX_PARTS: usize = 80;
 /// Words of functions whose first argument is a name, even if it looks like any other word.
@@ -22,9 +24,12 @@ const NAMING_WORDS: &str = "publish publisher send emit produce producer dispatc
 
 /// The text of a literal, or an unknown part if it is no name, path or address.
 pub fn literal(text: &str) -> Expr {
-    let is_connection_string = ["host=", "server=", "data source=", "port=", "dbname="]
-        .iter()
-        .any(|key| text.len() <= MAX_LITERAL_BYTES && text.to_ascii_lowercase().contains(key));
+    let is_connection_string = text.len() <= MAX_LITERAL_BYTES && text.contains('=') && {
+        let lower = text.to_ascii_lowercase();
+        ["host=", "server=", "data source=", "port=", "dbname="]
+            .iter()
+            .any(|key| lower.contains(key))
+    };
     let is_route = text
         .split_once(" /")
         .is_some_and(|(method, _)| method.bytes().all(|byte| byte.is_ascii_uppercase()));
@@ -78,7 +83,7 @@ fn without_key(piece: &str) -> impl Iterator<Item = char> {
 /// that is written out do not count, and a call gives up its arguments first.
 pub fn bounded(value: Expr) -> Expr {
     fn size(value: &Expr) -> usize {
-        let parts = value.parts().into_iter();
+        let parts = value.parts();
         usize::from(value.as_text().is_none()) + parts.map(size).sum::<usize>()
     }
     let most = match value {
@@ -250,8 +255,9 @@ pub fn is_a_plain_path(value: &Expr) -> bool {
 
 /// Whether text is a path of plain words and parameters, as a router takes it.
 pub fn is_a_plain_route(text: &str) -> bool {
-    static ROUTE: LazyLock<Regex> = LazyLock::new(|| {
-        fixed_regex(r"^(?:/(?:v\d|[a-z][a-z_-]{1,30}|[:{<][\w:]{1,30}[}>]?))+/?$")
-    });
-    text.starts_with('/') && ROUTE.is_match(text)
+    static ROUTE: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"^(?:/(?:v[0-9]|[a-z][a-z_-]+|[:{<][\w:]+[}>]?))+/?$"));
+    let is_short =
+        |segment: &str| segment.trim_end_matches(['}', '>']).chars().count() <= MAX_SEGMENT_LETTERS;
+    text.starts_with('/') && text.split('/').all(is_short) && ROUTE.is_match(text)
 }

@@ -1,7 +1,8 @@
 //! A call, an annotation or a type that rules are matched against, and what lies around it.
 
-use crate::facts::{Argument, Expr, SymbolId};
+use crate::facts::{Argument, Expr, NameRole, SymbolId};
 use crate::text::Text;
+use crate::text::path;
 
 /// What a rule can match. Each is a key of a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +39,15 @@ impl Trigger {
         Self::Record,
         Self::Dependency,
     ];
+
+    /// The role of the name at such a site, if it also goes by what it is built on.
+    pub fn role_of_name(self) -> Option<NameRole> {
+        match self {
+            Self::Call => Some(NameRole::Called),
+            Self::Type => Some(NameRole::Type),
+            _ => None,
+        }
+    }
 }
 
 /// A call, or anything else that has a dotted name and perhaps arguments.
@@ -46,7 +56,7 @@ pub struct Site {
     /// As written, with `.` between its parts and `()` for the calls among them.
     pub path: String,
     pub receiver: Option<Expr>,
-    /// What is called, or what the name of an annotation or a type stands for.
+    /// What is called, without the arguments of the calls before it; or what the name of an annotation or a type stands for.
     pub callee: Option<Expr>,
     /// The functions that are written among its arguments.
     pub closures: Vec<SymbolId>,
@@ -80,7 +90,7 @@ impl Site {
 
     /// The last part of the path.
     pub fn name(&self) -> &str {
-        self.path.rsplit('.').next().unwrap_or_default()
+        path::last_name(&self.path)
     }
 
     pub fn positional(&self, position: usize) -> Option<&Expr> {
@@ -159,4 +169,10 @@ pub struct SiteContext<'a> {
     pub within: &'a [Site],
     /// The modules in which those calls have handlers looked for, the outermost first.
     pub handler_scopes: &'a [Expr],
+}
+
+/// A qualified name, and its last part, as code that imports it would write it.
+pub fn with_bare_name(path: &str) -> impl Iterator<Item = String> {
+    let bare = path.rsplit_once('.').map(|(_, name)| name);
+    std::iter::once(path).chain(bare).map(str::to_owned)
 }

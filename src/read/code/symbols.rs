@@ -1,10 +1,13 @@
 //! Collects the symbols of one file into its summary.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::sift;
 use super::tree::SyntaxNode;
-use crate::facts::{Expr, Facts, Language, NameUse, Span, Summary, Symbol, SymbolId, SymbolKind};
+use crate::facts::{
+    Binding, Call, Expr, Facts, Language, NameUse, Span, Summary, SummaryPlaces, Symbol, SymbolId,
+    SymbolKind,
+};
 use crate::problem::Place;
 use crate::text::Text;
 
@@ -13,9 +16,10 @@ pub struct SymbolTable {
     pub summary: Summary,
     spans: Vec<Span>,
     ids: HashMap<SymbolKey, SymbolId>,
-    /// Each with its line.
-    references: Vec<(NameUse, usize)>,
-    referred: HashSet<NameUse>,
+    pub bindings: Vec<(Binding, Place)>,
+    pub calls: Vec<(Call, Place)>,
+    /// Each with its position among them, and its line.
+    references: HashMap<NameUse, (usize, usize)>,
 }
 
 /// What makes two declarations one symbol. Broken code is walked twice, and a variable may be
@@ -38,8 +42,9 @@ impl SymbolTable {
                 last: u32::MAX,
             }],
             ids: HashMap::default(),
-            references: Vec::new(),
-            referred: HashSet::default(),
+            bindings: Vec::new(),
+            calls: Vec::new(),
+            references: HashMap::default(),
         }
     }
 
@@ -91,13 +96,27 @@ impl SymbolTable {
         id
     }
 
-    /// Notes that a scope uses a name or a member.
+    /// Notes that a scope uses a name or a member. A parameter leads somewhere only by its fallback.
     pub fn refer(&mut self, scope: SymbolId, expr: &Expr, line: usize) {
-        let name = sift::without_arguments(expr);
-        let used = NameUse { scope, name };
-        if sift::may_name_a_symbol(&used.name) && self.referred.insert(used.clone()) {
-            self.references.push((used, line));
+        let is_open = matches!(expr, Expr::Parameter(parameter) if parameter.fallback.is_none());
+        if sift::may_name_a_symbol(expr) && !is_open {
+            let (name, position) = (sift::without_arguments(expr), self.references.len());
+            self.references
+                .entry(NameUse { scope, name })
+                .or_insert((position, line));
         }
+    }
+
+    /// Of the bindings and the calls that a walk adds, keeps those whose places pass a test.
+    pub fn add_only(&mut self, is_kept: impl Fn(&Place) -> bool, walk: impl FnOnce(&mut Self)) {
+        let (bindings, calls) = (self.bindings.len(), self.calls.len());
+        walk(self);
+        self.bindings
+            .extract_if(bindings.., |(_, place)| !is_kept(place))
+            .for_each(drop);
+        self.calls
+            .extract_if(calls.., |(_, place)| !is_kept(place))
+            .for_each(drop);
     }
 
     pub fn len(&self) -> usize {
@@ -116,11 +135,22 @@ impl SymbolTable {
         self.summary.settings.dedup();
         self.summary.paths.sort_unstable();
         self.summary.paths.dedup();
-        for (used, line) in self.references {
-            facts.add(used, &file.at(line, 0));
-        }
-        facts.spans = self.spans;
-        facts.add(self.summary, file);
+        let mut references = Vec::from_iter(self.references);
+        references.sort_unstable_by_key(|(_, (position, _))| *position);
+        let references = references
+            .into_iter()
+            .map(|(used, (_, line))| (used, file.at(line, 0)));
+        self.spans.shrink_to_fit();
+        let mut places = SummaryPlaces {
+            file: file.clone(),
+            spans: self.spans,
+            bindings: self.summary.complete(self.bindings),
+            calls: Vec::new(),
+            references: Vec::new(),
+        };
+        (self.summary.calls, places.calls) = self.calls.into_iter().unzip();
+        (self.summary.references, places.references) = references.unzip();
+        facts.summarize(self.summary, places);
     }
 }
 

@@ -111,10 +111,11 @@ fn a_broken_type_spares_the_last_one_even_without_a_line_end() {
              {fields}\tUrl string `env:\"SEARCH_URL\"`\n}}"
         );
         let facts = facts("a.go", &text);
-        let symbols = &facts.summary().unwrap().0.symbols;
-        let is_bound = facts.iter().any(|(fact, _)| {
-            matches!(fact, Fact::Binds(binding) if symbols[binding.symbol.index()].name == "Url")
-        });
+        let (summary, _) = facts.summary().unwrap();
+        let is_bound = summary
+            .bindings
+            .iter()
+            .any(|binding| summary.symbols[binding.symbol.index()].name == "Url");
         assert!(is_bound, "{text}");
     }
 }

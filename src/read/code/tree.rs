@@ -119,6 +119,12 @@ impl<'t> SyntaxNode<'t> {
         self.children().filter(|child| child.is_named())
     }
 
+    /// Its named children, without comments and the like.
+    pub fn telling_children(self) -> impl Iterator<Item = Self> {
+        self.named_children()
+            .filter(|child| child.construct() != Construct::Ignored)
+    }
+
     pub fn child(self, position: usize) -> Option<Self> {
         self.children().nth(position)
     }

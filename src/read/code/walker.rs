@@ -14,12 +14,16 @@ use crate::facts::{Binding, Expr, Facts, SkippedCode, Symbol, SymbolId, UNKNOWN_
 use crate::os::stack::with_enough_stack;
 use crate::problem::Place;
 use crate::text::{self, Text};
+use smallvec::SmallVec;
 
 /// What lies deeper is not looked at. A chain of calls is as deep as it is long.
 const MAX_DEPTH: usize = 2_000;
 /// A value has at most this many lists, records and choices inside each other.
 const MAX_NESTING: usize = 48;
 const MAX_WORD_BYTES: usize = 100;
+
+/// The children of a node, which are mostly few.
+pub type Children<'t> = SmallVec<[SyntaxNode<'t>; 4]>;
 
 /// A function that the walk is in.
 pub struct FunctionScope {
@@ -149,12 +153,8 @@ impl<'a> Walker<'a> {
             Construct::Member | Construct::Index => sift::bounded(self.member(node)),
             Construct::Call => self.call(node),
             Construct::Generic => self.declared_type(node, None),
-            Construct::First => self
-                .values(node)
-                .into_iter()
-                .next()
-                .unwrap_or_else(Expr::unknown),
-            Construct::Last => self.values(node).pop().unwrap_or_else(Expr::unknown),
+            Construct::First => self.first_value(node).unwrap_or_else(Expr::unknown),
+            Construct::Last => self.last_value(node).unwrap_or_else(Expr::unknown),
             Construct::Function => self.function(node, None),
             Construct::Pattern => sift::literal(&plain_pattern(self.source(node))),
             _ => self.statement(node),
@@ -172,7 +172,7 @@ impl<'a> Walker<'a> {
             }
             Construct::Return => {
                 self.state_result(node);
-                let value = self.values(node).into_iter().next();
+                let value = self.first_value(node);
                 self.returns(value.unwrap_or_else(Expr::unknown), node);
             }
             Construct::Alias => self.alias(node),
@@ -197,7 +197,7 @@ impl<'a> Walker<'a> {
         if self.grammar.language == Language::Ruby && node.kind() == "block" {
             return self.function(node, None);
         }
-        let last = self.values(node).pop();
+        let last = self.last_value(node);
         let has_value = matches!(
             self.grammar.language,
             Language::Ruby | Language::Rust | Language::Kotlin
@@ -212,11 +212,23 @@ impl<'a> Walker<'a> {
             .collect()
     }
 
+    /// Walks all children, and gives the value of the first.
+    fn first_value(&mut self, node: SyntaxNode<'_>) -> Option<Expr> {
+        node.telling_children()
+            .map(|child| self.value(child))
+            .reduce(|first, _| first)
+    }
+
+    /// Walks all children, and gives the value of the last.
+    fn last_value(&mut self, node: SyntaxNode<'_>) -> Option<Expr> {
+        node.telling_children()
+            .map(|child| self.value(child))
+            .reduce(|_, last| last)
+    }
+
     /// The children that say something.
-    pub fn children<'t>(&self, node: SyntaxNode<'t>) -> Vec<SyntaxNode<'t>> {
-        node.named_children()
-            .filter(|child| child.construct() != Construct::Ignored)
-            .collect()
+    pub fn children<'t>(&self, node: SyntaxNode<'t>) -> Children<'t> {
+        node.telling_children().collect()
     }
 
     pub fn child_that_is<'t>(
@@ -224,8 +236,7 @@ impl<'a> Walker<'a> {
         node: SyntaxNode<'t>,
         construct: Construct,
     ) -> Option<SyntaxNode<'t>> {
-        self.children(node)
-            .into_iter()
+        node.telling_children()
             .find(|child| self.construct_of(*child) == construct)
     }
 
@@ -293,7 +304,8 @@ impl<'a> Walker<'a> {
                 scope: self.scope,
                 value,
             };
-            self.facts.add(binding, &self.place(line));
+            let place = self.place(line);
+            self.symbols.bindings.push((binding, place));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Files of GraphQL: schemas, and the operations of clients.
 
-use crate::facts::{Facts, Language, Span, Summary, SymbolId};
+use crate::facts::{Facts, Language, Summary, SummaryPlaces, SymbolId};
 use crate::graph::Basis;
 use crate::problem::Result;
 use crate::read::code::graphql::GraphqlDocument;
@@ -28,7 +28,8 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
         return Ok(None);
     }
     // With a summary, the fields that it selects are traced as those of code are.
-    facts.spans = vec![Span::default()];
-    facts.add(Summary::new(Language::JavaScript), &file.place);
+    let summary = Summary::new(Language::JavaScript);
+    let places = SummaryPlaces::without_spans(&file.place, &summary);
+    facts.summarize(summary, places);
     Ok(Some(facts))
 }

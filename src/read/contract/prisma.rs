@@ -6,8 +6,8 @@ use regex::Regex;
 
 use super::comments;
 use crate::facts::{
-    Binding, Effect, Expr, Facts, Handle, ImportMap, Language, Span, Summary, Symbol, SymbolId,
-    SymbolKind, Unit, Verb,
+    Binding, Effect, Expr, Facts, Handle, ImportMap, Language, Summary, SummaryPlaces, Symbol,
+    SymbolId, SymbolKind, Unit, Verb,
 };
 use crate::graph::Basis;
 use crate::problem::{Place, Result};
@@ -33,11 +33,15 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
     let mut facts = Facts::new(Basis::Contract);
     let mut lines = Lines::new(&text, &file.place);
     let mut client = Summary::new(Language::JavaScript);
+    let mut models = Vec::new();
     for block in BLOCK.captures_iter(&text) {
         let (_, [keyword, name, body]) = block.extract();
         let place = lines.at_address(keyword.as_ptr().addr());
         if keyword == "model" {
-            state_model(name, body, &mut client, &place, &mut facts);
+            models.push((
+                state_model(name, body, &mut client, &place, &mut facts),
+                place,
+            ));
         } else if let Some(act) = connection(body) {
             facts.add(act, &place);
         }
@@ -49,12 +53,22 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
         targets: vec![file.path().into()],
     };
     facts.add(map, &file.place);
-    facts.spans = vec![Span::default(); client.symbols.len()];
-    facts.add(client, &file.place);
+    let places = SummaryPlaces {
+        bindings: client.complete(models),
+        ..SummaryPlaces::without_spans(&file.place, &client)
+    };
+    facts.summarize(client, places);
     Ok(Some(facts))
 }
 
-fn state_model(name: &str, body: &str, client: &mut Summary, place: &Place, facts: &mut Facts) {
+/// Gives the value of the model's variable in the client.
+fn state_model(
+    name: &str,
+    body: &str,
+    client: &mut Summary,
+    place: &Place,
+    facts: &mut Facts,
+) -> Binding {
     let mapped = line_of(body, "@@map").and_then(first_string);
     let table = Expr::text(mapped.unwrap_or(name));
     facts.add(
@@ -73,12 +87,11 @@ fn state_model(name: &str, body: &str, client: &mut Summary, place: &Place, fact
         value: table,
         number,
     };
-    let binding = Binding {
+    Binding {
         symbol: SymbolId(number),
         scope: SymbolId::FILE,
         value: Expr::Handle(handle.into()),
-    };
-    facts.add(binding, place);
+    }
 }
 
 fn connection(body: &str) -> Option<Effect> {

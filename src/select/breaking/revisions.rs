@@ -46,10 +46,8 @@ impl<'g> Revision<'g> {
     }
 
     pub fn has_file(&self, file: &str) -> bool {
-        self.sources
-            .iter()
-            .flat_map(|facts| facts.iter())
-            .any(|(_, place)| *place.file == *file)
+        let mut statements = self.sources.iter().flat_map(|facts| facts.iter());
+        self.code.contains_key(file) || statements.any(|(_, place)| *place.file == *file)
     }
 
     pub fn facts_in(&self, file: &str) -> impl Iterator<Item = (&'g Fact, &'g Place)> + use<'g> {

@@ -23,7 +23,10 @@ impl NameRules for CSharp {
             return Resolution::default();
         }
         let find = |name: &str| {
-            let global = index.global_imports(scope.file).iter().copied();
+            let global = index
+                .global_imports(scope.file)
+                .iter()
+                .map(|module| module.as_str());
             let usings = resolver
                 .globs_of(scope)
                 .chain(global.filter(|_| scope == scope.file.root()));

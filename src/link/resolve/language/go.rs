@@ -71,7 +71,7 @@ impl NameRules for Go {
         });
         let package = match in_module {
             Some(folder) => package_at(resolver, &folder),
-            None if index.has_manifest(user.file) => Resolution::default(),
+            None if index.project(user.file).has_manifest => Resolution::default(),
             None => without_module(resolver, path, file),
         };
         package.or_else(|| Resolution::external(path))

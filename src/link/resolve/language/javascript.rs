@@ -85,7 +85,7 @@ fn find_module<'f>(index: &SymbolIndex<'f>, specifier: &str, user: SymbolRef) ->
     let module = aliases
         .find_map(|maps| mapped(index, maps, specifier))
         .or_else(|| in_package(index, specifier, file.path))
-        .or_else(|| by_framework_alias(index, specifier, index.project(user.file).folder));
+        .or_else(|| by_framework_alias(index, specifier, &index.project(user.file).folder));
     Resolution::of_symbols(module.map(FileId::root)).or_else(|| {
         // A bundler's settings are code, so an alias that only they define has to be guessed.
         let mut folders = path::ancestors(file.folder());
@@ -122,9 +122,13 @@ fn probe(index: &SymbolIndex<'_>, path: &str) -> Option<FileId> {
 }
 
 /// Of the patterns that match, that with the longest start is tried first.
-fn mapped(index: &SymbolIndex<'_>, maps: &[&ImportMap], specifier: &str) -> Option<FileId> {
+fn mapped<'m>(
+    index: &SymbolIndex<'_>,
+    maps: impl IntoIterator<Item = &'m ImportMap>,
+    specifier: &str,
+) -> Option<FileId> {
     let matching = maps
-        .iter()
+        .into_iter()
         .filter_map(|map| match map.pattern.split_once('*') {
             Some((start, end)) => Some((
                 start.len(),
@@ -146,19 +150,18 @@ fn mapped(index: &SymbolIndex<'_>, maps: &[&ImportMap], specifier: &str) -> Opti
 
 /// Of packages with one name, the nearest.
 fn in_package(index: &SymbolIndex<'_>, specifier: &str, user: &str) -> Option<FileId> {
-    let maps = index
-        .projects
-        .package_exports
-        .get(package_of(specifier))?
-        .clone();
-    let depth = |map: &&ImportMap| {
+    let maps = index.projects.package_exports.get(package_of(specifier))?;
+    let depth = |map: &ImportMap| {
         map.targets
             .first()
             .map(|target| path::shared_depth(target, user))
     };
     let nearest = maps.iter().map(depth).max()?;
-    let maps = Vec::from_iter(maps.into_iter().filter(|map| depth(map) == nearest));
-    mapped(index, &maps, specifier)
+    mapped(
+        index,
+        maps.iter().filter(|map| depth(map) == nearest),
+        specifier,
+    )
 }
 
 fn by_framework_alias(index: &SymbolIndex<'_>, specifier: &str, project: &str) -> Option<FileId> {

@@ -2,6 +2,7 @@
 //! file it is.
 
 use crate::link::resolve::{Definition, Resolution, Resolver, SymbolRef};
+use crate::text;
 
 /// A dotted name from the root.
 pub fn at_path<'f>(resolver: &Resolver<'_, 'f>, path: &str, user: SymbolRef) -> Resolution<'f> {
@@ -88,14 +89,11 @@ pub fn bean_property<'f>(
     class: SymbolRef,
     name: &str,
 ) -> Resolution<'f> {
-    let other = match name
-        .strip_prefix("get")
-        .filter(|rest| rest.starts_with(char::is_uppercase))
-    {
-        Some(property) => with_initial(property, char::to_ascii_lowercase),
+    let other = match text::field_of_getter(name) {
+        Some(field) => field,
         // Beside `getLine()`, `Line` is still the class.
         None if name.starts_with(char::is_uppercase) => return Resolution::default(),
-        None => format!("get{}", with_initial(name, char::to_ascii_uppercase)),
+        None => format!("get{}", text::capitalised(name)).into(),
     };
     let index = resolver.index;
     let is_a_method = |member: &SymbolRef| index.symbol(*member).kind.is_callable();
@@ -106,11 +104,6 @@ pub fn bean_property<'f>(
             .into_iter()
             .filter(|_| !has_method),
     )
-}
-
-fn with_initial(name: &str, change: fn(&char) -> char) -> String {
-    let mut letters = name.chars();
-    letters.next().iter().map(change).chain(letters).collect()
 }
 
 fn joined(namespace: &str, name: &str) -> String {

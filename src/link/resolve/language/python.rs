@@ -72,7 +72,9 @@ fn find_module<'f>(index: &SymbolIndex<'f>, dotted: &str, user: SymbolRef) -> Re
     // A package's own folder is on the path only if a script in it is run.
     let is_package = |folder: &&str| index.file_at(&path::child(folder, PACKAGE_FILE)).is_some();
     let (packages, around): (Vec<&str>, Vec<&str>) = path::ancestors(folder).partition(is_package);
-    let libraries = index.libraries(user.file).map(|library| library.folder);
+    let libraries = index
+        .libraries(user.file)
+        .map(|library| library.folder.as_str());
     let roots = around.into_iter().chain(libraries).chain(packages);
     let paths = roots.flat_map(|root| {
         [

@@ -121,7 +121,8 @@ impl Walker<'_> {
     fn state_listed_fields(&mut self, meta: SyntaxNode<'_>, class: SymbolId) {
         let statements = self
             .field(meta, &["body"])
-            .map_or(Vec::new(), |body| self.children(body));
+            .map(|body| self.children(body))
+            .unwrap_or_default();
         let options = statements.into_iter().filter_map(|statement| {
             let assignment = statement.named_child(0)?;
             Some((

@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::accesses::holder_in;
 use super::is_a_field_name;
-use crate::facts::{Expr, Facts, FieldAccess, SymbolId};
+use crate::facts::{Expr, Facts, FieldAccess, SymbolId, has_markup};
 use crate::problem::Place;
-use crate::text::{fixed_regex, is_among_in_any_case, path};
+use crate::text::fixed_regex;
 
 /// Only this many members of a chain are read.
 const MAX_MEMBERS: usize = 8;
@@ -21,7 +21,7 @@ pub fn state_template_accesses(file: &Place, text: &str, facts: &mut Facts) {
             r"{skipped}|(?<chain>[A-Za-z_$][\w$]*(?:(?:\(\)|\[\w*\])?[?!]?\.[A-Za-z_]\w*)+)(?<call>\()?"
         ))
     });
-    if !is_among_in_any_case(&path::extension(&file.file), "vue svelte html") {
+    if !has_markup(&file.file) {
         return;
     }
     let (mut line, mut counted) = (1, 0);

@@ -5,17 +5,21 @@ mod pattern_set;
 mod rule;
 mod template;
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::AhoCorasick;
 pub use filter::{camel_case, formatted, type_name};
 use foldhash::HashSet;
 use rule::RuleFile;
 pub use rule::{Rule, RuleMatch};
 
 use super::language::Language;
-use super::site::{Site, SiteContext, Trigger};
-use crate::facts::{Facts, Foundation, Relation};
+use super::site::{Site, SiteContext, Trigger, with_bare_name};
+use crate::facts::{
+    Expr, Facts, Foundation, FoundationRules, FoundationUses, Foundations, NameRole, Relation,
+};
 use crate::problem::{Place, Result};
 use crate::text::Text;
 use pattern_set::PatternSet;
@@ -44,8 +48,6 @@ struct Contents {
 struct LanguageRules {
     /// The words that rules need.
     words: Option<AhoCorasick>,
-    /// For each word, the rule that needs it.
-    needed_by: Vec<usize>,
     by_trigger: Vec<TriggerRules>,
     /// The annotations and bases of a class that templates draw on.
     class_annotations: HashSet<Text>,
@@ -101,59 +103,14 @@ impl RuleBook {
         self.silenced.is_some() && self.silenced == rule.id
     }
 
-    /// The rules that can apply to a file with these texts in it.
-    pub fn for_file(&self, language: Language, texts: &[&str]) -> FileRules<'_> {
-        let contents = self.contents();
-        let language_rules = self.of_language(language);
-        let rules = contents.rules.iter();
-        let mut is_active: Vec<bool> = rules.map(|rule| rule.needs.is_empty()).collect();
-        if let Some(words) = &language_rules.words {
-            for word in texts
-                .iter()
-                .flat_map(|text| words.find_overlapping_iter(text))
-            {
-                is_active[language_rules.needed_by[word.pattern()]] = true;
-            }
-        }
-        for (is_active, rule) in is_active.iter_mut().zip(&contents.rules) {
-            *is_active &= !self.is_silenced(rule);
-        }
+    /// The rules for a file that has these texts in it.
+    pub fn for_file<'b>(&'b self, language: Language, texts: &'b [&'b str]) -> FileRules<'b> {
         FileRules {
-            rules: &contents.rules,
-            language_rules,
-            is_active,
+            book: self,
+            language_rules: self.of_language(language),
+            texts,
+            checked: RefCell::default(),
         }
-    }
-
-    /// Whether any rule could make something of what a name of the project's is built on.
-    pub fn concern(&self, language: Language, foundation: &Foundation) -> bool {
-        let rules = self.of_language(language);
-        let path = foundation
-            .path
-            .strip_suffix("Attribute")
-            .unwrap_or(&foundation.path);
-        let name = path.rsplit(['.', '/']).next().unwrap_or(path);
-        let triggers: &[Trigger] = match foundation.relation {
-            Relation::IsAnnotatedWith => &[Trigger::Annotation],
-            _ => &[
-                Trigger::Annotation,
-                Trigger::Call,
-                Trigger::Extends,
-                Trigger::Type,
-            ],
-        };
-        let mut patterns = triggers
-            .iter()
-            .map(|trigger| &rules.by_trigger[*trigger as usize].patterns);
-        let is_needed = || {
-            rules
-                .words
-                .as_ref()
-                .is_some_and(|words| words.is_match(path))
-        };
-        rules.class_annotations.contains(name)
-            || foundation.relation == Relation::Is && is_needed()
-            || patterns.any(|set| set.is_match(path) || set.is_match(name))
     }
 
     fn of_language(&self, language: Language) -> &LanguageRules {
@@ -212,6 +169,73 @@ impl RuleBook {
     }
 }
 
+impl FoundationRules for RuleBook {
+    fn concern(&self, language: Language, foundation: &Foundation) -> bool {
+        let rules = self.of_language(language);
+        let path = foundation
+            .path
+            .strip_suffix("Attribute")
+            .unwrap_or(&foundation.path);
+        let name = path.rsplit(['.', '/']).next().unwrap_or(path);
+        let triggers: &[Trigger] = match foundation.relation {
+            Relation::IsAnnotatedWith => &[Trigger::Annotation],
+            _ => &[
+                Trigger::Annotation,
+                Trigger::Call,
+                Trigger::Extends,
+                Trigger::Type,
+            ],
+        };
+        let mut patterns = triggers
+            .iter()
+            .map(|trigger| &rules.by_trigger[*trigger as usize].patterns);
+        let is_needed = || {
+            rules
+                .words
+                .as_ref()
+                .is_some_and(|words| words.is_match(path))
+        };
+        rules.class_annotations.contains(name)
+            || foundation.relation == Relation::Is && is_needed()
+            || patterns.any(|set| set.is_match(path) || set.is_match(name))
+    }
+
+    fn may_change(&self, language: Language, uses: &FoundationUses, all: &Foundations) -> bool {
+        let is_dormant =
+            |position: usize| uses.dormant_rules.binary_search(&(position as u32)).is_ok();
+        let finds_a_rule = |name: &Expr, path: &str, trigger: Trigger| {
+            let rules = &self.of_language(language).by_trigger[trigger as usize];
+            trigger
+                .role_of_name()
+                .is_some_and(|role| uses.was_asked(name, role))
+                && !with_bare_name(path)
+                    .flat_map(|spelling| rules.matching(&spelling))
+                    .all(is_dormant)
+        };
+        let mut dormant = uses
+            .dormant_rules
+            .iter()
+            .map(|&position| &self.contents().rules[position as usize]);
+        let paths = Vec::from_iter(
+            all.iter()
+                .flat_map(|(_, found)| found)
+                .map(|found| found.path.as_str()),
+        );
+        let mut pairs = all
+            .iter()
+            .flat_map(|(name, found)| found.iter().map(move |one| (name, one)));
+        dormant.any(|rule| rule.has_its_words_in(&paths))
+            || pairs.any(|(name, Foundation { relation, path, .. })| {
+                uses.was_asked(name, NameRole::Declaring)
+                    || *relation == Relation::Is && uses.was_asked(name, NameRole::Receiver)
+                    || *relation != Relation::IsAnnotatedWith
+                        && Trigger::ALL
+                            .into_iter()
+                            .any(|trigger| finds_a_rule(name, path, trigger))
+            })
+    }
+}
+
 fn check(path: &str, text: &str) -> Result<()> {
     let place = Place::file(path);
     for (offset, rule) in RuleFile::parse(text, &place)?.rules() {
@@ -230,15 +254,8 @@ impl Contents {
             .filter(|(_, rule)| rule.languages.contains(&language));
         let class_annotations = rules.clone().flat_map(|(_, rule)| rule.class_annotations());
         let class_annotations = class_annotations.cloned().collect();
-        let needs =
-            rules.flat_map(|(position, rule)| rule.needs.iter().map(move |word| (word, position)));
-        let (words, needed_by): (Vec<&String>, Vec<usize>) = needs.unzip();
         LanguageRules {
-            words: AhoCorasick::builder()
-                .kind(Some(AhoCorasickKind::DFA))
-                .build(words)
-                .ok(),
-            needed_by,
+            words: AhoCorasick::new(rules.flat_map(|(_, rule)| &rule.needs)).ok(),
             class_annotations,
             by_trigger: Trigger::ALL
                 .into_iter()
@@ -276,43 +293,71 @@ impl TriggerRules {
 
 /// The rules for one file of code.
 pub struct FileRules<'b> {
-    rules: &'b [Rule],
+    book: &'b RuleBook,
     language_rules: &'b LanguageRules,
-    is_active: Vec<bool>,
+    texts: &'b [&'b str],
+    /// Whether the file has the words of each rule, by its position. Only those are searched for that come up.
+    checked: RefCell<BTreeMap<usize, bool>>,
 }
 
 impl<'b> FileRules<'b> {
+    fn rule(&self, position: usize) -> &'b Rule {
+        &self.book.contents().rules[position]
+    }
+
+    fn is_active(&self, position: usize) -> bool {
+        let rule = self.rule(position);
+        let has_its_words = || {
+            *self
+                .checked
+                .borrow_mut()
+                .entry(position)
+                .or_insert_with(|| rule.has_its_words_in(self.texts))
+        };
+        !self.book.is_silenced(rule) && (rule.needs.is_empty() || has_its_words())
+    }
+
+    /// The positions of the rules that have come up, and whose words the file lacks.
+    pub fn dormant(&self) -> Vec<u32> {
+        let checked = self.checked.borrow();
+        let lacking = checked.iter().filter(|(_, has_its_words)| !**has_its_words);
+        lacking.map(|(position, _)| *position as u32).collect()
+    }
+
     pub fn has_any(&self, trigger: Trigger) -> bool {
         let mut positions = self.language_rules.by_trigger[trigger as usize]
             .positions
             .iter();
-        positions.any(|&position| self.is_active[position])
+        positions.any(|&position| self.is_active(position))
     }
 
     /// The rules that match any spelling of a site's path, each with that spelling.
-    pub fn matching<'p>(&self, trigger: Trigger, paths: &[&'p str]) -> Vec<(&'b Rule, &'p str)> {
+    pub fn matching<'p>(
+        &self,
+        trigger: Trigger,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Vec<(&'b Rule, &'p str)> {
         let rules = &self.language_rules.by_trigger[trigger as usize];
         let mut found: Vec<(usize, &str)> = paths
-            .iter()
             .flat_map(|path| {
                 rules
                     .matching(path)
                     .into_iter()
-                    .map(move |position| (position, *path))
+                    .map(move |position| (position, path))
             })
             .collect();
-        found.retain(|(position, _)| self.is_active[*position]);
+        found.retain(|(position, _)| self.is_active(*position));
         found.sort_by_key(|(position, _)| *position);
         found.dedup_by(|later, first| {
             // A guess by a name goes by what that name was imported as, if it can.
-            if later.0 == first.0 && self.rules[first.0].is_fallback {
+            if later.0 == first.0 && self.rule(first.0).is_fallback {
                 first.1 = later.1;
             }
             later.0 == first.0
         });
         found
             .into_iter()
-            .map(|(position, path)| (&self.rules[position], path))
+            .map(|(position, path)| (self.rule(position), path))
             .collect()
     }
 }

@@ -111,6 +111,11 @@ impl Pattern {
         }
     }
 
+    /// Whether it has groups that a template could ask for.
+    fn has_names(&self) -> bool {
+        self.source.contains("(?<") || self.source.contains("(?P<")
+    }
+
     fn captures<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
         self.compiled
             .get_or_init(|| Regex::new(&self.source).ok())
@@ -209,6 +214,13 @@ impl Rule {
             .flat_map(Template::class_annotations)
     }
 
+    /// Whether any of the words that it needs is in one of the texts.
+    pub fn has_its_words_in(&self, texts: &[&str]) -> bool {
+        self.needs
+            .iter()
+            .any(|word| texts.iter().any(|text| text.contains(word.as_str())))
+    }
+
     /// Compiles the patterns now, to tell of any fault in them.
     pub fn check(&self) -> Result<()> {
         for pattern in std::iter::once(&self.pattern).chain(&self.file) {
@@ -237,9 +249,12 @@ impl Rule {
         Vec::from_iter((!candidates.is_empty()).then_some(Expr::FirstOf(candidates)))
     }
 
-    /// `path` is the site's, or another spelling of it. `None` if the rule does not apply.
+    /// `path` is the spelling of the site's that its pattern has matched. `None` if the rule does not apply.
     pub fn apply(&self, path: &str, site: &Site, around: SiteContext<'_>) -> Option<RuleMatch> {
-        let mut captures = vec![self.pattern.captures(path)?];
+        let mut captures = Vec::new();
+        if self.pattern.has_names() {
+            captures.push(self.pattern.captures(path)?);
+        }
         if let Some(file) = &self.file {
             captures.push(file.captures(around.file)?);
         }

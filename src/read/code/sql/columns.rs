@@ -14,6 +14,8 @@ use crate::facts::{ColumnMention, Facts, SchemaChange, SchemaStep, Verb};
 use crate::problem::Place;
 use crate::text::{self, Text, fixed_regex, is_among_in_any_case};
 
+/// No database has longer names.
+const MAX_NAME_LETTERS: usize = 64;
 const KEYWORDS: &str = "select from where and or not null is in as on join left right inner outer full cross \
     insert into values update set delete order by group having limit offset distinct case when then else end \
     asc desc returning with union all exists like ilike between true false conflict do nothing using for";
@@ -123,7 +125,7 @@ fn mentions(query: &str) -> Vec<(ColumnMention, usize)> {
         let skipped =
             r#"--[^\n]*|'[^']*'|[:@$%#]+\(?\w+|[#$]?\{[^{}]*\}|(?i:\bas\s+)["`]?(?<alias>\w+)"#;
         fixed_regex(&format!(
-            r#"{skipped}|(?:\b(?<owner>\w+)["`\]]?\.["`\[]?)?\b(?<name>[A-Za-z_]\w{{0,63}})\b(?<call>\()?"#
+            r#"{skipped}|(?:\b(?<owner>\w+)["`\]]?\.["`\[]?)?\b(?<name>[A-Za-z_]\w*)\b(?<call>\()?"#
         ))
     });
     let used = tables(query)
@@ -138,7 +140,9 @@ fn mentions(query: &str) -> Vec<(ColumnMention, usize)> {
     let (query, redacted) = (&without_quoted_values(query), text::redact(query));
     for word in NAME.captures_iter(query) {
         aliases.extend(word.name("alias").map(|alias| alias.as_str()));
-        let Some(name) = word.name("name").filter(|_| word.name("call").is_none()) else {
+        let Some(name) = word.name("name").filter(|name| {
+            word.name("call").is_none() && name.as_str().chars().count() <= MAX_NAME_LETTERS
+        }) else {
             continue;
         };
         let is_a_word = is_among_in_any_case(name.as_str(), KEYWORDS)

@@ -190,7 +190,7 @@ impl<'a> Interpreter<'a> {
         }
         let joined = Expr::join(parts);
         // Strings that are made of each other can double at every step.
-        match joined.parts().len() {
+        match joined.parts().count() {
             ..=MAX_STRING_PARTS => HostValue::Text(joined),
             _ => HostValue::Unknown,
         }

@@ -173,7 +173,7 @@ fn value_of(workload: &Object<'_>, variable: &Yaml) -> Expr {
     let reference = from.get("configMapKeyRef");
     if let (Some(bundle), Some(key)) = (reference.get("name").text(), reference.get("key").text()) {
         return Expr::InBundle {
-            bundle: text::clean(bundle),
+            bundle: text::clean(bundle).into(),
             key: key.into(),
         };
     }
