@@ -97,8 +97,10 @@ pub fn grammar(file: &Path) -> Option<Language> {
         "py" => tree_sitter_python::LANGUAGE,
         "rb" => tree_sitter_ruby::LANGUAGE,
         "rs" => tree_sitter_rust::LANGUAGE,
-        "ts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        "tsx" | "js" | "jsx" => tree_sitter_typescript::LANGUAGE_TSX,
+        "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        "tsx" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" => {
+            tree_sitter_typescript::LANGUAGE_TSX
+        }
         _ => return None,
     };
     Some(language.into())
@@ -107,9 +109,23 @@ pub fn grammar(file: &Path) -> Option<Language> {
 /// Parses files of code on all cores, and does nothing with their trees.
 pub fn parse_code(files: &[PathBuf]) {
     files.par_iter().for_each_init(Parser::new, |parser, file| {
-        if let Some((grammar, text)) = grammar(file).zip(fs::read(file).ok()) {
+        if let Some((grammar, text)) = grammar(file).zip(fs::read_to_string(file).ok()) {
             parser.set_language(&grammar).unwrap();
-            black_box(parser.parse(text, None));
+            black_box(parser.parse(&*code_of(file, &text), None));
         }
     });
+}
+
+/// Of a component with markup, only the scripts.
+fn code_of<'t>(file: &Path, text: &'t str) -> Cow<'t, str> {
+    if !file
+        .extension()
+        .is_some_and(|extension| extension == "vue" || extension == "svelte")
+    {
+        return text.into();
+    }
+    let scripts = text.split("<script").skip(1);
+    scripts
+        .filter_map(|rest| rest.split_once(">\n")?.1.split("</script>").next())
+        .collect()
 }

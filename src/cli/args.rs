@@ -97,7 +97,7 @@ pub enum Command {
         json: bool,
     },
     #[command(flatten)]
-    Ask(QuestionCommand),
+    Ask(Box<QuestionCommand>),
     /// Say what was read and what was not, how a node came about, or why two are linked
     #[command(after_help = "Examples:\n  forge explain\n  forge explain orders\n  \
         forge explain orders payments")]

@@ -67,7 +67,7 @@ pub fn answer(invocation: &Invocation, workspace: &mut dyn Workspace) -> Option<
         to: Destination::Caller(&mut printed),
     };
     let status = match cli.command {
-        Command::Ask(question) => questions::answer(question, context),
+        Command::Ask(question) => questions::answer(*question, context),
         Command::Hook {
             step: Some(HookStep::Agent { agent }),
         } => questions::answer_hook(agent, &invocation.input, context),

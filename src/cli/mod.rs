@@ -51,7 +51,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Build(_) => building::build(&Project::locate(flags)?),
         Command::Check(_) => building::check(&Project::locate(flags)?),
         Command::Status { json, .. } => building::status(&Project::locate(flags)?, json),
-        Command::Ask(question) => delegation::ask(question, flags),
+        Command::Ask(question) => delegation::ask(*question, flags),
         Command::Hook {
             step: Some(HookStep::Agent { agent }),
         } => delegation::answer_hook(agent, flags),

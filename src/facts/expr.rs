@@ -250,7 +250,7 @@ impl Expr {
             [] => Self::text(""),
             // Credentials may show only now that their parts stand together.
             [Self::Text(only)] => Self::text(only),
-            [only] => only.clone(),
+            [_] => joined.swap_remove(0),
             _ => Self::Join(joined),
         }
     }

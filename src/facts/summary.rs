@@ -23,13 +23,13 @@ pub struct Summary {
     /// In the order of their symbols.
     pub bindings: Vec<Binding>,
     /// The positions of the bindings that may hold an address.
-    pub addresses: Vec<u32>,
+    pub addresses: ThinVec<u32>,
     pub calls: Vec<Call>,
     pub references: Vec<NameUse>,
     /// The keys of the settings that it reads, in order.
-    pub settings: Vec<Text>,
+    pub settings: ThinVec<Text>,
     /// The texts in it that look like the paths of routes, in order.
-    pub paths: Vec<Text>,
+    pub paths: ThinVec<Text>,
     /// A program starts here, and its folder is that program's.
     pub is_entry: bool,
     /// A tool wrote it.
@@ -46,11 +46,11 @@ impl Summary {
             symbols: vec![Symbol::new("", SymbolKind::Module, SymbolId::FILE)],
             by_scope: Vec::new(),
             bindings: Vec::new(),
-            addresses: Vec::new(),
+            addresses: ThinVec::new(),
             calls: Vec::new(),
             references: Vec::new(),
-            settings: Vec::new(),
-            paths: Vec::new(),
+            settings: ThinVec::new(),
+            paths: ThinVec::new(),
             is_entry: false,
             is_generated: false,
             foundations: Foundations::default(),
@@ -107,7 +107,7 @@ impl Summary {
             .symbols
             .iter()
             .filter(|symbol| symbol.kind == SymbolKind::Alias);
-        let named = aliases.filter_map(|alias| alias.declared_type.as_ref());
+        let named = aliases.filter_map(|alias| alias.declared_type.as_deref());
         let globs = self.symbols.iter().flat_map(|symbol| &symbol.glob_imports);
         named.chain(globs).filter_map(|import| match import {
             Expr::Imported { module, .. } => Some(module),
@@ -148,7 +148,7 @@ pub struct Symbol {
     /// The scope that it is declared in.
     pub parent: SymbolId,
     /// A variable's type, a function's return type, or what an alias or an extension stands for.
-    pub declared_type: Option<Expr>,
+    pub declared_type: Option<Box<Expr>>,
     /// A class's supertypes and mixins, or the type that an extension function is for.
     pub bases: ThinVec<Expr>,
     /// Only those of classes are kept, since subclasses inherit them.

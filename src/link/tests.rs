@@ -58,7 +58,7 @@ pub fn facts_of(
     let mut file = SourceFile::new(path, text, Origin::Named, &"/".into());
     file.foundations = foundations;
     match read(&file, &[], &CaseFiles(case, rules)) {
-        Outcome::Source(_, facts) => Some(facts.into()),
+        Outcome::Source(_, facts) => Some(facts),
         _ => None,
     }
 }

@@ -249,9 +249,13 @@ fn standing_facts(readings: &[(&Arc<str>, &Reading)], absorbed: &HashSet<&str>) 
 }
 
 fn sources(readings: &[(&Arc<str>, &Reading)]) -> Vec<(Arc<str>, Option<&'static read::Reader>)> {
-    let all = readings.iter();
-    all.filter_map(|(path, reading)| source(path, reading))
-        .collect()
+    let mut all = Vec::with_capacity(readings.len());
+    all.extend(
+        readings
+            .iter()
+            .filter_map(|(path, reading)| source(path, reading)),
+    );
+    all
 }
 
 fn source(path: &Arc<str>, reading: &Reading) -> Option<(Arc<str>, Option<&'static read::Reader>)> {
@@ -263,7 +267,7 @@ fn source(path: &Arc<str>, reading: &Reading) -> Option<(Arc<str>, Option<&'stat
 }
 
 pub fn inputs(readings: &[(&Arc<str>, &Reading)]) -> InputFiles {
-    let mut inputs = Vec::new();
+    let mut inputs = Vec::with_capacity(readings.len());
     for (path, reading) in readings
         .iter()
         .filter(|(_, reading)| !matches!(reading.verdict, Verdict::Broken(_)))

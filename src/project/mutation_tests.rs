@@ -76,7 +76,7 @@ fn read_and_link(path: &str, bytes: &[u8]) -> Result<()> {
     let mut sources = Vec::new();
     for file in [&plain, &mirror.0] {
         match read(file, &[], &mirror) {
-            Outcome::Source(_, facts) => sources.push(Arc::new(facts)),
+            Outcome::Source(_, facts) => sources.push(facts),
             Outcome::Broken(problem) => return Err(problem),
             Outcome::Variables | Outcome::Foreign(_) => {}
         }

@@ -309,7 +309,7 @@ impl FileReader<'_> {
         let inquirer = Inquirer::new(self.neighbourhood);
         let verdict = match read::read(&file, self.disabled, &inquirer) {
             Outcome::Source(reader, facts) => {
-                Verdict::Source(reader, self.old_if_equal(facts.into(), old))
+                Verdict::Source(reader, self.old_if_equal(facts, old))
             }
             Outcome::Variables => Verdict::Variables,
             Outcome::Foreign(why) if origin != Origin::Named => {

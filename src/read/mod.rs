@@ -16,6 +16,8 @@ mod syntax;
 
 pub use code::RuleBook;
 pub use file::{HEAD_BYTES, Neighbours, Notation, Origin, SourceFile};
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 pub use syntax::decode::{content_hash, decode, is_conflict, is_emptiness, toml_problem};
@@ -146,7 +148,7 @@ pub enum Family {
 
 /// What came of reading a file.
 pub enum Outcome {
-    Source(&'static Reader, Facts),
+    Source(&'static Reader, Arc<Facts>),
     /// It has the marks of a format, and is broken.
     Broken(Problem),
     /// An env file, which says nothing by itself.
@@ -243,7 +245,7 @@ pub fn read(file: &SourceFile, off: &[Family], neighbours: &dyn Neighbours) -> O
                 let unread = facts.unread.into_iter().next();
                 first_problem = first_problem.or(unread.map(|unread| unread.problem));
             }
-            Ok(Some(facts)) => return Outcome::Source(reader, facts),
+            Ok(Some(facts)) => return Outcome::Source(reader, facts.into()),
             Ok(None) => {}
             // A parser's complaint about a file in another format is of no help.
             Err(problem) if (reader.is_marked)(path, &file.text) => {

@@ -14,6 +14,9 @@ const SHORT_WORDS: &str = "as at by db do id if in io is it me my no of ok on or
 /// The text with a replacement for each token: a stretch between separators that has a key in it.
 pub fn without_keys<'t>(text: &'t str, replacement: &str) -> Cow<'t, str> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"[A-Za-z0-9_+-]{8,}"));
+    if text.len() < SHORTEST_KEY {
+        return text.into();
+    }
     TOKEN.replace_all(text, |found: &Captures<'_>| match has_key(&found[0]) {
         true => replacement.to_owned(),
         false => found[0].to_owned(),
@@ -33,7 +36,7 @@ fn is_random(run: &str) -> bool {
     static TERM: LazyLock<Regex> = LazyLock::new(|| {
         fixed_regex(r"(?i)^v[0-9]+(?:p[0-9]+)?(?:alpha|beta)[0-9]*$|ipv[46]|i18n|oauth2|pbkdf2")
     });
-    if run.len() < SHORTEST_KEY {
+    if run.len() < SHORTEST_KEY || run.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return false;
     }
     let run = TERM.replace_all(run, "Term");

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::fixed_regex;
 use super::words::{all_bytes, words};
+use super::{Text, fixed_regex};
 
 pub const REDACTED: &str = "REDACTED";
 
@@ -56,7 +56,7 @@ pub fn names_a_secret(key: &str) -> bool {
         .pop_if(|word| FORMS.contains(&word.as_str()))
         .is_some()
     {}
-    let joined = words.concat();
+    let joined = Text::from_iter(words.iter().map(Text::as_str));
     let singular = joined.strip_suffix('s').unwrap_or(&joined);
     let mut endings = ENDINGS.into_iter();
     // `max_tokens` counts, and `passwords` holds.

@@ -3,6 +3,7 @@
 use crate::facts::{Expr, Language, NameUse, SymbolId, SymbolKind};
 use crate::link::resolve::{Definition, FileId, Resolution, Resolver, SymbolIndex, SymbolRef};
 use crate::text::Text;
+use thin_vec::ThinVec;
 
 /// One symbol may make another run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,11 +40,11 @@ pub struct FileEdges {
     /// In the order of their sources.
     pub edges: Vec<CallEdge>,
     /// The methods that it calls on objects of an unknown type, in the order of their scopes.
-    pub unresolved: Vec<(SymbolId, Text)>,
+    pub unresolved: ThinVec<(SymbolId, Text)>,
     /// The positions of those calls whose objects may come from parameters.
-    on_parameters: Vec<u32>,
+    on_parameters: ThinVec<u32>,
     /// The positions of the calls whose resolution a limit has cut short.
-    pub cut_short: Vec<u32>,
+    pub cut_short: ThinVec<u32>,
 }
 
 impl FileEdges {

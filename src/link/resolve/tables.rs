@@ -111,6 +111,10 @@ impl SymbolTables {
             tables.add_namespaces(project, file);
             tables.add_symbols(id, file);
         }
+        for namesakes in tables.by_name.values_mut() {
+            namesakes.declared.shrink_to_fit();
+            namesakes.members.shrink_to_fit();
+        }
         tables
     }
 
@@ -275,7 +279,7 @@ fn global_imports_of(summary: &Summary) -> impl Iterator<Item = &Text> {
     summary
         .symbols
         .iter()
-        .filter_map(|symbol| match &symbol.declared_type {
+        .filter_map(|symbol| match symbol.declared_type.as_deref() {
             Some(Expr::Imported { module, .. }) if symbol.name == Symbol::GLOBAL_IMPORT => {
                 Some(module)
             }

@@ -21,6 +21,7 @@ use super::reading::{Reading, Recall};
 use super::tree::Version;
 use crate::os::mutex::locked;
 use crate::read::Origin;
+use bytes::Bytes;
 
 /// The files are spread over this many shards, so that an edit rewrites a small part of the cache.
 const SHARDS: usize = 16;
@@ -29,8 +30,8 @@ const CONTENTS: usize = 3;
 /// Files that are gone may be on another branch. A shard keeps this many.
 const MAX_ABSENT: usize = 256;
 
-/// The records of each path, the newest first.
-type RecordsByPath = HashMap<String, Vec<ReadingRecord>>;
+/// The records of each path, encoded, the newest first. All are slices of the one file.
+type RecordsByPath = HashMap<Bytes, Bytes>;
 
 /// One project's cache, for the time of one load.
 pub struct ReadingCache<'a> {
@@ -83,12 +84,14 @@ impl Recall for ReadingCache<'_> {
     fn recall(&self, path: &str, origin: Origin, version: &Version) -> Option<Reading> {
         let number = shard_of(path);
         let stored = &self.shards[number].stored;
-        let mut records = stored
-            .get_or_init(|| load(number, self.shelf))
-            .get(path)?
-            .iter();
-        let record =
-            records.find(|record| record.origin == origin && record.proofs.fit(version))?;
+        let records = decode(
+            stored
+                .get_or_init(|| load(number, self.shelf))
+                .get(path.as_bytes())?,
+        );
+        let record = records
+            .iter()
+            .find(|record| record.origin == origin && record.proofs.fit(version))?;
         record.to_reading(path)
     }
 
@@ -105,22 +108,33 @@ impl Shard {
         let encoded = Some(Vec::from_iter(encoded)).filter(|all| !all.is_empty())?;
         let mut records = load(number, shelf);
         for (new, path) in encoded {
-            let contents = records.entry(path).or_default();
+            let encoded = records.entry(path.into()).or_default();
+            let mut contents = decode(encoded);
             contents.retain(|old| old.origin != new.origin || !old.proofs.overlap(&new.proofs));
             contents.truncate(CONTENTS - 1);
-            contents.reserve_exact(1);
             contents.insert(0, new);
+            *encoded = postcard::to_allocvec(&contents).ok()?.into();
         }
-        if records.keys().filter(|path| !is_present(path)).count() > MAX_ABSENT {
-            records.retain(|path, _| is_present(path));
+        let is_kept = |path: &Bytes| str::from_utf8(path).is_ok_and(is_present);
+        if records.keys().filter(|path| !is_kept(path)).count() > MAX_ABSENT {
+            records.retain(|path, _| is_kept(path));
         }
-        shelf.put(&number.to_string(), &records);
+        shelf.put(&number.to_string(), &Vec::from_iter(records));
         Some(())
     }
 }
 
 fn load(number: usize, shelf: &Shelf) -> RecordsByPath {
-    shelf.take(&number.to_string()).unwrap_or_default()
+    let file = Bytes::from(shelf.take_encoded(&number.to_string()).unwrap_or_default());
+    let entries: Vec<(&[u8], &[u8])> = postcard::from_bytes(&file).unwrap_or_default();
+    entries
+        .into_iter()
+        .map(|(path, records)| (file.slice_ref(path), file.slice_ref(records)))
+        .collect()
+}
+
+fn decode(records: &[u8]) -> Vec<ReadingRecord> {
+    postcard::from_bytes(records).unwrap_or_default()
 }
 
 fn shard_of(path: &str) -> usize {

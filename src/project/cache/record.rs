@@ -13,6 +13,7 @@ use crate::project::reading::{Reading, Verdict};
 use crate::project::tree::Proofs;
 use crate::read::{Origin, READERS};
 use crate::text;
+use bytes::Bytes;
 use std::borrow::Cow;
 
 /// What came of reading one content of a file.
@@ -34,8 +35,7 @@ struct SourceRecord {
     basis: Basis,
     absorbed: Vec<String>,
     /// The facts, encoded, since most records are never looked at twice.
-    #[serde(with = "serde_bytes")]
-    facts: Vec<u8>,
+    facts: Bytes,
 }
 
 /// A line and a column.
@@ -59,7 +59,7 @@ impl ReadingRecord {
                     .position(|known| std::ptr::eq(known, *reader))?,
                 basis: facts.basis,
                 absorbed: facts.absorbed.clone(),
-                facts: encode(path, facts)?,
+                facts: encode(path, facts)?.into(),
             }),
             Verdict::Variables | Verdict::Broken(_) => return None,
         };

@@ -40,18 +40,23 @@ impl Shelf {
 
     /// `None` if the file is missing, damaged or somebody else's.
     pub fn take<T: DeserializeOwned>(&self, file: &str) -> Option<T> {
+        postcard::from_bytes(&self.take_encoded(file)?).ok()
+    }
+
+    pub fn take_encoded(&self, file: &str) -> Option<Vec<u8>> {
         let path = self.folder.join(file);
         let metadata = path.metadata().ok()?;
         if !metadata.is_file() || metadata.len() > MAX_BYTES {
             return None;
         }
-        let bytes = fs::read(path).ok()?;
+        let mut bytes = fs::read(path).ok()?;
         let (content, checksum) = bytes.split_last_chunk::<{ blake3::OUT_LEN }>()?;
         if self.checksum(file, content) != *checksum {
             tracing::debug!("a file of the cache is damaged, and is not used");
             return None;
         }
-        postcard::from_bytes(content).ok()
+        bytes.truncate(content.len());
+        Some(bytes)
     }
 
     pub fn put(&self, file: &str, value: &impl Serialize) {

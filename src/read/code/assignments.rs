@@ -137,7 +137,7 @@ impl Walker<'_> {
             .clone()
             .filter(|classes| !classes.is_unknown())
         {
-            self.symbols[variable].declared_type = Some(classes);
+            self.symbols[variable].declared_type = Some(classes.into());
         }
         Some(variable)
     }
@@ -350,7 +350,7 @@ impl Walker<'_> {
                     .symbols
                     .declare(class, &name, SymbolKind::Variable, None);
                 if let Some(classes) = header.classes.filter(|classes| !classes.is_unknown()) {
-                    self.symbols[field].declared_type = Some(classes);
+                    self.symbols[field].declared_type = Some(classes.into());
                 }
                 self.bind(field, value, line);
             }
@@ -392,8 +392,10 @@ impl Walker<'_> {
     /// What is assigned is the handler of any route that the rules make of it.
     pub fn apply_assignment_rules(&mut self, site: &Site) -> Option<Expr> {
         let outcome = self.match_rules(Trigger::Assign, site, None);
-        let arguments = sift::arguments(site.name(), &site.arguments);
-        self.state_effects(outcome.effects, site, &arguments);
+        if !outcome.effects.is_empty() {
+            let arguments = sift::arguments(site.name(), &site.arguments);
+            self.state_effects(outcome.effects, site, &arguments);
+        }
         outcome.value
     }
 

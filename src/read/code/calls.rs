@@ -95,7 +95,9 @@ impl Walker<'_> {
         for key in fields.iter().filter_map(|field| field.name.as_ref()) {
             site.path = key.to_string();
             let outcome = self.match_rules(Trigger::Record, &site, None);
-            self.state_effects(outcome.effects, &site, &sift::arguments(key, fields));
+            if !outcome.effects.is_empty() {
+                self.state_effects(outcome.effects, &site, &sift::arguments(key, fields));
+            }
             value = value.or(outcome.value);
         }
         value

@@ -63,7 +63,7 @@ impl Walker<'_> {
         let symbol = self.symbols.declare(parent, name, kind, Some(node));
         if kind == SymbolKind::Extension {
             let target = self.type_of(name_node);
-            self.symbols[symbol].declared_type = Some(outermost(&target).clone());
+            self.symbols[symbol].declared_type = Some(outermost(&target).clone().into());
         }
         symbol
     }

@@ -101,7 +101,7 @@ impl Walker<'_> {
     fn signature(&mut self, node: SyntaxNode<'_>) {
         let types = self.parameters(node, false);
         self.note_types(node);
-        let result = self.symbols[self.scope].declared_type.clone();
+        let result = self.symbols[self.scope].declared_type.as_deref().cloned();
         let subject = self.functions.last_mut().map(|function| {
             function.declaration.result = result;
             function.declaration.parameter_types = types;
@@ -131,7 +131,8 @@ impl Walker<'_> {
             }
         }
         let result = result.map(|written| self.type_of(written));
-        self.symbols[self.scope].declared_type = result.filter(|named| !named.is_unknown());
+        self.symbols[self.scope].declared_type =
+            result.filter(|named| !named.is_unknown()).map(Box::new);
     }
 
     fn extends_type(&mut self, written: SyntaxNode<'_>) {

@@ -35,7 +35,7 @@ impl Walker<'_> {
         let alias = self
             .symbols
             .declare(self.scope, name, SymbolKind::Alias, Some(node));
-        self.symbols[alias].declared_type = Some(meant);
+        self.symbols[alias].declared_type = Some(meant.into());
     }
 
     fn import_all_of(&mut self, module: &str) {

@@ -151,7 +151,7 @@ impl Walker<'_> {
         };
         let alias = self.symbols.declare(self.scope, &name, kind, Some(node));
         if literals.is_empty() {
-            self.symbols[alias].declared_type = Some(self.classes_in_type(meant));
+            self.symbols[alias].declared_type = Some(self.classes_in_type(meant).into());
             return;
         }
         self.symbols[alias].bases = others

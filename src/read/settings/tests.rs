@@ -1,15 +1,17 @@
 //! What each format says of routes, clients and settings, as tables of cases.
 
+use std::sync::Arc;
+
 use crate::facts::{Expr, Fact, Facts, Holder, UNKNOWN_PART};
 use crate::read::no_files::NoFiles;
 use crate::read::{Origin, Outcome, SourceFile, read};
 
-fn facts_of(path: &str, text: &str) -> Facts {
+fn facts_of(path: &str, text: &str) -> Arc<Facts> {
     let file = SourceFile::new(path, text, Origin::Found, &"/".into());
     match read(&file, &[], &NoFiles) {
         Outcome::Source(_, facts) => facts,
         Outcome::Broken(problem) => panic!("{path}: {problem:?}"),
-        _ => Facts::default(),
+        _ => Arc::default(),
     }
 }
 

@@ -89,7 +89,10 @@ impl NameRules for Go {
         let files = files.filter(|&&file| index.file(file).language() == Language::Go);
         let symbols = files.flat_map(|file| index.named(file.root(), name));
         // A file's imports are its own.
-        let is_import = |symbol: &SymbolRef| matches!(index.symbol(*symbol).declared_type, Some(Expr::Imported { ref name, .. }) if name.is_empty());
+        let is_import = |symbol: &SymbolRef| {
+            let meant = index.symbol(*symbol).declared_type.as_deref();
+            matches!(meant, Some(Expr::Imported { name, .. }) if name.is_empty())
+        };
         resolver.through_aliases(symbols.filter(|symbol| !is_import(symbol)))
     }
 
