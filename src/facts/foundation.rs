@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::expr::{Argument, Expr};
 use super::language::Language;
 use crate::text::Text;
+use thin_vec::ThinVec;
 
 /// For the names in one file that stand for the project's own subclasses, re-exports and
 /// annotations: what of other people's libraries each is built on.
@@ -47,9 +48,9 @@ pub enum NameRole {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FoundationUses {
     /// The hashes of the names that were asked about, each with its role, in order.
-    asked: Vec<u32>,
+    asked: ThinVec<u32>,
     /// The positions of the rules that were passed over since the file lacks their words, in order.
-    pub dormant_rules: Vec<u32>,
+    pub dormant_rules: ThinVec<u32>,
 }
 
 /// What the rules for frameworks make of foundations.
@@ -71,7 +72,7 @@ impl FoundationUses {
         self.asked.sort_unstable();
         self.asked.dedup();
         self.asked.shrink_to_fit();
-        self.dormant_rules = dormant_rules;
+        self.dormant_rules = dormant_rules.into();
     }
 
     /// It may rarely be true of a name that was not.

@@ -38,7 +38,7 @@ pub use setting::{Channel, Holder, Import, Setting};
 pub use stated::{Naming, StatedEdge, StatedGraph};
 pub use summary::{
     Annotation, Binding, Call, NameUse, SkippedCode, Span, Summary, SummaryPlaces, Symbol,
-    SymbolKind,
+    SymbolKind, apart,
 };
 pub use unit::{Behind, Declaration, Front, Host, Platform, Realm, Unit, UnitName};
 pub use usage::{Forward, How, Reference, Target, Use};
@@ -46,6 +46,7 @@ pub use usage::{Forward, How, Reference, Target, Use};
 use crate::graph::Basis;
 use crate::problem::{Place, Problem};
 use crate::text::Text;
+use thin_vec::ThinVec;
 
 /// One thing that a file says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,22 +110,22 @@ into_fact! {
     SettingRead => Needs,
 }
 
-/// All that one source says.
+/// All that one source says. Most of its lists are empty in most sources, so each is one pointer.
 #[derive(Debug, Default)]
 pub struct Facts {
     pub basis: Basis,
-    statements: Vec<Fact>,
+    statements: ThinVec<Fact>,
     /// One for each statement. They lie apart, so that moved lines leave the statements equal.
-    places: Vec<Place>,
+    places: ThinVec<Place>,
     /// Only a file of code has one, or a schema that stands for generated code.
     summary: Option<(Summary, SummaryPlaces)>,
     /// Nodes and edges that the source names itself.
-    pub graph: Option<StatedGraph>,
-    pub warnings: Vec<Problem>,
+    pub graph: Option<Box<StatedGraph>>,
+    pub warnings: ThinVec<Problem>,
     /// What the reader saw but could not read.
-    pub unread: Vec<Unread>,
+    pub unread: ThinVec<Unread>,
     /// Files that this source has taken in, and that are therefore no sources of their own.
-    pub absorbed: Vec<String>,
+    pub absorbed: ThinVec<String>,
     /// Whether a credential may be among the statements in pieces, which no longer look like one.
     pub may_hide_a_credential: bool,
 }

@@ -21,11 +21,11 @@ pub struct Summary {
     /// All symbols but the first, each after its parent, in the order of those and then of their names.
     pub by_scope: Vec<(SymbolId, SymbolId)>,
     /// In the order of their symbols.
-    pub bindings: Vec<Binding>,
+    pub bindings: ThinVec<Binding>,
     /// The positions of the bindings that may hold an address.
     pub addresses: ThinVec<u32>,
-    pub calls: Vec<Call>,
-    pub references: Vec<NameUse>,
+    pub calls: ThinVec<Call>,
+    pub references: ThinVec<NameUse>,
     /// The keys of the settings that it reads, in order.
     pub settings: ThinVec<Text>,
     /// The texts in it that look like the paths of routes, in order.
@@ -45,10 +45,10 @@ impl Summary {
             language,
             symbols: vec![Symbol::new("", SymbolKind::Module, SymbolId::FILE)],
             by_scope: Vec::new(),
-            bindings: Vec::new(),
+            bindings: ThinVec::new(),
             addresses: ThinVec::new(),
-            calls: Vec::new(),
-            references: Vec::new(),
+            calls: ThinVec::new(),
+            references: ThinVec::new(),
             settings: ThinVec::new(),
             paths: ThinVec::new(),
             is_entry: false,
@@ -59,7 +59,7 @@ impl Summary {
     }
 
     /// Takes in its bindings, and makes the tables for lookups. Gives the places of the bindings.
-    pub fn complete(&mut self, mut bindings: Vec<(Binding, Place)>) -> Vec<Place> {
+    pub fn complete(&mut self, mut bindings: Vec<(Binding, Place)>) -> ThinVec<Place> {
         self.symbols.shrink_to_fit();
         let symbols = &self.symbols;
         self.by_scope = (1..symbols.len())
@@ -72,12 +72,8 @@ impl Summary {
             !addresses_in(&symbols[binding.symbol.index()].name, &binding.value).is_empty()
         });
         self.addresses = with_addresses.map(|(position, _)| position).collect();
-        let mut places = Vec::with_capacity(bindings.len());
-        self.bindings = Vec::with_capacity(bindings.len());
-        for (binding, place) in bindings {
-            self.bindings.push(binding);
-            places.push(place);
-        }
+        let places;
+        (self.bindings, places) = apart(bindings.into_iter());
         places
     }
 
@@ -116,15 +112,25 @@ impl Summary {
     }
 }
 
+/// Items and their places, in lists without spare room.
+pub fn apart<T>(placed: impl ExactSizeIterator<Item = (T, Place)>) -> (ThinVec<T>, ThinVec<Place>) {
+    let mut lists = (
+        ThinVec::with_capacity(placed.len()),
+        ThinVec::with_capacity(placed.len()),
+    );
+    lists.extend(placed);
+    lists
+}
+
 /// Where the items of a summary are written. Each list goes with that of its name.
 #[derive(Debug, PartialEq)]
 pub struct SummaryPlaces {
     pub file: Place,
     /// By symbol.
     pub spans: Vec<Span>,
-    pub bindings: Vec<Place>,
-    pub calls: Vec<Place>,
-    pub references: Vec<Place>,
+    pub bindings: ThinVec<Place>,
+    pub calls: ThinVec<Place>,
+    pub references: ThinVec<Place>,
 }
 
 impl SummaryPlaces {
@@ -133,9 +139,9 @@ impl SummaryPlaces {
         Self {
             file: file.clone(),
             spans: vec![Span::default(); summary.symbols.len()],
-            bindings: Vec::new(),
-            calls: Vec::new(),
-            references: Vec::new(),
+            bindings: ThinVec::new(),
+            calls: ThinVec::new(),
+            references: ThinVec::new(),
         }
     }
 }

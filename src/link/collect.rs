@@ -98,14 +98,22 @@ pub struct Collected<'f> {
 
 impl<'f> From<&'f [Arc<Facts>]> for Collected<'f> {
     fn from(sources: &'f [Arc<Facts>]) -> Self {
+        let sorted = sources.par_iter().map(|facts| {
+            (
+                SummarizedFile::of(facts),
+                facts.iter().next().is_some() || facts.graph.is_some(),
+            )
+        });
+        let (code, states_more): (Vec<_>, Vec<bool>) = sorted.unzip();
         let mut collected = Self {
-            code: sources.par_iter().filter_map(SummarizedFile::of).collect(),
+            code: code.into_iter().flatten().collect(),
             ..Self::default()
         };
-        let stating = sources
-            .par_iter()
-            .filter(|facts| facts.iter().next().is_some() || facts.graph.is_some());
-        for facts in stating.collect::<Vec<_>>() {
+        for (facts, _) in sources
+            .iter()
+            .zip(states_more)
+            .filter(|(_, states_more)| *states_more)
+        {
             for (fact, place) in facts.iter() {
                 collected.add(fact, place, facts.basis);
             }

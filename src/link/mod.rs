@@ -147,7 +147,7 @@ pub fn link_with(
     let mut graphs: Vec<&StatedGraph> = Vec::new();
     for facts in with_graph_or_warnings {
         warnings.extend_from_slice(&facts.warnings);
-        graphs.extend(&facts.graph);
+        graphs.extend(facts.graph.as_deref());
     }
     if let Some((inferred, position)) = inferred.as_ref().zip(first_with_statements(sources)) {
         let before = sources[..position]

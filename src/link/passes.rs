@@ -52,19 +52,28 @@ pub fn run_checked<T, E>(
     let packages = ownership::Packages::new(&facts);
     let undeployed = ownership::declarations(&packages);
     let LinkMemory { tables, resolved } = memory;
-    let changes = tables.update(&facts.code, Projects::new(&facts, &packages));
-    let symbols = SymbolIndex::new(&facts.code, tables);
-    resolved.take_in(changes, &symbols);
+    let (symbols, mut system) = rayon::join(
+        || {
+            let changes = tables.update(&facts.code, Projects::new(&facts, &packages));
+            let symbols = SymbolIndex::new(&facts.code, tables);
+            resolved.take_in(changes, &symbols);
+            symbols
+        },
+        || {
+            let mut system = unify::unify(&facts, packages.sole_programs(), &mut warnings);
+            ownership::assign(&facts, &packages, &undeployed, &mut system);
+            system
+        },
+    );
     check(&symbols, resolved)?;
     resolved.edges.update(&symbols);
     let call_graph = CallGraph::new(&symbols, &resolved.edges);
-    let mut system = unify::unify(&facts, packages.sole_programs(), &mut warnings);
-    ownership::assign(&facts, &packages, &undeployed, &mut system);
-
-    let analyzer = Analyzer::new(&facts, &system);
     let source_roots = system.source_roots.clone();
     let ids: Vec<ComponentId> = system.ids().collect();
-    let programs = Programs::new(&call_graph, &source_roots);
+    let (analyzer, programs) = rayon::join(
+        || Analyzer::new(&facts, &system),
+        || Programs::new(&call_graph, &source_roots),
+    );
     let mut analyses: Vec<Analysis<'_>> = ids
         .par_iter()
         .map(|&id| analyzer.analysis_of(id, &programs, &system))

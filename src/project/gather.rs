@@ -55,15 +55,21 @@ impl Gatherer<'_> {
         project: &Project,
         config: &Config,
     ) -> Result<Arc<Loaded>, GatherError> {
-        let readings = self.readings.in_order();
-        let absorbed = absorbed(&readings);
-        let damaged = self.damaged(&readings, &absorbed);
+        let (readings, unusual) =
+            rayon::join(|| self.readings.in_order(), || self.readings.unusual());
+        let absorbed = absorbed(&unusual);
+        let damaged = self.damaged(&unusual, &absorbed);
         damage::check(&damaged, project, config)?;
         let facts = standing_facts(&readings, &absorbed);
         let mut unread: Vec<_> = damaged.iter().filter_map(Damaged::unread).collect();
         if let Some(first) = unread.first().filter(|_| facts.is_empty()) {
             return Err(first.problem.clone().into());
         }
+        unread.extend(
+            standing_facts(&unusual, &absorbed)
+                .iter()
+                .flat_map(|facts| facts.unread.clone()),
+        );
         let omitted = self
             .candidates
             .listings()
@@ -74,7 +80,6 @@ impl Gatherer<'_> {
         let mut files = Default::default();
         let linked = rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
-                unread.extend(facts.iter().flat_map(|facts| facts.unread.clone()));
                 files = (sources(&readings), inputs(&readings));
             });
             self.linked(&facts, &readings, config)
@@ -209,7 +214,7 @@ fn digest(readings: &[(&Arc<str>, &Reading)]) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     for (path, reading) in readings
         .iter()
-        .filter(|(_, reading)| facts_of(reading).is_some())
+        .filter(|(_, reading)| reading.facts().is_some())
     {
         (
             path,
@@ -223,19 +228,10 @@ fn digest(readings: &[(&Arc<str>, &Reading)]) -> u64 {
     hasher.finish()
 }
 
-fn facts_of(reading: &Reading) -> Option<&Arc<Facts>> {
-    match &reading.verdict {
-        Verdict::Source(_, facts) => Some(facts),
-        _ => None,
-    }
-}
-
 /// The files that another source has taken in.
 fn absorbed<'r>(readings: &[(&Arc<str>, &'r Reading)]) -> HashSet<&'r str> {
-    let facts = readings
-        .par_iter()
-        .filter_map(|(_, reading)| facts_of(reading));
-    let absorbed = facts.flat_map_iter(|facts| &facts.absorbed);
+    let facts = readings.iter().filter_map(|(_, reading)| reading.facts());
+    let absorbed = facts.flat_map(|facts| &facts.absorbed);
     absorbed.map(String::as_str).collect()
 }
 
@@ -244,7 +240,7 @@ fn standing_facts(readings: &[(&Arc<str>, &Reading)], absorbed: &HashSet<&str>) 
     let standing = readings
         .par_iter()
         .filter(|(path, _)| !absorbed.contains(&***path));
-    let facts = standing.filter_map(|(_, reading)| facts_of(reading).cloned());
+    let facts = standing.filter_map(|(_, reading)| reading.facts().cloned());
     facts.collect()
 }
 

@@ -54,11 +54,15 @@ impl Reading {
         at_risk.all(|(inquiry, answer)| neighbourhood.answer(inquiry) == *answer)
     }
 
-    pub fn foundations(&self) -> Option<&Foundations> {
+    pub fn facts(&self) -> Option<&Arc<Facts>> {
         match &self.verdict {
-            Verdict::Source(_, facts) => Some(&facts.summary()?.0.foundations),
+            Verdict::Source(_, facts) => Some(facts),
             _ => None,
         }
+    }
+
+    pub fn foundations(&self) -> Option<&Foundations> {
+        Some(&self.facts()?.summary()?.0.foundations)
     }
 
     pub fn new(origin: Origin, verdict: Verdict) -> Self {

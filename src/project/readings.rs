@@ -26,6 +26,8 @@ pub struct Readings {
 struct Significant {
     /// The position of the choice that made its file a candidate.
     choice: Option<usize>,
+    /// It is a source that has left nothing unread, and has taken in no other file.
+    is_plain: bool,
     reading: Box<Reading>,
 }
 
@@ -53,10 +55,31 @@ impl Readings {
 
     /// Those that bear on the result, in the order of their choices and then of their paths.
     pub fn in_order(&self) -> Vec<(&Arc<str>, &Reading)> {
-        let mut all: Vec<_> = self.significant.iter().collect();
-        all.sort_by_key(|(_, entry)| entry.choice);
-        let all = all.into_iter();
-        all.map(|(path, entry)| (path, &*entry.reading)).collect()
+        self.ordered(|_| true)
+    }
+
+    /// The same, without the plain sources, which nearly all are.
+    pub fn unusual(&self) -> Vec<(&Arc<str>, &Reading)> {
+        self.ordered(|entry| !entry.is_plain)
+    }
+
+    fn ordered(&self, is_wanted: fn(&Significant) -> bool) -> Vec<(&Arc<str>, &Reading)> {
+        let mut by_choice: BTreeMap<Option<usize>, Vec<_>> = BTreeMap::new();
+        for (path, entry) in self
+            .significant
+            .iter()
+            .filter(|(_, entry)| is_wanted(entry))
+        {
+            by_choice
+                .entry(entry.choice)
+                .or_default()
+                .push((path, &*entry.reading));
+        }
+        let all = by_choice.into_values().reduce(|mut all, more| {
+            all.extend(more);
+            all
+        });
+        all.unwrap_or_default()
     }
 
     /// True if the change bears on the result.
@@ -75,11 +98,21 @@ impl Readings {
             return old.is_some();
         }
         let is_same = old.is_some_and(|old| says_the_same(&old, &new));
-        let significant = Significant {
-            choice: None,
-            reading: new,
-        };
-        self.significant.insert(path.into(), significant);
+        let facts = new.facts();
+        let is_plain =
+            facts.is_some_and(|facts| facts.unread.is_empty() && facts.absorbed.is_empty());
+        let of_summary = facts.and_then(|facts| Some(facts.summary()?.1.file.file.clone()));
+        let key = of_summary
+            .filter(|shared| **shared == *path)
+            .unwrap_or_else(|| path.into());
+        self.significant.insert(
+            key,
+            Significant {
+                choice: None,
+                is_plain,
+                reading: new,
+            },
+        );
         !is_same
     }
 

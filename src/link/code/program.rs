@@ -90,25 +90,30 @@ impl Program {
 /// What all programs are worked out from.
 pub struct Programs<'a, 'f> {
     pub graph: &'f CallGraph<'f>,
-    /// By file, with its folder.
-    root_of: Vec<Option<(&'f str, &'a SourceRoot)>>,
+    /// For each folder of code, the source root around it, with the folder of that.
+    roots: Vec<(&'f str, &'a SourceRoot)>,
+    /// By file, a position among those.
+    root_of: Vec<Option<u32>>,
     by_root: HashMap<&'f str, Vec<FileId>>,
 }
 
 impl<'a, 'f> Programs<'a, 'f> {
     pub fn new(graph: &'f CallGraph<'f>, source_roots: &'a SourceRoots) -> Self {
         let mut by_root: HashMap<&str, Vec<FileId>> = HashMap::default();
+        let mut roots = Vec::new();
         let mut root_of = vec![None; graph.index.file_ids().len()];
-        for (folder, files) in graph.index.folders() {
+        for (folder, files) in graph.index.folders().filter(|(_, files)| !files.is_empty()) {
             if let Some(root) = source_roots.around(folder) {
-                let found = Some((root, &source_roots.by_folder[root]));
-                files.iter().for_each(|file| root_of[file.index()] = found);
+                files
+                    .iter()
+                    .for_each(|file| root_of[file.index()] = Some(roots.len() as u32));
+                roots.push((root, &source_roots.by_folder[root]));
                 by_root.entry(root).or_default().extend(files);
             }
         }
-        by_root.values_mut().for_each(|files| files.sort_unstable());
         Self {
             graph,
+            roots,
             root_of,
             by_root,
         }
@@ -144,6 +149,7 @@ impl<'a, 'f> Programs<'a, 'f> {
             .flatten()
             .copied()
             .collect();
+        files.sort_unstable();
         if let Some(entry) = &roots.entry {
             let beside = index
                 .files_in(path::folder(entry))
@@ -187,7 +193,7 @@ impl<'a, 'f> Programs<'a, 'f> {
     /// Another program's files are never this one's, and only a sure name leads outside its
     /// libraries.
     fn may_enter(&self, edge: &CallEdge, roots: &CodeRoots) -> bool {
-        let root = self.root_of[edge.to.file.index()];
+        let root = self.root_of[edge.to.file.index()].map(|position| self.roots[position as usize]);
         root.is_some_and(|(folder, _)| roots.libraries.iter().any(|library| library == folder))
             || !edge.is_guess && root.is_none_or(|(_, root)| root.owners.is_empty())
     }

@@ -15,6 +15,7 @@ use crate::read::{Origin, READERS};
 use crate::text;
 use bytes::Bytes;
 use std::borrow::Cow;
+use thin_vec::ThinVec;
 
 /// What came of reading one content of a file.
 #[derive(Serialize, Deserialize)]
@@ -33,7 +34,7 @@ struct SourceRecord {
     /// The position in the registry.
     reader: usize,
     basis: Basis,
-    absorbed: Vec<String>,
+    absorbed: ThinVec<String>,
     /// The facts, encoded, since most records are never looked at twice.
     facts: Bytes,
 }

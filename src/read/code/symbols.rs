@@ -6,7 +6,7 @@ use super::sift;
 use super::tree::SyntaxNode;
 use crate::facts::{
     Binding, Call, Expr, Facts, Language, NameUse, Span, Summary, SummaryPlaces, Symbol, SymbolId,
-    SymbolKind,
+    SymbolKind, apart,
 };
 use crate::problem::Place;
 use crate::text::Text;
@@ -142,14 +142,12 @@ impl SymbolTable {
             .map(|(used, (_, line))| (used, file.at(line, 0)));
         self.spans.shrink_to_fit();
         let mut places = SummaryPlaces {
-            file: file.clone(),
             spans: self.spans,
             bindings: self.summary.complete(self.bindings),
-            calls: Vec::new(),
-            references: Vec::new(),
+            ..SummaryPlaces::without_spans(file, &self.summary)
         };
-        (self.summary.calls, places.calls) = self.calls.into_iter().unzip();
-        (self.summary.references, places.references) = references.unzip();
+        (self.summary.calls, places.calls) = apart(self.calls.into_iter());
+        (self.summary.references, places.references) = apart(references);
         facts.summarize(self.summary, places);
     }
 }

@@ -11,7 +11,7 @@ use crate::facts::{Facts, StatedGraph};
 
 fn facts_of(graph: StatedGraph) -> Facts {
     let mut facts = Facts::default();
-    facts.warnings = graph.misspelt_kinds();
-    facts.graph = Some(graph);
+    facts.warnings = graph.misspelt_kinds().into();
+    facts.graph = Some(graph.into());
     facts
 }

@@ -88,7 +88,7 @@ fn read(file: &SourceFile, _: &dyn Neighbours) -> Result<Option<Facts>> {
         }
     }
     let mut facts = Facts::default();
-    facts.graph = Some(graph);
+    facts.graph = Some(graph.into());
     Ok(Some(facts))
 }
 

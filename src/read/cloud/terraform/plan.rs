@@ -93,7 +93,7 @@ impl<'n> TerraformPlan<'n> {
             facts: Facts::default(),
             failure: None,
         };
-        plan.facts.absorbed.clone_from(&module.files);
+        plan.facts.absorbed = module.files.as_slice().into();
         let module = Rc::new(module);
         let root = Rc::new(ModuleUse { module, call: None });
         plan.expand(&root);
