@@ -8,7 +8,7 @@ use super::args::{Cli, Command, HookStep, QuestionCommand};
 use super::outcome::{Status, print, write_out};
 use super::questions::{self, Destination, QuestionContext};
 use crate::agent::{self, Agent};
-use crate::daemon::{self, CommandOutput, Invocation};
+use crate::daemon::{self, CommandOutput, DaemonReply, Invocation};
 use crate::problem::Result;
 use crate::project::{Flags, Loader, Notice, Project, Workspace};
 
@@ -50,10 +50,10 @@ fn ask_daemon(project: &Project, input: &str) -> Option<Result<Status>> {
         folder: project.current.clone(),
         input: input.into(),
     };
-    let output = daemon::ask(project, &invocation)?;
-    output.notices.iter().for_each(Notice::log);
+    let DaemonReply { output, notices } = daemon::ask(project, &invocation)?;
+    notices.iter().for_each(Notice::log);
     let printed = write_out(None, |to: &mut dyn Write| to.write_all(&output.printed));
-    Some(printed.map(|_| Status::stale_if(output.has_failed)))
+    Some(printed.map(|_| Status::stale_if(output.is_stale)))
 }
 
 /// The daemon's side.
@@ -74,8 +74,7 @@ pub fn answer(invocation: &Invocation, workspace: &mut dyn Workspace) -> Option<
         _ => return None,
     };
     Some(CommandOutput {
-        notices: Vec::new(),
         printed,
-        has_failed: matches!(status.ok()?, Status::Stale),
+        is_stale: matches!(status.ok()?, Status::Stale),
     })
 }

@@ -133,7 +133,6 @@ fn ask(context: QuestionContext<'_>, question: Question, args: AnswerArgs) -> Re
         project,
         workspace,
         to,
-        ..
     } = context;
     if is_of_a_file {
         workspace.loader().expect_code_map();

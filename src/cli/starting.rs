@@ -183,9 +183,9 @@ fn tour(folder: &Path) -> Vec<String> {
     }
     vec![
         format!("1. In {top}/{EXAMPLE_ROUTES}, rename \"average_stars\" and save."),
-"2. The line of the front end that this breaks is named here, as `forge diff --breaking` would.".into(),
-format!("3. Read {pages}/reviews.md, which follows each save."),
-format!("The rest of the shop is in {top}/{GRAPH_TOML}, to edit too. Ctrl-C stops."),
+        "2. The line of the front end that this breaks is named here, as `forge diff --breaking` would.".into(),
+        format!("3. Read {pages}/reviews.md, which follows each save."),
+        format!("The rest of the shop is in {top}/{GRAPH_TOML}, to edit too. Ctrl-C stops."),
     ]
 }
 

@@ -18,7 +18,13 @@ pub struct Invocation {
 /// What a command would have come to by itself.
 #[derive(Serialize, Deserialize)]
 pub struct CommandOutput {
-    pub notices: Vec<Notice>,
     pub printed: Vec<u8>,
-    pub has_failed: bool,
+    pub is_stale: bool,
+}
+
+/// The daemon's answer: that, and what the command would have said of the sources.
+#[derive(Serialize, Deserialize)]
+pub struct DaemonReply {
+    pub output: CommandOutput,
+    pub notices: Vec<Notice>,
 }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use courtesy::{Courtesy, Occasion};
-pub use messages::{CommandOutput, Invocation};
+pub use messages::{CommandOutput, DaemonReply, Invocation};
 pub use questions::Answerer;
 use record::{DaemonRecord, Lease};
 pub use record::{DaemonSighting, find as find_record};
@@ -212,7 +212,7 @@ impl Daemon {
             Some(Task::Pass) => self.pass(),
             Some(Task::Survey) => self.survey(),
             Some(Task::Prepare) => self.prepare_ahead(),
-            Some(Task::Repair) => self.audit(),
+            Some(Task::Audit) => self.audit(),
             Some(Task::Ping) => {
                 manager::ping();
                 self.timers.ping_later();
@@ -237,7 +237,7 @@ impl Daemon {
         let started = Instant::now();
         self.outputs.audit();
         self.timers
-            .check_later(Task::Repair, started.elapsed(), self.watcher.hearing());
+            .check_later(Task::Audit, started.elapsed(), self.watcher.hearing());
         if self.outputs.need_mending() {
             self.timers.set(Task::Pass, Duration::ZERO);
         }
@@ -356,7 +356,7 @@ impl Daemon {
         };
         self.timers.check_unless_set(Task::Survey, cost, hearing);
         self.timers
-            .check_unless_set(Task::Repair, Duration::ZERO, hearing);
+            .check_unless_set(Task::Audit, Duration::ZERO, hearing);
     }
 
     fn wait_for_git(&mut self, operation: &str) {
@@ -411,9 +411,9 @@ impl Daemon {
             return self.complain(problem);
         }
         inputs.announce_sources(self.inputs.as_ref());
-        inputs.announce(self.inputs.as_ref());
+        inputs.log_notices(self.inputs.as_ref());
         let report = self.outputs.update(&self.project, &inputs, modes, lookout);
-        self.tell(&inputs, &report, preparing + started.elapsed());
+        self.report_pass(&inputs, &report, preparing + started.elapsed());
         if lookout.is_some_and(Lookout::has_seen_git) {
             self.wait_for_git("it began during a pass");
         } else {
@@ -426,7 +426,7 @@ impl Daemon {
     }
 
     /// Says how a pass went, and has a failed one tried again.
-    fn tell(&mut self, inputs: &Inputs, report: &Report, took: Duration) {
+    fn report_pass(&mut self, inputs: &Inputs, report: &Report, took: Duration) {
         let problem = report.problem();
         let has_recovered = problem.is_none() && self.lease.has_published_error();
         let cause = match self.cause(inputs, report) {

@@ -1,7 +1,7 @@
 //! The daemon answers a command's question from what it has read already.
 
 use super::Daemon;
-use super::messages::{CommandOutput, Invocation};
+use super::messages::{CommandOutput, DaemonReply, Invocation};
 use super::socket::Caller;
 use crate::problem::Result;
 use crate::project::{Counting, Inputs, Loader, Notice, Project, Workspace};
@@ -24,9 +24,9 @@ impl Daemon {
             };
             let output = answerer(invocation, &mut workspace)?;
             tracing::debug!("answered a command");
-            Some(CommandOutput {
+            Some(DaemonReply {
+                output,
                 notices: workspace.notices,
-                ..output
             })
         });
     }

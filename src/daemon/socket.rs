@@ -18,7 +18,7 @@ mod platform {
     use serde::de::DeserializeOwned;
     use tokio::sync::mpsc::{Receiver, channel};
 
-    use super::super::messages::{CommandOutput, Invocation};
+    use super::super::messages::{DaemonReply, Invocation};
     use crate::os::state;
     use crate::project::{Flags, Project};
     use crate::text::stable_hash;
@@ -88,7 +88,7 @@ mod platform {
         }
 
         /// Nothing is done for a command that has stopped waiting.
-        pub fn answer(mut self, work: impl FnOnce(&Invocation) -> Option<CommandOutput>) {
+        pub fn answer(mut self, work: impl FnOnce(&Invocation) -> Option<DaemonReply>) {
             if self.stream.write_all(&[0]).is_ok() {
                 let _ = send(&mut self.stream, &work(&self.invocation));
             }
@@ -96,14 +96,14 @@ mod platform {
     }
 
     /// `None` if no daemon answers for this project.
-    pub fn ask(project: &Project, invocation: &Invocation) -> Option<CommandOutput> {
+    pub fn ask(project: &Project, invocation: &Invocation) -> Option<DaemonReply> {
         exchange(UnixStream::connect(path_for(project)?).ok()?, invocation).ok()?
     }
 
     fn exchange(
         mut stream: UnixStream,
         invocation: &Invocation,
-    ) -> io::Result<Option<CommandOutput>> {
+    ) -> io::Result<Option<DaemonReply>> {
         stream.set_write_timeout(Some(PATIENCE))?;
         stream.set_read_timeout(Some(PATIENCE))?;
         send(&mut stream, invocation)?;
@@ -147,15 +147,15 @@ mod platform {
             variables,
         );
         let name = stable_hash(&format!("{identity:?}"), 16);
-        let path = state::users_folder()?.join("sockets").join(name.as_str());
-        inputs.is_empty().then_some(path)
+        let folder = inputs.is_empty().then(state::users_folder)??;
+        Some(folder.join("sockets").join(name.as_str()))
     }
 }
 
 /// Without Unix sockets, every command does its work itself.
 #[cfg(not(unix))]
 mod platform {
-    use super::super::messages::{CommandOutput, Invocation};
+    use super::super::messages::{DaemonReply, Invocation};
     use crate::project::Project;
 
     /// There never is one.
@@ -175,12 +175,12 @@ mod platform {
     }
 
     impl Caller {
-        pub fn answer(self, _: impl FnOnce(&Invocation) -> Option<CommandOutput>) {
+        pub fn answer(self, _: impl FnOnce(&Invocation) -> Option<DaemonReply>) {
             match self {}
         }
     }
 
-    pub fn ask(_: &Project, _: &Invocation) -> Option<CommandOutput> {
+    pub fn ask(_: &Project, _: &Invocation) -> Option<DaemonReply> {
         None
     }
 }

@@ -49,7 +49,7 @@ pub enum Task {
     Prepare,
     /// A pass that trusts no event.
     Survey,
-    Repair,
+    Audit,
 }
 
 /// The time at which each task is due.
@@ -98,7 +98,7 @@ impl Timers {
     }
 
     pub fn await_quiet(&mut self) {
-        self.due.insert(Task::Repair, Instant::now() + QUIET);
+        self.due.insert(Task::Audit, Instant::now() + QUIET);
     }
 
     /// Schedules the next unprompted look, in place of any other, so that looking takes a fixed
@@ -110,7 +110,7 @@ impl Timers {
             Hearing::Sure => WATCHING_LOCALLY,
         };
         let least = match task {
-            Task::Repair => pace.least.max(QUIET),
+            Task::Audit => pace.least.max(QUIET),
             _ => pace.least,
         };
         let wait = cost.saturating_mul(pace.times_cost);

@@ -61,6 +61,11 @@ impl Summary {
     /// Takes in its bindings, and makes the tables for lookups. Gives the places of the bindings.
     pub fn complete(&mut self, mut bindings: Vec<(Binding, Place)>) -> ThinVec<Place> {
         self.symbols.shrink_to_fit();
+        for symbol in &mut self.symbols {
+            symbol
+                .details
+                .take_if(|details| **details == SymbolDetails::default());
+        }
         let symbols = &self.symbols;
         self.by_scope = (1..symbols.len())
             .map(|id| (symbols[id].parent, SymbolId(id as u32)))
@@ -103,8 +108,8 @@ impl Summary {
             .symbols
             .iter()
             .filter(|symbol| symbol.kind == SymbolKind::Alias);
-        let named = aliases.filter_map(|alias| alias.declared_type.as_deref());
-        let globs = self.symbols.iter().flat_map(|symbol| &symbol.glob_imports);
+        let named = aliases.filter_map(|alias| alias.declared_type());
+        let globs = self.symbols.iter().flat_map(|symbol| symbol.glob_imports());
         named.chain(globs).filter_map(|import| match import {
             Expr::Imported { module, .. } => Some(module),
             _ => None,
@@ -153,16 +158,23 @@ pub struct Symbol {
     pub kind: SymbolKind,
     /// The scope that it is declared in.
     pub parent: SymbolId,
+    /// Most have none.
+    details: Option<Box<SymbolDetails>>,
+    /// That of a class which sets one for itself and its subclasses.
+    pub naming: Option<NamingPolicy>,
+}
+
+/// What a symbol's declaration says of other names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SymbolDetails {
     /// A variable's type, a function's return type, or what an alias or an extension stands for.
-    pub declared_type: Option<Box<Expr>>,
+    pub declared_type: Option<Expr>,
     /// A class's supertypes and mixins, or the type that an extension function is for.
     pub bases: ThinVec<Expr>,
     /// Only those of classes are kept, since subclasses inherit them.
     pub annotations: ThinVec<Annotation>,
     /// The modules all of whose names are visible in it.
     pub glob_imports: ThinVec<Expr>,
-    /// That of a class which sets one for itself and its subclasses.
-    pub naming: Option<NamingPolicy>,
 }
 
 impl Symbol {
@@ -179,12 +191,33 @@ impl Symbol {
             name: name.into(),
             kind,
             parent,
-            declared_type: None,
-            bases: ThinVec::new(),
-            annotations: ThinVec::new(),
-            glob_imports: ThinVec::new(),
+            details: None,
             naming: None,
         }
+    }
+
+    pub fn details_mut(&mut self) -> &mut SymbolDetails {
+        self.details.get_or_insert_default()
+    }
+
+    pub fn declared_type(&self) -> Option<&Expr> {
+        self.details.as_ref()?.declared_type.as_ref()
+    }
+
+    pub fn bases(&self) -> &[Expr] {
+        self.details.as_ref().map_or(&[], |details| &details.bases)
+    }
+
+    pub fn annotations(&self) -> &[Annotation] {
+        self.details
+            .as_ref()
+            .map_or(&[], |details| &details.annotations)
+    }
+
+    pub fn glob_imports(&self) -> &[Expr] {
+        self.details
+            .as_ref()
+            .map_or(&[], |details| &details.glob_imports)
     }
 }
 

@@ -108,7 +108,7 @@ impl Session {
     fn refresh(&mut self) -> Result<Inputs> {
         let inputs = self.loader.read(&self.project)?;
         if self.inputs.as_ref().is_none_or(|old| !old.is_same(&inputs)) {
-            inputs.announce(self.inputs.as_ref());
+            inputs.log_notices(self.inputs.as_ref());
             self.cache.clear();
         }
         self.inputs = Some(inputs.clone());

@@ -1,5 +1,5 @@
 //! What the operating system and other programs provide: git, paths, file stamps, writing by
-//! rename, locks.
+//! rename, the folders for state.
 
 pub mod activity;
 pub mod blob;

@@ -57,7 +57,7 @@ pub fn prepare(project: &Project) -> Result<CommitVerdict> {
     let Some(staged) = Staged::read(project, git, snapshot?, loader)? else {
         return Ok(CommitVerdict::Proceed);
     };
-    staged.inputs.announce(None);
+    staged.inputs.log_notices(None);
     staged.drop_strays()?;
     let renderings = staged.render()?;
     let updates = staged.updates(&renderings)?;

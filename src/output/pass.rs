@@ -72,7 +72,7 @@ impl Outputs {
         let mut report = Report::default();
         let cache = inputs
             .loaded
-            .cache
+            .shelf
             .as_ref()
             .filter(|_| self.is_for_one_command);
         for output in inputs.config.output.iter() {

@@ -60,7 +60,7 @@ impl<'a> Rendering<'a> {
         if !output.lines {
             graph = graph.without_lines().into();
         }
-        let cache = inputs.loaded.cache.as_ref();
+        let cache = inputs.loaded.shelf.as_ref();
         let mut engine = Engine::default();
         let update = engine.update_from(cache, &graph, output, &inputs.config.select, &sorter);
         pass::warn_if_no_kind_gets_files(&graph, output);

@@ -12,7 +12,7 @@ use crate::os::paths;
 use crate::output::folder::Mode;
 use crate::output::merge::ATTRIBUTE;
 use crate::problem::Result;
-use crate::project::{Disk, Inputs, Project, is_rule_file};
+use crate::project::{Disk, Inputs, Project, is_git_pattern_file};
 use crate::text::{self, path};
 
 /// The file that every output folder has, whatever its formats.
@@ -153,5 +153,5 @@ fn may_hide_source(project: &Project, inputs: &Inputs, file: &Path) -> bool {
     let mut outputs = inputs.config.output.iter();
     let is_output = outputs.any(|output| file.parent() == Some(&project.absolute(&output.dir)));
     let is_deleted = file.starts_with(&project.root) && !file.exists();
-    is_rule_file(file) || is_deleted && !is_output
+    is_git_pattern_file(file) || is_deleted && !is_output
 }

@@ -8,6 +8,7 @@ use super::snapshot::Snapshot;
 use super::workspace::Workspace;
 use crate::budget::{Budget, fit_text};
 use crate::os::git::Git;
+use crate::os::paths::relative;
 use crate::problem::Result;
 use crate::render::Out;
 use crate::render::{self, ChangesFormat, Frame};
@@ -90,7 +91,7 @@ impl Comparison {
         Ok(Self {
             new: new.with_sources(project)?,
             old: old?,
-            folder: super::relative(&git.top, &project.root),
+            folder: relative(&git.top, &project.root),
         })
     }
 

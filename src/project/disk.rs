@@ -11,13 +11,14 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::encryption;
-use super::ignores::{IgnoreRules, KnownIgnores, RULE_FILES};
+use super::ignores::{GIT_PATTERN_FILES, IgnoreRules, KnownIgnores};
 use super::index::Index;
 use super::stored::StoredFiles;
 use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version};
 use crate::os::git::Git;
 use crate::os::mutex::locked;
 use crate::os::paths;
+use crate::os::paths::relative;
 use crate::os::stamp::Stamp;
 use crate::problem::{Place, Problem, Result};
 use crate::read;
@@ -105,7 +106,7 @@ impl Disk {
                 .ancestors()
                 .skip(1)
                 .take_while(|above| above.starts_with(top));
-            let files = above.flat_map(|above| RULE_FILES.map(|file| above.join(file)));
+            let files = above.flat_map(|above| GIT_PATTERN_FILES.map(|file| above.join(file)));
             seen.files.extend(files);
         }
     }
@@ -179,7 +180,7 @@ impl Disk {
             && !folder.is_symlink()
             && self
                 .watched_index_of(folder)
-                .is_some_and(|(_, index)| index.has_file(&super::relative(top, folder)))
+                .is_some_and(|(_, index)| index.has_file(&relative(top, folder)))
     }
 
     fn as_child(&self, path: String, whole: &Path, is_folder: bool, rules: &IgnoreRules) -> Child {
@@ -198,7 +199,7 @@ impl Disk {
         self.is_encrypted_as(path, || {
             let whole = self.absolute(path);
             let (top, index) = self.watched_index_of(whole.parent()?)?;
-            index.content(&super::relative(&top, &whole))
+            index.content(&relative(&top, &whole))
         })
     }
 
@@ -229,7 +230,7 @@ impl Disk {
                 continue;
             };
             let paths = old.differences(&new).into_iter();
-            let paths = paths.map(|path| super::relative(&self.root, &top.join(path)));
+            let paths = paths.map(|path| relative(&self.root, &top.join(path)));
             match &mut differing {
                 Some(all) if !old.affects_any_file() && !new.affects_any_file() => {
                     all.extend(paths);
@@ -340,18 +341,18 @@ impl Tree for Disk {
     fn is_tracked(&self, path: &str) -> Option<bool> {
         let whole = self.absolute(path);
         let (top, tracked) = self.watched_index_of(whole.parent()?)?;
-        let inner = super::relative(&top, &whole);
+        let inner = relative(&top, &whole);
         // A folder that git has as a file is a link, and git knows only what it leads to.
         if path::ancestors(path::folder(&inner)).any(|above| tracked.has_file(above)) {
             let real = paths::in_real_folder(&whole)?;
-            return Some(tracked.has(&super::relative(&top, &real)));
+            return Some(tracked.has(&relative(&top, &real)));
         }
         Some(tracked.has(&inner))
     }
 
     fn is_private(&self, path: &str) -> bool {
         let behind_links = paths::real(&self.absolute(path));
-        let real = behind_links.map(|real| super::relative(&self.root, &real));
+        let real = behind_links.map(|real| relative(&self.root, &real));
         let path = real.as_deref().unwrap_or(path);
         let is_ignored = self
             .ignores
@@ -369,7 +370,7 @@ impl Tree for Disk {
                 self.ignores.clear();
             }
             let mut names = paths.iter().map(|path| path::name(path));
-            if !names.any(|name| name == ".git" || RULE_FILES.contains(&name)) {
+            if !names.any(|name| name == ".git" || GIT_PATTERN_FILES.contains(&name)) {
                 return touched;
             }
         }

@@ -27,13 +27,13 @@ use crate::text;
 pub struct Gatherer<'g> {
     /// The code map will be asked for, and comes cheaper along with the graph.
     pub maps_code: bool,
-    /// `None` if the foundations have just been put right.
+    /// `None` if the foundations are not to be checked.
     pub rules: Option<&'g dyn FoundationRules>,
     pub candidates: &'g Candidates,
     pub readings: &'g Readings,
     pub memory: &'g mut LinkMemory,
     pub last: Option<&'g Arc<Loaded>>,
-    pub cache: Option<&'g Shelf>,
+    pub shelf: Option<&'g Shelf>,
 }
 
 /// Why no graph came of the readings.
@@ -91,7 +91,7 @@ impl Gatherer<'_> {
             unread,
             omitted,
             facts,
-            cache: self.cache.cloned(),
+            shelf: self.shelf.cloned(),
             ..linked?
         };
         let same = self.last.filter(|last| {
@@ -132,7 +132,7 @@ impl Gatherer<'_> {
             text::counted(facts.len(), "source")
         );
         let slot = self
-            .cache
+            .shelf
             .map(|shelf| InferenceSlot::new(shelf, digest(readings)));
         let empty = Loaded { slot, ..empty };
         let inferred = link::has_statements(facts).then(|| self.inference(facts, &empty));

@@ -12,10 +12,10 @@ use crate::os::mutex::locked;
 
 const GITIGNORE: &str = ".gitignore";
 /// The files whose change can change which other files count.
-pub const RULE_FILES: [&str; 2] = [GITIGNORE, GITATTRIBUTES];
+pub const GIT_PATTERN_FILES: [&str; 2] = [GITIGNORE, GITATTRIBUTES];
 
-pub fn is_rule_file(path: &Path) -> bool {
-    RULE_FILES.iter().any(|name| path.ends_with(name))
+pub fn is_git_pattern_file(path: &Path) -> bool {
+    GIT_PATTERN_FILES.iter().any(|name| path.ends_with(name))
 }
 
 /// The rules of one folder, and those of the folders above it in its repository.

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Project;
 use super::disk::Disk;
 use super::load::Loader;
 use super::loaded::Loaded;
 use super::snapshot::Snapshot;
 use super::tree::{Occupant, Tree};
-use super::{Project, relative};
 use crate::config::{Config, Many};
 use crate::facts::Facts;
 use crate::graph::is_glob;
 use crate::link::CodeMap;
 use crate::os::git::Git;
+use crate::os::paths::relative;
 use crate::problem::{LISTED_PROBLEMS, Problem, Result};
 use crate::query::Codebase;
 use crate::text::path;
@@ -79,7 +80,7 @@ impl Inputs {
     /// As `once`, with a loader that may have seen the project in git.
     pub fn from_disk(project: &Project, loader: &mut Loader, counting: Counting) -> Result<Self> {
         let inputs = Self::read(project, loader, &Disk::new(&project.root), counting)?;
-        inputs.announce(None);
+        inputs.log_notices(None);
         Ok(inputs)
     }
 
@@ -158,7 +159,7 @@ impl Inputs {
         }
     }
 
-    pub fn announce(&self, before: Option<&Self>) {
+    pub fn log_notices(&self, before: Option<&Self>) {
         self.notices(before).iter().for_each(Notice::log);
     }
 

@@ -26,6 +26,8 @@ use crate::text;
 
 /// So many files are one step of the progress, and go to one core.
 const BATCH: usize = 8;
+/// A load reads files again for their foundations at most so many times. One nearly always does.
+const MAX_REREADS: usize = 4;
 
 /// What is remembered from one load to the next.
 #[derive(Default)]
@@ -43,6 +45,8 @@ pub struct Loader {
     last: Option<Arc<Loaded>>,
     /// The last load failed, so what it was told had changed may not have been looked at.
     has_failed: bool,
+    /// Where lines do not matter, facts that are kept from an earlier load have its lines.
+    may_have_old_lines: bool,
 }
 
 /// The settings that readings depend on.
@@ -84,6 +88,8 @@ impl Loader {
     ) -> Result<Arc<Loaded>> {
         let had_failed = std::mem::replace(&mut self.has_failed, true);
         let is_new_manner = self.adopt_manner(config, tree)?;
+        self.may_have_old_lines =
+            !self.manner.lines_matter && self.readings.paths().next().is_some();
         let mut touched = tree.take_touched();
         if is_new_manner || had_failed {
             touched = Touched::Anything;
@@ -151,7 +157,7 @@ impl Loader {
     }
 
     /// Those files of code are read again whose names are built on something else than they were
-    /// read with. That changes no symbol, so once is enough.
+    /// read with, until none is left. What a rule then finds, or a save meanwhile, may call for more.
     fn gather(
         &mut self,
         project: &Project,
@@ -159,40 +165,31 @@ impl Loader {
         tree: &dyn Tree,
         cache: Option<&ReadingCache<'_>>,
     ) -> Result<Arc<Loaded>> {
-        let mut shelf = cache.map(|cache| cache.shelf);
         let book = self.rules.book().clone();
-        let mut rules: Option<&dyn FoundationRules> = Some(&book);
+        let mut rounds = 0;
         loop {
-            let changed = match self.gatherer(shelf, rules.take()).gather(project, config) {
+            let rules = (rounds < MAX_REREADS).then_some(&book as &dyn FoundationRules);
+            // A link that was not checked, or that may cite old lines, must not serve another run.
+            let shelf = cache.filter(|_| rules.is_some() && !self.may_have_old_lines);
+            let gatherer = Gatherer {
+                candidates: &self.candidates,
+                maps_code: self.maps_code,
+                rules,
+                readings: &self.readings,
+                memory: &mut self.memory,
+                last: self.last.as_ref(),
+                shelf: shelf.map(|cache| cache.shelf),
+            };
+            let changed = match gatherer.gather(project, config) {
                 Ok(loaded) => return Ok(loaded),
                 Err(GatherError::Problem(problem)) => return Err(problem),
                 Err(GatherError::Foundations(changed)) => changed,
             };
-            let count = changed.len();
             let rereads = self.with_reader(project, tree, &Touched::Anything, cache, |reader| {
                 self.reread_with(changed, reader)
             });
-            // A file that has just gone keeps its wrong foundations, and no link of those may be kept.
-            shelf = shelf.filter(|_| rereads.len() == count);
             self.remember(rereads, Some(&[]));
-        }
-    }
-
-    fn gatherer<'a>(
-        &'a mut self,
-        cache: Option<&'a Shelf>,
-        rules: Option<&'a dyn FoundationRules>,
-    ) -> Gatherer<'a> {
-        // Where lines do not matter, facts that were kept from an earlier load have its lines.
-        let has_true_lines = self.manner.lines_matter || self.last.is_none();
-        Gatherer {
-            candidates: &self.candidates,
-            maps_code: self.maps_code,
-            rules,
-            readings: &self.readings,
-            memory: &mut self.memory,
-            last: self.last.as_ref(),
-            cache: cache.filter(|_| has_true_lines),
+            rounds += 1;
         }
     }
 
@@ -222,13 +219,17 @@ impl Loader {
         reader: &FileReader<'_>,
     ) -> Vec<(String, Reread)> {
         let rereads = changed.into_par_iter().filter_map(|(path, foundations)| {
-            let new = reader.reread_with(&path, self.readings.get(&path)?, foundations)?;
-            Some((path, Reread::New(new.into())))
+            let new = reader.reread_with(&path, self.readings.get(&path)?, foundations);
+            Some((
+                path,
+                new.map_or(Reread::Gone, |new| Reread::New(new.into())),
+            ))
         });
         rereads.collect()
     }
 
-    /// True if any change bears on the result.
+    /// True if any change bears on the result. `paths` are the other files that may have become
+    /// candidates in another way; `None` stands for all.
     fn remember(&mut self, rereads: Vec<(String, Reread)>, paths: Option<&[String]>) -> bool {
         let mut has_changed = false;
         let mut looked_at = paths.map(<[String]>::to_vec);

@@ -34,7 +34,7 @@ pub struct Loaded {
     pub facts: Vec<Arc<Facts>>,
     pub settings: LinkSettings,
     /// The project's cache, if the load has used it.
-    pub cache: Option<Shelf>,
+    pub shelf: Option<Shelf>,
     pub(super) code_map: Arc<OnceLock<CodeMap>>,
     pub(super) slot: Option<InferenceSlot>,
 }
@@ -51,7 +51,7 @@ impl Loaded {
             omitted: Vec::new(),
             facts: Vec::new(),
             settings,
-            cache: None,
+            shelf: None,
             code_map: Arc::default(),
             slot: None,
         })

@@ -32,7 +32,7 @@ pub use cache::Shelf;
 pub use candidates::{GRAPH_JSON, GRAPH_TOML, STDIN};
 pub use comparison::{Comparison, DiffRequest, compare};
 pub use disk::{Disk, Seen};
-pub use ignores::is_rule_file;
+pub use ignores::is_git_pattern_file;
 pub use input_files::InputChange;
 pub use inputs::{Counting, Inputs, Notice, no_sources};
 pub use load::Loader;
@@ -43,8 +43,7 @@ pub use workspace::{CommitLoader, Workspace};
 
 use crate::budget::{Budget, Tokenizer};
 use crate::config::{self, Config, Many};
-use crate::os::paths;
-pub use crate::os::paths::relative;
+use crate::os::paths::{self, relative};
 use crate::problem::{Place, Problem, Result};
 use crate::query::split_line;
 

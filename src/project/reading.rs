@@ -137,8 +137,7 @@ impl FileReader<'_> {
         Reread::New(new)
     }
 
-    /// Reads a file of code again, with what its names are built on. `None` if it is gone,
-    /// which the next load will see.
+    /// Reads a file of code again, with what its names are built on. `None` if it is gone.
     pub fn reread_with(
         &self,
         path: &str,

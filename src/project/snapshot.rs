@@ -13,6 +13,7 @@ use super::stored::StoredFiles;
 use super::tree::{Child, Occupant, PlaceInGit, Touched, Tree, Version, absent_submodule};
 use crate::os::blob::BlobId;
 use crate::os::git::{Entry, EntrySort, Git};
+use crate::os::paths::relative;
 use crate::problem::{Problem, Result};
 use crate::read;
 use crate::text::path;
@@ -38,7 +39,7 @@ impl Snapshot {
         let submodules = entries
             .iter()
             .filter(|(_, entry)| entry.sort == EntrySort::Submodule)
-            .map(|(path, _)| (super::relative(root, &git.top.join(path)), OnceLock::new()));
+            .map(|(path, _)| (relative(root, &git.top.join(path)), OnceLock::new()));
         Ok(Self {
             submodules: submodules.collect(),
             files: StoredFiles::new(git, root, entries)?,
@@ -102,8 +103,7 @@ impl Snapshot {
     }
 
     fn is_in_another_repository(&self, path: &str) -> bool {
-        path::is_outside(path)
-            && path::is_outside(&super::relative(&self.git.top, &self.root.join(path)))
+        path::is_outside(path) && path::is_outside(&relative(&self.git.top, &self.root.join(path)))
     }
 
     fn is_only_on_disk(&self, path: &str) -> bool {
@@ -165,7 +165,7 @@ impl Tree for Snapshot {
             // Only a file that the user has named gets this far if it is encrypted.
             Some(entry) if self.is_encrypted(&real) => {
                 let top = &holder.git.top;
-                let file = super::relative(top, &crate::os::paths::absolute(&self.root, &real));
+                let file = relative(top, &crate::os::paths::absolute(&self.root, &real));
                 holder.git.as_checked_out(&file, entry)
             }
             Some(entry) => holder.files.read(entry, limit),

@@ -9,6 +9,7 @@ use super::tree::{Occupant, Version, below};
 use crate::os::blob::BlobId;
 use crate::os::git::{Entry, EntrySort, Git, Objects};
 use crate::os::mutex::locked;
+use crate::os::paths::relative;
 use crate::problem::Result;
 use crate::text::path;
 
@@ -25,7 +26,7 @@ impl StoredFiles {
     pub fn new(git: &Git, root: &Path, entries: Vec<(String, Entry)>) -> Result<Self> {
         let in_project = |(path, entry): (String, Entry)| match git.top == root {
             true => (path, entry),
-            false => (super::relative(root, &git.top.join(path)), entry),
+            false => (relative(root, &git.top.join(path)), entry),
         };
         Ok(Self {
             entries: entries.into_iter().map(in_project).collect(),

@@ -12,9 +12,10 @@ use super::fence::{self, Fence, FencePost};
 use super::interest::Interest;
 use crate::os::mutex::locked;
 use crate::os::paths;
+use crate::os::paths::relative;
 use crate::os::stamp::Stamp;
 use crate::problem::Problem;
-use crate::project::{Seen, Touched, relative};
+use crate::project::{Seen, Touched};
 use crate::read;
 
 /// These systems watch a whole tree for the price of one folder, and macOS allows few watches.
@@ -340,5 +341,5 @@ impl Inbox {
 
 fn is_readable(path: &Path) -> bool {
     let text = paths::with_slashes(path);
-    crate::project::is_rule_file(path) || read::is_wanted(&text, &[]) || path.is_dir()
+    crate::project::is_git_pattern_file(path) || read::is_wanted(&text, &[]) || path.is_dir()
 }

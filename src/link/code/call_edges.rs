@@ -72,8 +72,8 @@ impl FileEdges {
                 // Python runs each module that it imports.
                 SymbolKind::Alias if code.language() == Language::Python => {
                     let meant = symbol
-                        .declared_type
-                        .iter()
+                        .declared_type()
+                        .into_iter()
                         .map(|meant| resolver.resolve(meant, user));
                     let meant: Resolution<'f> = meant.collect();
                     let modules =

@@ -52,15 +52,16 @@ impl EdgeTable {
             "resolving the names in {}",
             crate::text::counted(firsts.len(), "file")
         );
-        let (mut edges, mut firsts_read) = (Vec::new(), Vec::new());
+        let (mut edges, mut firsts_read) = (Vec::new(), Vec::with_capacity(firsts.len()));
         for FirstRound {
             file,
             mut found,
             dependencies,
         } in firsts
         {
-            edges.push((file, std::mem::take(&mut found.edges)));
-            found.edges = std::mem::take(&mut self.outgoing[file.index()].edges);
+            let old = std::mem::take(&mut self.outgoing[file.index()].edges);
+            let new = std::mem::replace(&mut found.edges, old);
+            edges.extend((new != found.edges).then_some((file, new)));
             self.outgoing[file.index()] = found;
             firsts_read.push((file, dependencies));
         }
@@ -97,8 +98,7 @@ impl EdgeTable {
     }
 
     /// Gives some files other outgoing edges.
-    fn replace(&mut self, mut new: Vec<(FileId, Vec<CallEdge>)>) {
-        new.retain(|(file, edges)| *edges != self.of_file(*file).edges);
+    fn replace(&mut self, new: Vec<(FileId, Vec<CallEdge>)>) {
         let mut sources = FixedBitSet::with_capacity(self.outgoing.len());
         let mut targets = sources.clone();
         for (file, edges) in &new {

@@ -354,8 +354,8 @@ fn of_handler<'f>(
         }
         let results = index
             .symbol(function)
-            .declared_type
-            .iter()
+            .declared_type()
+            .into_iter()
             .flat_map(|written| declared.classes_in(written, function));
         let results = Vec::from_iter(results.filter(|result| {
             holds_data(result, declared) && declared.field_keys(result).next().is_some()

@@ -119,7 +119,12 @@ impl<'a, 'f> Origins<'a, 'f> {
             .iter()
             .filter(|(_, (distance, _))| *distance == 0)
         {
-            let written = self.declared.index.symbol(function).declared_type.iter();
+            let written = self
+                .declared
+                .index
+                .symbol(function)
+                .declared_type()
+                .into_iter();
             for holder in written.flat_map(|written| self.declared.classes_in(written, function)) {
                 if let FieldHolder::Type(class) = holder {
                     self.by_class

@@ -278,7 +278,7 @@ impl<'f> Evaluator<'_, 'f> {
         }
         if !values.iter().any(AbstractValue::is_partly_known) {
             for &member in members {
-                let declared = self.index.symbol(member).declared_type.iter();
+                let declared = self.index.symbol(member).declared_type().into_iter();
                 values.extend(
                     declared
                         .flat_map(|written| self.values(written, &self.with_scope(from, member))),

@@ -91,7 +91,7 @@ impl<'f> Resolver<'_, 'f> {
                 }
             }
             for part in self.index.parts(class) {
-                for annotation in &self.index.symbol(part).annotations {
+                for annotation in self.index.symbol(part).annotations() {
                     found.extend(self.applied(
                         &annotation.name,
                         &annotation.arguments,

@@ -83,7 +83,7 @@ impl<'f> SymbolIndex<'f> {
 
     /// A class, or else a variable whose object gets further fields.
     fn extended_by(&self, extension: SymbolRef) -> Option<SymbolRef> {
-        let target = self.symbol(extension).declared_type.as_ref()?;
+        let target = self.symbol(extension).declared_type()?;
         let resolver = Resolver::new(self);
         let named = resolver.resolve(target, self.parent(extension));
         // Inside an `impl`, the name of its type first leads to that block.
@@ -137,7 +137,7 @@ impl<'f> SymbolIndex<'f> {
         let (resolver, class) = (Resolver::new(self), self.class_of(part));
         // Ruby's mixins are named inside the class, and all other bases outside it.
         let is_ruby = self.file(part.file).language() == Language::Ruby;
-        let bases = self.symbol(part).bases.iter().flat_map(|base| {
+        let bases = self.symbol(part).bases().iter().flat_map(|base| {
             let outside = resolver.objects(resolver.resolve(base, self.parent(part)));
             match is_ruby && !outside.is_in_repository() {
                 true => resolver.resolve(base, part).definitions,

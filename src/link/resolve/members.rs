@@ -121,7 +121,7 @@ impl<'f> Resolver<'_, 'f> {
         let mut candidates = self.index.visible(name, user.file);
         candidates.retain(|&function| {
             let symbol = self.index.symbol(function);
-            symbol.kind == SymbolKind::Function && !symbol.bases.is_empty()
+            symbol.kind == SymbolKind::Function && !symbol.bases().is_empty()
         });
         let classes: Vec<SymbolRef> = objects
             .symbols()
@@ -129,7 +129,7 @@ impl<'f> Resolver<'_, 'f> {
             .collect();
         let is_for = |function: &SymbolRef| {
             let extended = self.visit(*function, Query::Target, || {
-                self.objects_of(&self.index.symbol(*function).bases[0], *function)
+                self.objects_of(&self.index.symbol(*function).bases()[0], *function)
             });
             !extended.is_in_repository() || extended.symbols().any(|class| classes.contains(&class))
         };

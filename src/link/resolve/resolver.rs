@@ -94,7 +94,7 @@ impl<'r, 'f> Resolver<'r, 'f> {
 
     fn value_of(&self, symbol: SymbolRef) -> Resolution<'f> {
         let index = self.index;
-        let declared = index.symbol(symbol).declared_type.as_ref();
+        let declared = index.symbol(symbol).declared_type();
         let declared = declared
             .map(|written| self.objects_of(written, symbol))
             .unwrap_or_default();

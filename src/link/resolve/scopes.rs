@@ -130,7 +130,7 @@ impl<'f> Resolver<'_, 'f> {
     ) -> Resolution<'f> {
         let meanings = symbols.into_iter().map(|id| {
             let symbol = self.index.symbol(id);
-            match (symbol.kind, &symbol.declared_type) {
+            match (symbol.kind, symbol.declared_type()) {
                 (SymbolKind::Alias, Some(meant)) => self.visit(id, Query::Target, || {
                     self.resolve(meant, self.index.parent(id))
                 }),
@@ -151,7 +151,7 @@ impl<'f> Resolver<'_, 'f> {
         &self,
         scope: SymbolRef,
     ) -> impl Iterator<Item = &'f str> + Clone + use<'f> {
-        let globs = self.index.symbol(scope).glob_imports.iter();
+        let globs = self.index.symbol(scope).glob_imports().iter();
         globs.filter_map(|glob| match glob {
             Expr::Imported { module, .. } => Some(module.as_str()),
             _ => None,
@@ -161,7 +161,7 @@ impl<'f> Resolver<'_, 'f> {
     /// What a file has for a name through `export *` or its like, at any depth. It is for languages
     /// in which a path alone says which file a module is.
     pub(super) fn reexported(&self, module: SymbolRef, name: &str) -> Resolution<'f> {
-        if self.index.symbol(module).glob_imports.is_empty() {
+        if self.index.symbol(module).glob_imports().is_empty() {
             return Resolution::default();
         }
         let known = &self.index.file(module.file).findings().reexports;

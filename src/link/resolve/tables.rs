@@ -279,7 +279,7 @@ fn global_imports_of(summary: &Summary) -> impl Iterator<Item = &Text> {
     summary
         .symbols
         .iter()
-        .filter_map(|symbol| match symbol.declared_type.as_deref() {
+        .filter_map(|symbol| match symbol.declared_type() {
             Some(Expr::Imported { module, .. }) if symbol.name == Symbol::GLOBAL_IMPORT => {
                 Some(module)
             }
@@ -303,7 +303,7 @@ fn listed_symbols(summary: &Summary) -> impl Iterator<Item = (SymbolId, &Symbol)
 /// C# has partial classes, Ruby can open one again, and Go's interfaces are implemented without a word.
 fn may_be_related(symbol: &Symbol, language: Language) -> bool {
     symbol.kind.is_type()
-        && (!symbol.bases.is_empty()
+        && (!symbol.bases().is_empty()
             || symbol.kind == SymbolKind::Extension
             || matches!(language, Language::CSharp | Language::Ruby | Language::Go))
 }

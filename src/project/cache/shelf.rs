@@ -38,7 +38,7 @@ impl Shelf {
         })
     }
 
-    /// `None` if the file is missing, damaged or somebody else's.
+    /// `None` if the file is missing, damaged, or was written for another shelf.
     pub fn take<T: DeserializeOwned>(&self, file: &str) -> Option<T> {
         postcard::from_bytes(&self.take_encoded(file)?).ok()
     }

@@ -137,7 +137,7 @@ impl Walker<'_> {
             .clone()
             .filter(|classes| !classes.is_unknown())
         {
-            self.symbols[variable].declared_type = Some(classes.into());
+            self.symbols[variable].details_mut().declared_type = Some(classes);
         }
         Some(variable)
     }
@@ -350,7 +350,7 @@ impl Walker<'_> {
                     .symbols
                     .declare(class, &name, SymbolKind::Variable, None);
                 if let Some(classes) = header.classes.filter(|classes| !classes.is_unknown()) {
-                    self.symbols[field].declared_type = Some(classes.into());
+                    self.symbols[field].details_mut().declared_type = Some(classes);
                 }
                 self.bind(field, value, line);
             }

@@ -158,6 +158,7 @@ impl Walker<'_> {
                 .iter()
                 .map(|argument| sift::without_arguments(&argument.value));
             self.symbols[class]
+                .details_mut()
                 .bases
                 .extend(mixins.filter(sift::may_name_a_symbol));
         }

@@ -63,7 +63,7 @@ impl Walker<'_> {
         let symbol = self.symbols.declare(parent, name, kind, Some(node));
         if kind == SymbolKind::Extension {
             let target = self.type_of(name_node);
-            self.symbols[symbol].declared_type = Some(outermost(&target).clone().into());
+            self.symbols[symbol].details_mut().declared_type = Some(outermost(&target).clone());
         }
         symbol
     }
@@ -102,7 +102,7 @@ impl Walker<'_> {
                 arguments: sift::without_secrets(&site.arguments),
             })
         });
-        self.symbols[self.scope].annotations = kept.collect();
+        self.symbols[self.scope].details_mut().annotations = kept.collect();
     }
 
     /// Kotlin and C# give a base its arguments where they name it.
@@ -213,7 +213,7 @@ impl Walker<'_> {
             .extend(inherited.into_iter().map(|(site, _)| site));
         if let Some((symbol, name)) = class.symbol.zip(site.callee.clone()) {
             class.bases.push(site);
-            self.symbols[symbol].bases.push(name);
+            self.symbols[symbol].details_mut().bases.push(name);
         }
     }
 }

@@ -101,7 +101,7 @@ impl Walker<'_> {
     fn signature(&mut self, node: SyntaxNode<'_>) {
         let types = self.parameters(node, false);
         self.note_types(node);
-        let result = self.symbols[self.scope].declared_type.as_deref().cloned();
+        let result = self.symbols[self.scope].declared_type().cloned();
         let subject = self.functions.last_mut().map(|function| {
             function.declaration.result = result;
             function.declaration.parameter_types = types;
@@ -131,8 +131,8 @@ impl Walker<'_> {
             }
         }
         let result = result.map(|written| self.type_of(written));
-        self.symbols[self.scope].declared_type =
-            result.filter(|named| !named.is_unknown()).map(Box::new);
+        self.symbols[self.scope].details_mut().declared_type =
+            result.filter(|named| !named.is_unknown());
     }
 
     fn extends_type(&mut self, written: SyntaxNode<'_>) {
@@ -140,7 +140,7 @@ impl Walker<'_> {
         if let Some(function) = self.functions.last_mut() {
             function.locals.insert("this".into(), extended.clone());
         }
-        self.symbols[self.scope].bases = [extended].into();
+        self.symbols[self.scope].details_mut().bases = [extended].into();
     }
 
     fn body(&mut self, function: SyntaxNode<'_>) -> Expr {

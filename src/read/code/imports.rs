@@ -35,11 +35,12 @@ impl Walker<'_> {
         let alias = self
             .symbols
             .declare(self.scope, name, SymbolKind::Alias, Some(node));
-        self.symbols[alias].declared_type = Some(meant.into());
+        self.symbols[alias].details_mut().declared_type = Some(meant);
     }
 
     fn import_all_of(&mut self, module: &str) {
         self.symbols[self.scope]
+            .details_mut()
             .glob_imports
             .push(imported(module, ""));
     }

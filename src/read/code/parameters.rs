@@ -72,7 +72,7 @@ impl Walker<'_> {
             .map(|default| self.value(default));
         if position.is_none() {
             let extended = type_node.map(|written| self.type_of(written));
-            self.symbols[self.scope].bases = extended.into_iter().collect();
+            self.symbols[self.scope].details_mut().bases = extended.into_iter().collect();
         }
         let annotations = self.annotations(node);
         for (offset, &target) in targets.iter().enumerate() {

@@ -92,7 +92,7 @@ impl SymbolTable {
     /// The scope that adds members to the type of an expression, which is looked up in `scope`.
     pub fn extension(&mut self, scope: SymbolId, name: &str, target: Expr) -> SymbolId {
         let id = self.declare(scope, name, SymbolKind::Extension, None);
-        self[id].declared_type.get_or_insert_with(|| target.into());
+        self[id].details_mut().declared_type.get_or_insert(target);
         id
     }
 

@@ -151,10 +151,10 @@ impl Walker<'_> {
         };
         let alias = self.symbols.declare(self.scope, &name, kind, Some(node));
         if literals.is_empty() {
-            self.symbols[alias].declared_type = Some(self.classes_in_type(meant).into());
+            self.symbols[alias].details_mut().declared_type = Some(self.classes_in_type(meant));
             return;
         }
-        self.symbols[alias].bases = others
+        self.symbols[alias].details_mut().bases = others
             .into_iter()
             .filter(|base| !base.is_unknown())
             .collect();

@@ -90,7 +90,7 @@ impl NameRules for Go {
         let symbols = files.flat_map(|file| index.named(file.root(), name));
         // A file's imports are its own.
         let is_import = |symbol: &SymbolRef| {
-            let meant = index.symbol(*symbol).declared_type.as_deref();
+            let meant = index.symbol(*symbol).declared_type();
             matches!(meant, Some(Expr::Imported { name, .. }) if name.is_empty())
         };
         resolver.through_aliases(symbols.filter(|symbol| !is_import(symbol)))

@@ -15,7 +15,7 @@ impl NameRules for Kotlin {
     ) -> Resolution<'f> {
         // An extension function sees the members of the type that it is for.
         let symbol = resolver.index.symbol(scope);
-        let extended = symbol.bases.first().filter(|_| symbol.kind.is_callable());
+        let extended = symbol.bases().first().filter(|_| symbol.kind.is_callable());
         let Some(extended) = extended else {
             return namespaces::in_jvm_file(resolver, scope, name);
         };

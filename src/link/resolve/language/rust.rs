@@ -93,7 +93,7 @@ impl Rust {
         scope: SymbolRef,
         name: &str,
     ) -> Resolution<'f> {
-        if resolver.index.symbol(scope).glob_imports.is_empty() {
+        if resolver.index.symbol(scope).glob_imports().is_empty() {
             return Resolution::default();
         }
         resolver.visit(scope, Query::Export(name.into()), || {
