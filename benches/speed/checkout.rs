@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use crate::floor;
 use crate::monorepo::{self, Service};
-use crate::timing::{median, time_command};
+use crate::timing::time_command;
 
 pub const GRAPH: &str = ".forge/graph.json";
 
@@ -36,17 +36,15 @@ impl Checkout {
         checkout
     }
 
-    /// With no cache and no folder; the median of three.
+    /// With no cache and no folder.
     pub fn first_build(&self) -> f64 {
-        let times = [0, 1, 2].map(|round| {
-            // Moved, since deleting files slows the writes that follow.
-            for (number, made) in ["cache", "repository/.forge/context"].iter().enumerate() {
-                let _ = fs::rename(self.path(made), self.path(&format!("old{round}{number}")));
-            }
-            let _ = Command::new("sync").status();
-            time_command(self.forge(&["build"]))
-        });
-        median(&times)
+        // Kept, since deleting files slows the writes that follow.
+        let apart = tempfile::tempdir_in(self.folder.path()).unwrap().keep();
+        let _ = fs::rename(self.root().join(".forge/context"), apart.join("context"));
+        let _ = Command::new("sync").status();
+        let mut build = self.forge(&["build"]);
+        build.env("XDG_CACHE_HOME", apart.join("cache"));
+        time_command(build)
     }
 
     pub fn code_files(&self) -> Vec<PathBuf> {

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 use crate::checkout::Checkout;
 use crate::floor;
 use crate::running::{Running, WATCH};
-use crate::timing::{time, time_command, usual};
+use crate::timing::{by_turns, time, time_command, usual};
+
+const ROUNDS: usize = 7;
 
 /// The file that declares the most endpoints, and its text.
 struct RouteFile {
@@ -73,21 +75,24 @@ pub fn measure(program: &str, given: &Path) {
     ]);
     println!("\n{}", given.display());
     let code = checkout.code_files();
-    let parse = time(|| floor::parse_code(&code));
-    let first = checkout.first_build();
+    let mut file = RouteFile::of(&checkout);
+    let path = checkout.root().join(&file.path);
+    let name = file.path.clone();
+    time_command(checkout.forge(&["diff", "--breaking"]));
+    let [parse, first, alone @ ..] = by_turns(ROUNDS, || {
+        let (parse, first) = (time(|| floor::parse_code(&code)), checkout.first_build());
+        let [diff, impact, hook] = commands(&checkout, &name, &mut || {
+            fs::write(&path, file.edit()).unwrap()
+        });
+        [parse, first, diff, impact, hook]
+    });
     println!(
         "  first build  {first:.0} ms: {:.2}x a parse of {} files of code ({parse:.0} ms)",
         first / parse,
         code.len()
     );
-    let mut file = RouteFile::of(&checkout);
-    let path = checkout.root().join(&file.path);
-    let name = file.path.clone();
     println!("  without the daemon");
-    commands(&checkout, &name, first, &mut || {
-        fs::write(&path, file.edit()).unwrap()
-    });
-
+    report_commands(alone, first);
     fs::rename(checkout.path("cache"), checkout.path("old-cache")).unwrap();
     let mut daemon = Running::start(checkout.forge(&WATCH));
     daemon.pass();
@@ -100,7 +105,10 @@ pub fn measure(program: &str, given: &Path) {
         daemon.save(&path, file.edit()).0.as_secs_f64() * 1e3 - crate::DEBOUNCE_MS
     };
     report("save", usual(&mut save), first);
-    commands(&checkout, &name, first, &mut || _ = save());
+    report_commands(
+        by_turns(ROUNDS, || commands(&checkout, &name, &mut || _ = save())),
+        first,
+    );
     let with_new_file = usual(|| {
         std::thread::sleep(Duration::from_millis(200));
         fs::write(checkout.root().join(file.new_neighbour()), "\n").unwrap();
@@ -110,25 +118,29 @@ pub fn measure(program: &str, given: &Path) {
 }
 
 /// Each is timed just after an edit.
-fn commands(checkout: &Checkout, file: &str, first: f64, edit: &mut dyn FnMut()) {
+fn commands(checkout: &Checkout, file: &str, edit: &mut dyn FnMut()) -> [f64; 3] {
     let event = checkout.path("event.json");
     fs::write(
         &event,
         json!({ "tool_name": "Edit", "tool_input": { "file_path": file } }).to_string(),
     )
     .unwrap();
-    for line in [
+    let lines = [
         &["diff", "--breaking"][..],
         &["impact", "--for", file],
         &["hook", "agent", "claude"],
-    ] {
-        let took = usual(|| {
-            edit();
-            let mut command = checkout.forge(line);
-            command.stdin(fs::File::open(&event).unwrap());
-            time_command(command)
-        });
-        report(line[0], took, first);
+    ];
+    lines.map(|line| {
+        edit();
+        let mut command = checkout.forge(line);
+        command.stdin(fs::File::open(&event).unwrap());
+        time_command(command)
+    })
+}
+
+fn report_commands(times: [f64; 3], first: f64) {
+    for (what, took) in ["diff", "impact", "hook"].into_iter().zip(times) {
+        report(what, took, first);
     }
 }
 

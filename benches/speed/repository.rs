@@ -9,7 +9,7 @@ use crate::checkout::{Checkout, GRAPH};
 use crate::floor;
 use crate::monorepo::{self, SERVICES, Service};
 use crate::running::{Running, WATCH};
-use crate::timing::{median, percentile, time, time_command, usual};
+use crate::timing::{by_turns, median, percentile, time, time_command, usual};
 
 const QUERY: &str = "filter type=service | rank coupling";
 /// So many services are edited, each several times.
@@ -36,8 +36,10 @@ fn commands(checkout: &Checkout) -> f64 {
                 .unwrap()
         })
     });
-    let parse = time(|| floor::parse_code(&code));
-    let first = checkout.first_build();
+    let [parse, first] = by_turns(3, || {
+        [time(|| floor::parse_code(&code)), checkout.first_build()]
+    });
+    time_command(checkout.forge(&["build"]));
     println!(
         "  first build  {first:.0} ms: {:.1}x ripgrep ({search:.0} ms), {:.2}x a parse of {} files of code ({parse:.0} ms)",
         first / search,

@@ -28,3 +28,9 @@ pub fn median(values: &[f64]) -> f64 {
 pub fn usual(mut run: impl FnMut() -> f64) -> f64 {
     median(&[(); 5].map(|()| run()))
 }
+
+/// The median of each of some times, which are taken by turns, since the speed of a shared machine drifts.
+pub fn by_turns<const N: usize>(rounds: usize, mut round: impl FnMut() -> [f64; N]) -> [f64; N] {
+    let all = Vec::from_iter((0..rounds).map(|_| round()));
+    std::array::from_fn(|position| median(&Vec::from_iter(all.iter().map(|times| times[position]))))
+}

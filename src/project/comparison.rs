@@ -3,6 +3,7 @@
 
 use super::Project;
 use super::inputs::{Counting, Inputs};
+use super::load::Loader;
 use super::loaded::Loaded;
 use super::snapshot::Snapshot;
 use super::workspace::Workspace;
@@ -81,16 +82,32 @@ impl Comparison {
         workspace.loader().expect_code_map();
         let git = Git::required(&project.root)?;
         let range = git.range(revision)?;
-        let old = inputs_at(project, workspace, &git, &range.base, revision);
-        let new = match &range.end {
-            Some(end) => inputs_at(project, workspace, &git, end, revision)?,
-            None => workspace
-                .work_tree(project, Counting::Never)?
-                .with_current_hashes(workspace.loader()),
-        };
+        // git lists the older commit meanwhile.
+        let (new, listed) = std::thread::scope(|scope| {
+            let listing = scope.spawn(|| Snapshot::new(&git, &project.root, Some(&range.base)));
+            let new = match &range.end {
+                Some(end) => Snapshot::new(&git, &project.root, Some(end)).and_then(|snapshot| {
+                    inputs_in(project, workspace.loader_for(end), &snapshot, revision)
+                }),
+                None => workspace
+                    .work_tree(project, Counting::Never)
+                    .map(|inputs| inputs.with_current_hashes(workspace.loader())),
+            };
+            (
+                new,
+                listing
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
         Ok(Self {
-            new: new.with_sources(project)?,
-            old: old?,
+            new: new?.with_sources(project)?,
+            old: inputs_in(
+                project,
+                workspace.loader_for(&range.base),
+                &listed?,
+                revision,
+            )?,
             folder: relative(&git.top, &project.root),
         })
     }
@@ -110,16 +127,13 @@ impl Comparison {
 }
 
 /// `revision` is what the user called it.
-fn inputs_at(
+fn inputs_in(
     project: &Project,
-    workspace: &mut dyn Workspace,
-    git: &Git,
-    commit: &str,
+    loader: &mut Loader,
+    snapshot: &Snapshot,
     revision: &str,
 ) -> Result<Inputs> {
-    let snapshot = Snapshot::new(git, &project.root, Some(commit))?;
-    let loader = workspace.loader_for(commit);
-    let inputs = Inputs::read_snapshot(project, loader, &snapshot, Counting::Never)
+    let inputs = Inputs::read_snapshot(project, loader, snapshot, Counting::Never)
         .map(|inputs| inputs.with_current_hashes(loader));
     snapshot
         .missing_submodule()

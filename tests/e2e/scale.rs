@@ -341,3 +341,69 @@ fn a_save_of_code_reaches_the_pages_of_other_programs() {
     assert_has(&project.read(".forge/context/books.md"), &["desk"]);
     assert_same(&project.files(CONTEXT), &project.cold(CONTEXT));
 }
+
+#[test]
+fn a_save_resolves_names_again_only_where_it_may_change_them() {
+    let project = two_services();
+    project.write("books/shelf.js", "export function find() {}\n");
+    project.write(
+        "books/lend.js",
+        "import { find } from './shelf';\nfind();\n",
+    );
+    let daemon = project.watch("-v");
+    daemon.wait_for_log("resolving the names in 4 files");
+    let save = |text| daemon.pass_after(|| project.save("books/shelf.js", text));
+    let more = save("function sort() {}\nexport function find() {}\n");
+    assert_has(&more, &["resolving the names in 2 files"]);
+    let calling = save("function sort() {}\nexport function find() { sort(); }\n");
+    assert_has(&calling, &["resolving the names in 1 file\n"]);
+}
+
+#[test]
+fn a_file_is_read_again_only_if_what_its_names_are_built_on_can_change_it() {
+    let base = "from django.db import models\nclass Dated(models.Model):\n    class Meta:\n        abstract = True\n";
+    let project = Project::with(&[
+        (
+            "compose.yaml",
+            "services: {api: {build: api, depends_on: [db]}, db: {image: postgres}}",
+        ),
+        ("api/requirements.txt", "django\n"),
+        ("api/shop/base.py", base),
+        (
+            "api/shop/models.py",
+            "from .base import Dated\nclass Order(Dated):\n    pass\n",
+        ),
+        (
+            "api/shop/kinds.py",
+            "from .models import Order\nKINDS = [Order]\n",
+        ),
+        (
+            "api/shop/views.py",
+            "from .models import Order\ndef show():\n    return Order.objects.all()\n",
+        ),
+    ]);
+    let run = project.forge("-v map");
+    assert_has(&run.out, &["shop_order"]);
+    let parses = |file| run.err.matches(&format!("parsing api/shop/{file}")).count();
+    assert_eq!(["models.py", "kinds.py"].map(parses), [2, 1]);
+}
+
+#[test]
+fn lines_that_moved_while_the_daemon_could_not_start_do_not_reach_the_cache() {
+    let project = two_services();
+    let compose = project.read("compose.yaml");
+    project.write("forge.toml", "output.lines = false\n");
+    project.write("compose.yaml", "services: {books: [");
+    let daemon = project.watch("-v");
+    let parses = daemon.count("parsing books/app.js");
+    project.save(
+        "books/app.js",
+        &("\n".repeat(40) + &project.read("books/app.js")),
+    );
+    wait_for("the parse", || {
+        daemon.count("parsing books/app.js") > parses
+    });
+    daemon.pass_after(|| project.save("compose.yaml", &compose));
+    drop(daemon);
+    assert_has(&project.ok("map -f json"), &["books/app.js:42"]);
+}
