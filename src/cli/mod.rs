@@ -13,14 +13,14 @@ mod starting;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command, HookStep};
 use clap::Parser;
-use outcome::{Status, write_out};
 
 use crate::install::Action;
 use crate::problem::{Problem, Result};
 use crate::project::Project;
 use crate::{daemon, mcp};
+use args::{Cli, Command, HookStep};
+use outcome::{Status, write_out};
 
 const FAILED: u8 = 2;
 

@@ -4,11 +4,11 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::expr::{Argument, Expr};
 use super::language::Language;
 use crate::text::Text;
-use thin_vec::ThinVec;
 
 /// For the names in one file that stand for the project's own subclasses, re-exports and
 /// annotations: what of other people's libraries each is built on.

@@ -2,6 +2,7 @@
 //! same when lines move, and a save that leaves it so links nothing.
 
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::data::NamingPolicy;
 use super::expr::{Argument, Expr, SymbolId};
@@ -10,7 +11,6 @@ use super::key::addresses_in;
 use super::language::Language;
 use crate::problem::Place;
 use crate::text::{Text, path};
-use thin_vec::ThinVec;
 
 /// The symbols of one file, and what it does with names. Its effects are facts of their own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

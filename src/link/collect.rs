@@ -3,13 +3,14 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::facts::{
     Declaration, Effect, Fact, Facts, Forward, Front, Import, ImportMap, Language, OwnerRule,
     Package, Setting, Summary, SummaryPlaces, Unit, Use, Verb,
 };
 use crate::graph::{Basis, Citation};
 use crate::problem::Place;
-use rayon::prelude::*;
 
 /// A fact with the place that states it.
 pub struct Located<'f, T> {

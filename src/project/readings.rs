@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::candidates::Candidates;
 use super::reading::{Reading, Reread, Verdict};
 use super::tree::Touched;
-
 use crate::read::Family;
 
 /// Every file that was read. Most say nothing, and those lie apart, so that they cost a link

@@ -1,9 +1,10 @@
 //! Finds what the code of one file calls and uses.
 
+use thin_vec::ThinVec;
+
 use crate::facts::{Expr, Language, NameUse, SymbolId, SymbolKind};
 use crate::link::resolve::{Definition, FileId, Resolution, Resolver, SymbolIndex, SymbolRef};
 use crate::text::Text;
-use thin_vec::ThinVec;
 
 /// One symbol may make another run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

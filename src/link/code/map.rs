@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 use super::call_graph::CallGraph;
 use crate::facts::{Span, SymbolId, SymbolKind};
@@ -11,7 +12,6 @@ use crate::graph::Citation;
 use crate::link::data::DataMap;
 use crate::link::resolve::SymbolRef;
 use crate::text::Text;
-use serde::{Deserialize, Serialize};
 
 /// An endpoint or a job, by its name and by the place that declares it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

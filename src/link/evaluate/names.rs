@@ -3,7 +3,6 @@
 use super::evaluator::Evaluator;
 use super::value::{AbstractValue, EvalContext};
 use crate::facts::{Binding, Expr, Symbol, SymbolKind};
-
 use crate::link::resolve::{Definition, Resolution, SymbolRef};
 use crate::text::{field_of_getter, is_among_in_any_case};
 

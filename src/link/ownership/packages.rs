@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::facts::{Expr, Language, Nature, Package, Product, Unit, Verb, is_a_browser_framework};
 use crate::link::collect::{Collected, Located};
@@ -12,7 +13,6 @@ use crate::link::source_roots::RunMode;
 use crate::link::unify::stem;
 use crate::problem::Place;
 use crate::text::{self, Text, path};
-use rayon::prelude::*;
 
 /// Folders whose programs show, test or build the system, and are no part of it.
 const AUXILIARY_FOLDERS: &str = "example examples sample samples docs doc tools tool scripts hack \

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
+use smallvec::smallvec;
 
 use super::definition::{Definition, Resolution, SymbolRef};
 use super::dependencies::Dependency;
@@ -13,7 +14,6 @@ use super::resolver::Resolver;
 use super::tables::SymbolTables;
 use crate::facts::{Language, SymbolKind};
 use crate::link::collect::SummarizedFile;
-use smallvec::smallvec;
 
 impl<'f> SymbolIndex<'f> {
     /// `tables` are those of `code`.

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::definition::{Definition, FileId, Resolution, SymbolRef};
 use super::dependencies::Dependency;
@@ -14,7 +15,6 @@ use super::tables::{SymbolTables, SymbolsOfName};
 use crate::facts::{Language, Symbol, SymbolKind};
 use crate::link::collect::SummarizedFile;
 use crate::text::Text;
-use smallvec::SmallVec;
 
 /// A class with its relatives, which are mostly few.
 pub type Classes = SmallVec<[SymbolRef; 4]>;

@@ -7,7 +7,6 @@ mod record;
 mod shelf;
 
 use std::hash::BuildHasher;
-
 use std::sync::{Mutex, OnceLock};
 
 use foldhash::HashMap;

@@ -1,9 +1,12 @@
 //! A reading in the form in which it is kept between runs.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use crate::facts::{Fact, Facts, Span, Summary, SummaryPlaces};
 use crate::graph::Basis;
@@ -13,9 +16,6 @@ use crate::project::reading::{Reading, Verdict};
 use crate::project::tree::Proofs;
 use crate::read::{Origin, READERS};
 use crate::text;
-use bytes::Bytes;
-use std::borrow::Cow;
-use thin_vec::ThinVec;
 
 /// What came of reading one content of a file.
 #[derive(Serialize, Deserialize)]

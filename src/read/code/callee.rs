@@ -1,11 +1,12 @@
 //! What a node calls, reads or has as its type, however the grammar spells that.
 
+use smallvec::SmallVec;
+
 use super::language::{Construct, Language};
 use super::site::Site;
 use super::tree::SyntaxNode;
 use super::walker::Walker;
 use crate::text::Text;
-use smallvec::SmallVec;
 
 /// How many parts of a chain of calls a rule can see.
 const PATH_PARTS: usize = 6;

@@ -1,6 +1,7 @@
 //! One walk over a file's tree. Each node gives its value, and states facts on the way.
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::data::Literal;
 use super::language::{Construct, Grammar, Language};
@@ -14,7 +15,6 @@ use crate::facts::{Binding, Expr, Facts, SkippedCode, Symbol, SymbolId, UNKNOWN_
 use crate::os::stack::with_enough_stack;
 use crate::problem::Place;
 use crate::text::{self, Text};
-use smallvec::SmallVec;
 
 /// What lies deeper is not looked at. A chain of calls is as deep as it is long.
 const MAX_DEPTH: usize = 2_000;
