@@ -25,10 +25,7 @@ pub fn fit(
     budget: Budget,
     tokenizer: Tokenizer,
 ) -> Result<Fitted> {
-    let frame = Frame {
-        budget: Some(budget.tokens()),
-        ..frame
-    };
+    let frame = with_budget(frame, budget);
     CutSearch::new(budget, tokenizer, &|end, out| {
         document.write(0..end, &frame, out)
     })
@@ -44,16 +41,20 @@ pub fn fit_text(
     budget: Budget,
     tokenizer: Tokenizer,
 ) -> Result<String> {
-    let within = Frame {
-        budget: Some(budget.tokens()),
-        ..frame
-    };
+    let within = with_budget(frame, budget);
     let has_few_items = document.items() <= budget.tokens() / FEWEST_TOKENS_PER_ITEM;
     let whole = has_few_items
         .then(|| Out::collect(|out| document.write(0..document.items(), &within, out)));
     match whole.filter(|text| text.len() <= budget.tokens()) {
         Some(text) => Ok(text),
         None => Ok(fit(document, frame, budget, tokenizer)?.text),
+    }
+}
+
+fn with_budget(frame: Frame<'_>, budget: Budget) -> Frame<'_> {
+    Frame {
+        budget: Some(budget.tokens()),
+        ..frame
     }
 }
 
@@ -101,8 +102,7 @@ pub fn paginate(
         let frame = Frame {
             file: Some(&file),
             next_file: Some(&next_file),
-            budget: Some(budget.tokens()),
-            ..frame
+            ..with_budget(frame, budget)
         };
 
         let fitted = CutSearch::new(budget, tokenizer, &|count, out| {

@@ -38,7 +38,7 @@ pub use setting::{Channel, Holder, Import, Setting};
 pub use stated::{Naming, StatedEdge, StatedGraph};
 pub use summary::{
     Annotation, Binding, Call, NameUse, SkippedCode, Span, Summary, SummaryPlaces, Symbol,
-    SymbolKind, apart,
+    SymbolKind, unzip_exact,
 };
 pub use unit::{Behind, Declaration, Front, Host, Platform, Realm, Unit, UnitName};
 pub use usage::{Forward, How, Reference, Target, Use};

@@ -78,8 +78,12 @@ impl Summary {
         });
         self.addresses = with_addresses.map(|(position, _)| position).collect();
         let places;
-        (self.bindings, places) = apart(bindings.into_iter());
+        (self.bindings, places) = unzip_exact(bindings.into_iter());
         places
+    }
+
+    pub fn symbols_with_ids(&self) -> impl Iterator<Item = (SymbolId, &Symbol)> {
+        (0..).map(SymbolId).zip(&self.symbols)
     }
 
     /// A scope and all around it, the file last.
@@ -118,7 +122,9 @@ impl Summary {
 }
 
 /// Items and their places, in lists without spare room.
-pub fn apart<T>(placed: impl ExactSizeIterator<Item = (T, Place)>) -> (ThinVec<T>, ThinVec<Place>) {
+pub fn unzip_exact<T>(
+    placed: impl ExactSizeIterator<Item = (T, Place)>,
+) -> (ThinVec<T>, ThinVec<Place>) {
     let mut lists = (
         ThinVec::with_capacity(placed.len()),
         ThinVec::with_capacity(placed.len()),

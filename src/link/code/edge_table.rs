@@ -90,7 +90,7 @@ impl EdgeTable {
     fn changed_callers(&self, firsts: &[FirstRound]) -> HashSet<Dependency> {
         let differing = firsts.par_iter().flat_map_iter(|first| {
             let (old, new) = (&self.of_file(first.file).edges, &first.found.edges);
-            telling_only_in(old, new).chain(telling_only_in(new, old))
+            sure_calls_only_in(old, new).chain(sure_calls_only_in(new, old))
         });
         differing
             .map(|edge| Dependency::Callers(edge.to.file))
@@ -144,7 +144,7 @@ impl EdgeTable {
     ) -> Vec<(&'f Expr, SymbolRef)> {
         Dependency::Callers(function.file).note();
         let given = self.to(function).iter().filter_map(|edge| {
-            let call = index.file(edge.from.file).call(telling_call(edge)?).fact;
+            let call = index.file(edge.from.file).call(sure_call(edge)?).fact;
             Some((
                 parameter.argument_in(&call.callee, &call.arguments)?,
                 edge.from,
@@ -168,7 +168,7 @@ fn first_round(files: &[FileId], index: &SymbolIndex<'_>) -> Vec<FirstRound> {
 }
 
 /// The position of an edge's call, if the first round was sure of it.
-fn telling_call(edge: &CallEdge) -> Option<u32> {
+fn sure_call(edge: &CallEdge) -> Option<u32> {
     match edge.kind {
         CallEdgeKind::Calls(position) if !edge.is_guess && !edge.is_by_arguments => Some(position),
         _ => None,
@@ -176,10 +176,10 @@ fn telling_call(edge: &CallEdge) -> Option<u32> {
 }
 
 /// Both lists are in order.
-fn telling_only_in<'e>(
+fn sure_calls_only_in<'e>(
     one: &'e [CallEdge],
     other: &'e [CallEdge],
 ) -> impl Iterator<Item = &'e CallEdge> {
     one.iter()
-        .filter(|edge| telling_call(edge).is_some() && other.binary_search(edge).is_err())
+        .filter(|edge| sure_call(edge).is_some() && other.binary_search(edge).is_err())
 }

@@ -146,7 +146,7 @@ impl<'f> CodeFile<'f> {
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = (SymbolId, &'f Symbol)> + use<'f> {
-        (0..).map(SymbolId).zip(&self.summary.symbols)
+        self.summary.symbols_with_ids()
     }
 
     pub fn symbol(&self, id: SymbolId) -> &'f Symbol {

@@ -266,7 +266,7 @@ fn opens_a_namespace(symbol: &Symbol) -> bool {
 }
 
 fn namespaces_of<'s>(summary: &'s Summary, file: &'s str) -> impl Iterator<Item = Text> + 's {
-    let symbols = (0..).map(SymbolId).zip(&summary.symbols);
+    let symbols = summary.symbols_with_ids();
     symbols
         .filter(|(_, symbol)| opens_a_namespace(symbol))
         .map(move |(id, symbol)| match summary.language {
@@ -289,15 +289,12 @@ fn global_imports_of(summary: &Summary) -> impl Iterator<Item = &Text> {
 
 /// Those that other files may find by their names.
 fn listed_symbols(summary: &Summary) -> impl Iterator<Item = (SymbolId, &Symbol)> {
-    (0..)
-        .map(SymbolId)
-        .zip(&summary.symbols)
-        .filter(|(_, symbol)| {
-            let is_unnamed = matches!(symbol.kind, SymbolKind::Alias | SymbolKind::Closure);
-            let is_local =
-                summary.symbols[symbol.parent.index()].kind.is_callable() && !symbol.kind.is_type();
-            !opens_a_namespace(symbol) && !is_unnamed && !is_local
-        })
+    summary.symbols_with_ids().filter(|(_, symbol)| {
+        let is_unnamed = matches!(symbol.kind, SymbolKind::Alias | SymbolKind::Closure);
+        let is_local =
+            summary.symbols[symbol.parent.index()].kind.is_callable() && !symbol.kind.is_type();
+        !opens_a_namespace(symbol) && !is_unnamed && !is_local
+    })
 }
 
 /// C# has partial classes, Ruby can open one again, and Go's interfaces are implemented without a word.

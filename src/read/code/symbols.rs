@@ -6,7 +6,7 @@ use super::sift;
 use super::tree::SyntaxNode;
 use crate::facts::{
     Binding, Call, Expr, Facts, Language, NameUse, Span, Summary, SummaryPlaces, Symbol, SymbolId,
-    SymbolKind, apart,
+    SymbolKind, unzip_exact,
 };
 use crate::problem::Place;
 use crate::text::Text;
@@ -141,13 +141,17 @@ impl SymbolTable {
             .into_iter()
             .map(|(used, (_, line))| (used, file.at(line, 0)));
         self.spans.shrink_to_fit();
-        let mut places = SummaryPlaces {
+        let bindings = self.summary.complete(self.bindings);
+        let (calls, call_places) = unzip_exact(self.calls.into_iter());
+        let (references, reference_places) = unzip_exact(references);
+        (self.summary.calls, self.summary.references) = (calls, references);
+        let places = SummaryPlaces {
+            file: file.clone(),
             spans: self.spans,
-            bindings: self.summary.complete(self.bindings),
-            ..SummaryPlaces::without_spans(file, &self.summary)
+            bindings,
+            calls: call_places,
+            references: reference_places,
         };
-        (self.summary.calls, places.calls) = apart(self.calls.into_iter());
-        (self.summary.references, places.references) = apart(references);
         facts.summarize(self.summary, places);
     }
 }

@@ -120,7 +120,7 @@ impl<'t> SyntaxNode<'t> {
     }
 
     /// Its named children, without comments and the like.
-    pub fn telling_children(self) -> impl Iterator<Item = Self> {
+    pub fn children_without_comments(self) -> impl Iterator<Item = Self> {
         self.named_children()
             .filter(|child| child.construct() != Construct::Ignored)
     }

@@ -214,21 +214,21 @@ impl<'a> Walker<'a> {
 
     /// Walks all children, and gives the value of the first.
     fn first_value(&mut self, node: SyntaxNode<'_>) -> Option<Expr> {
-        node.telling_children()
+        node.children_without_comments()
             .map(|child| self.value(child))
             .reduce(|first, _| first)
     }
 
     /// Walks all children, and gives the value of the last.
     fn last_value(&mut self, node: SyntaxNode<'_>) -> Option<Expr> {
-        node.telling_children()
+        node.children_without_comments()
             .map(|child| self.value(child))
             .reduce(|_, last| last)
     }
 
     /// The children that say something.
     pub fn children<'t>(&self, node: SyntaxNode<'t>) -> Children<'t> {
-        node.telling_children().collect()
+        node.children_without_comments().collect()
     }
 
     pub fn child_that_is<'t>(
@@ -236,7 +236,7 @@ impl<'a> Walker<'a> {
         node: SyntaxNode<'t>,
         construct: Construct,
     ) -> Option<SyntaxNode<'t>> {
-        node.telling_children()
+        node.children_without_comments()
             .find(|child| self.construct_of(*child) == construct)
     }
 

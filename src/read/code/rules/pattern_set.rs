@@ -15,12 +15,12 @@ const AUTOMATON_BYTES: usize = 16 << 20;
 pub struct PatternSet {
     sources: Vec<String>,
     /// `None` if a pattern needs Unicode's tables.
-    for_ascii: OnceLock<Option<Backwards>>,
+    for_ascii: OnceLock<Option<ReverseDfa>>,
     for_any: OnceLock<RegexSet>,
 }
 
 /// An automaton that reads an ASCII name from its end, and so gives up on most after a letter or two.
-struct Backwards {
+struct ReverseDfa {
     automaton: DFA,
     states: Pool<Option<Cache>>,
 }
@@ -36,10 +36,12 @@ impl PatternSet {
 
     /// Their positions, in order.
     pub fn matching(&self, name: &str) -> Vec<usize> {
-        let backwards = self.for_ascii.get_or_init(|| Backwards::new(&self.sources));
-        let found = backwards.as_ref().filter(|_| name.is_ascii());
+        let reverse = self
+            .for_ascii
+            .get_or_init(|| ReverseDfa::new(&self.sources));
+        let found = reverse.as_ref().filter(|_| name.is_ascii());
         found
-            .and_then(|backwards| backwards.matching(name))
+            .and_then(|reverse| reverse.matching(name))
             .unwrap_or_else(|| {
                 let set = self
                     .for_any
@@ -53,7 +55,7 @@ impl PatternSet {
     }
 }
 
-impl Backwards {
+impl ReverseDfa {
     fn new(sources: &[String]) -> Option<Self> {
         let automaton = DFA::builder()
             .syntax(syntax::Config::new().unicode(false).utf8(false))
