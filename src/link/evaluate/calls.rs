@@ -4,7 +4,7 @@ use super::evaluator::Evaluator;
 use super::value::{AbstractValue, CallFrame, EvalContext};
 use crate::facts::{Argument, Call, Expr, Parameter, SymbolKind};
 use crate::link::code::CallSite;
-use crate::link::resolve::{Definition, SymbolRef};
+use crate::link::resolve::SymbolRef;
 use crate::text::is_among_in_any_case;
 
 /// The methods of an HTTP client that give a response.
@@ -61,9 +61,6 @@ impl<'f> Evaluator<'_, 'f> {
         };
         let mut values = match from.call_of(function) {
             Some(call) => given(call.callee, call.arguments, &call.caller),
-            None if let Some(model) = self.declared_model(parameter, function, from) => {
-                return model;
-            }
             None => {
                 let calls = self.calls_giving(parameter, function).into_iter();
                 let calls =
@@ -83,26 +80,6 @@ impl<'f> Evaluator<'_, 'f> {
             values.extend(self.values(fallback, &self.with_scope(from, function)));
         }
         values
-    }
-
-    /// A parameter whose type is a model without subclasses is of that model, whoever calls.
-    fn declared_model(
-        &self,
-        parameter: &'f Parameter,
-        function: SymbolRef,
-        from: &EvalContext<'f>,
-    ) -> Option<Vec<AbstractValue<'f>>> {
-        let written = parameter.fallback.as_ref()?;
-        let meant = self.names.resolve(written, function);
-        let [Definition::Symbol(class)] = meant.definitions[..] else {
-            return None;
-        };
-        let is_final = self.index.symbol(class).kind == SymbolKind::Class
-            && self.index.with_descendants(class).len() == 1;
-        let values = (is_final && !meant.is_guess)
-            .then(|| self.values(written, &self.with_scope(from, function)))?;
-        let is_a_table = |value: &AbstractValue<'f>| matches!(value, AbstractValue::Handle(handle, _) if handle.kind == "table");
-        values.iter().any(is_a_table).then_some(values)
     }
 
     /// The program's calls of a function that give this parameter something.
